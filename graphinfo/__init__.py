@@ -1,0 +1,1 @@
+"""Connected information of discrete variables on interaction graphs."""

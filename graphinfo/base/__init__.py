@@ -1,0 +1,1 @@
+"""What every layer shares: errors, text, reports, progress and parallel work."""

@@ -1,0 +1,44 @@
+"""Numbers and users' labels as text."""
+
+from collections.abc import Hashable, Iterable
+
+_LATEX_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "\n": " ",
+    }
+)
+
+
+def fixed(value: float, decimals: int = 6) -> str:
+    """A number to fixed decimals, never "-0.000"."""
+    return f"{value:z.{decimals}f}"
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    """A count with its noun: 1 atom, 1,200 atoms."""
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Items between commas, with those past `most` counted and not shown."""
+    texts = [str(item) for item in items]
+    if len(texts) <= most:
+        return ", ".join(texts)
+    return f"{', '.join(texts[: most - 1])}, … {len(texts) - most + 1:,} more"
+
+
+def braces(labels: Iterable[Hashable], most: int = 12) -> str:
+    """A set of variables. Pass them in the graph's order: a set's own follows the hash seed."""
+    return "{" + listing(labels, most) + "}"
+
+
+def escape_latex(label: object) -> str:
+    """A label that LaTeX's text mode prints as typed."""
+    return str(label).translate(_LATEX_ESCAPES)
