@@ -1,0 +1,13 @@
+"""Draw graphs and results for print. Nothing here fits a model or changes a global setting."""
+
+from .files import FORMATS, save
+from .style import PALETTE, STYLES, Style, subplots
+
+__all__ = [
+    "FORMATS",
+    "PALETTE",
+    "STYLES",
+    "Style",
+    "save",
+    "subplots",
+]
