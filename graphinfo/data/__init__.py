@@ -1,0 +1,1 @@
+"""Data with no graphs: samples, tables and their marginals."""

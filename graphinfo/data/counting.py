@@ -1,0 +1,188 @@
+"""The two ways to hold data, rows and a joint table, and counting marginals from each."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .encoding import Codes, dense
+from .tables import cell_codes, marginals_of, strides_of
+
+_MOST_BITWISE_CELLS = 128  # past this, indexing every row is quicker than a popcount a cell
+_MOST_BITWISE_STATES = 16
+_CHUNK = 1 << 16  # array elements a step, to stay in cache
+_SPARSE_CHUNK = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Codes, variables × rows, dense or sparse. `mass` is each row's weight, or None for 1."""
+
+    codes: Codes
+    sizes: np.ndarray
+    mass: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return self.codes.shape[1]
+
+    @property
+    def rows(self) -> "Rows":
+        return self
+
+    @cached_property
+    def total(self) -> float:
+        return float(len(self) if self.mass is None else self.mass.sum())
+
+    def select(self, positions: list[int]) -> "Rows":
+        return Rows(self.codes[positions], self.sizes[positions], self.mass)
+
+    def take(self, index: np.ndarray) -> "Rows":
+        """The rows at these integer positions."""
+        is_sparse = sparse.issparse(self.codes)
+        codes = self.codes[:, index] if is_sparse else self.codes.take(index, axis=1)
+        return Rows(codes, self.sizes, None if self.mass is None else self.mass[index])
+
+    def count(self, scopes: np.ndarray) -> np.ndarray:
+        """Mass in each cell, scopes × cells, of scopes (one a row) that share one shape."""
+        shape = self.sizes[scopes[0]].tolist()
+        small = math.prod(shape) <= _MOST_BITWISE_CELLS
+        small = small and 0 < max(shape, default=0) <= _MOST_BITWISE_STATES
+        if small and self.mass is None and not sparse.issparse(self.codes):
+            return self._count_bits(scopes, shape)
+        return self.count_by_block(scopes, None)[0]
+
+    def count_by_block(self, scopes: np.ndarray, blocks: np.ndarray | None) -> np.ndarray:
+        """As `count`, blocks × scopes × cells, where `blocks` numbers each row's block from 0."""
+        shape = self.sizes[scopes[0]].tolist()
+        n_blocks = 1 if blocks is None else int(blocks.max()) + 1
+        if sparse.issparse(self.codes):
+            tally = self._tally_sparse
+            step = _SPARSE_CHUNK * len(self.sizes) // (self.codes.nnz * len(shape) + 1) + 1
+        else:
+            tally, step = self._tally_dense, _CHUNK // len(self) + 1
+        parts = [
+            tally(scopes[start : start + step], shape, blocks, n_blocks)
+            for start in range(0, len(scopes), step)
+        ]
+        return np.concatenate(parts, axis=1, dtype=float)
+
+    def patterns(self) -> np.ndarray:
+        """A number for each row, from 0, that equal rows share."""
+        labels, bound = np.zeros(len(self), np.int64), 1
+        for position, size in enumerate(self.sizes.tolist()):
+            if bound * size >= 1 << 62:
+                labels, uniques = pd.factorize(labels)
+                bound = len(uniques)
+                if bound == len(self):
+                    break
+            labels *= size
+            labels += dense(self.codes[position : position + 1])[0]
+            bound *= size
+        return pd.factorize(labels)[0]
+
+    def cell_masses(self) -> np.ndarray:
+        return np.bincount(self.patterns(), self.mass)
+
+    @cached_property
+    def _planes(self) -> tuple[np.ndarray, np.ndarray]:
+        """One bit a row for each state of each variable, and where each variable's planes start."""
+        sizes = np.where(self.sizes <= _MOST_BITWISE_STATES, self.sizes, 0)
+        starts = np.cumsum(sizes) - sizes
+        planes = np.zeros((sizes.sum(), -(-len(self) // 64) * 8), np.uint8)
+        used, step = -(-len(self) // 8), 8 * _CHUNK // len(self) + 1
+        for first in range(0, len(sizes), step):
+            part = slice(first, first + step)
+            for state in range(sizes[part].max()):
+                has_state = sizes[part] > state
+                bits = np.packbits(self.codes[part] == state, axis=1)
+                planes[starts[part][has_state] + state, :used] = bits[has_state]
+        return planes.view(np.uint64), starts
+
+    def _count_bits(self, scopes: np.ndarray, shape: list[int]) -> np.ndarray:
+        planes, starts = self._planes
+        words, cells = planes.shape[1], math.prod(shape)
+        counts = np.empty((len(scopes), cells))
+        step = _CHUNK // (cells * words) + 1
+        for first in range(0, len(scopes), step):
+            firsts = starts[scopes[first : first + step]]
+            inside = planes[firsts[:, :1] + np.arange(shape[0])]
+            for axis in range(1, len(shape)):
+                states = planes[firsts[:, axis, None] + np.arange(shape[axis])]
+                inside = (inside[:, :, None] & states[:, None]).reshape(len(firsts), -1, words)
+            total = np.uint32 if len(self) < 1 << 32 else np.uint64
+            counts[first : first + step] = np.bitwise_count(inside).sum(axis=2, dtype=total)
+        return counts
+
+    def _tally_dense(
+        self, scopes: np.ndarray, shape: list[int], blocks: np.ndarray | None, n_blocks: int
+    ) -> np.ndarray:
+        cells = math.prod(shape)
+        dtype = np.promote_types(np.min_scalar_type(cells), self.codes.dtype)
+        narrow = np.zeros((len(scopes), len(self)), dtype)
+        for axis, size in enumerate(shape):
+            narrow *= size
+            narrow += self.codes[scopes[:, axis]]
+        index = narrow.astype(np.intp)
+        if len(scopes) > 1:
+            index += cells * np.arange(len(scopes))[:, None]
+        if blocks is not None:
+            index += cells * len(scopes) * blocks.astype(np.intp)
+        mass = None if self.mass is None else np.tile(self.mass, len(scopes))
+        counts = np.bincount(index.ravel(), mass, n_blocks * len(scopes) * cells)
+        return counts.reshape(n_blocks, len(scopes), cells)
+
+    def _tally_sparse(
+        self, scopes: np.ndarray, shape: list[int], blocks: np.ndarray | None, n_blocks: int
+    ) -> np.ndarray:
+        n_scopes, cells = len(scopes), math.prod(shape)
+        owners = np.repeat(np.arange(n_scopes), len(shape))
+        strides = np.tile(strides_of(shape), n_scopes)
+        indexer = sparse.csr_array((strides, (owners, scopes.ravel())), (n_scopes, len(self.sizes)))
+        active = (indexer @ self.codes).tocoo()  # the cell of every row that is not in cell 0
+        blocks = np.zeros(len(self), np.intp) if blocks is None else blocks.astype(np.intp)
+        index = (blocks[active.col] * n_scopes + active.row) * cells + active.data
+
+        def tally(mass: np.ndarray | None) -> np.ndarray:
+            weights = None if mass is None else mass[active.col]
+            flat = np.bincount(index, weights, n_blocks * n_scopes * cells)
+            counts = flat.astype(float).reshape(n_blocks, n_scopes, cells)
+            counts[..., 0] = np.bincount(blocks, mass, n_blocks)[:, None] - counts.sum(axis=2)
+            return counts
+
+        if self.mass is None:
+            return tally(None)
+        # Subtracting weights leaves rounding error in a cell that must be exactly zero.
+        return np.where(tally(1.0 * (self.mass > 0)) > 0, np.maximum(tally(self.mass), 0), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """A table of masses with one axis a variable."""
+
+    table: np.ndarray
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.array(self.table.shape, dtype=np.int64)
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The occupied cells, one a row."""
+        cells = np.flatnonzero(self.table)
+        return Rows(cell_codes(cells, self.table.shape), self.sizes, self.table.ravel()[cells])
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.table.sum())
+
+    def select(self, positions: list[int]) -> "Joint":
+        return Joint(marginals_of(self.table, [positions])[0].copy())
+
+    def count(self, scopes: np.ndarray) -> np.ndarray:
+        return np.stack([table.ravel() for table in marginals_of(self.table, scopes.tolist())])
+
+    def cell_masses(self) -> np.ndarray:
+        return self.table.ravel()

@@ -1,0 +1,317 @@
+"""The joint distribution of named discrete variables, held as it was given."""
+
+import itertools
+import math
+import numbers
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ..base.errors import check_choice, check_known
+from ..base.report import MOST_ROWS, Report, Reported
+from ..base.text import fixed, listing, plural
+from . import inputs
+from .counting import Joint, Rows
+from .encoding import States, dense, encode
+from .missing import POLICIES, complete_rows, with_missing_state
+from .screening import check_discrete, check_no_count_column
+from .tables import NATS_PER_BIT, cell_codes, check_table_size, entropies
+
+Kind = Literal["samples", "counts", "weights", "probabilities"]
+_MASS_COLUMN = {"counts": "count", "weights": "weight", "probabilities": "probability"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distribution(Reported):
+    """Samples, counts or probabilities of discrete variables.
+
+    Make one with `from_samples`, `from_table` or `gi.read`. Samples are never turned into a joint
+    table: marginals are counted when they are needed.
+
+    Attributes
+    ----------
+    variables : the names, in order.
+    states : each variable's labels. The first is the reference state of θ.
+    kind : "samples", "counts", "weights" or "probabilities".
+    rows : "series", "independent", or None if undeclared.
+    groups : each row's trial or cluster, numbered from 0, or None.
+    notes : what was done to the data on the way in, such as dropping rows.
+    """
+
+    variables: tuple[Hashable, ...]
+    states: Mapping[Hashable, States]
+    store: Rows | Joint
+    kind: Kind
+    rows: str | None = None
+    groups: np.ndarray | None = None
+    missing: str | None = None  # the policy still to be applied, if any value is missing
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_samples(
+        cls,
+        samples: Any,
+        *,
+        variables: Iterable[Hashable] | None = None,
+        counts: Any = None,
+        weights: Any = None,
+        groups: Any = None,
+        rows: str | None = None,
+        missing: str = "raise",
+    ) -> "Distribution":
+        """From a DataFrame, an array or a sparse matrix, one row a sample.
+
+        Parameters
+        ----------
+        variables : names for an array's columns (default 0..N−1), or a DataFrame's columns to use.
+        counts : how often each row was seen, as a column's name or one number a row. False says
+            that no column holds counts, whatever it looks like.
+        weights : sampling weights, given likewise. Their scale means nothing.
+        groups : each row's trial or cluster, given likewise.
+        rows : "series" if the rows are in time order, "independent" if their order means nothing.
+        missing : "raise", "drop" or "state", applied in each analysis to the variables analysed.
+
+        Examples
+        --------
+        >>> Distribution.from_samples([[0, "a"], [1, "b"]], counts=[30, 10]).n
+        40
+        """
+        check_choice("rows", rows, (None, "series", "independent"))
+        check_choice("missing", missing, POLICIES)
+        by_position = isinstance(samples, list | tuple | np.ma.MaskedArray)
+        samples = inputs.as_samples(samples)
+        if by_position and variables is not None:
+            samples.columns = pd.Index(inputs.axis_names(variables, samples.shape[1], "column"))
+        names = inputs.column_names(samples, variables)
+        if counts is None and weights is None:
+            check_no_count_column(samples, names)
+        counts = None if counts is False else counts
+        kind, mass = _row_masses(counts, weights, samples, names)
+        if kind == "counts" and rows == "series":
+            raise ValueError("Counts have no order in time. Give one row a sample for a series.")
+
+        reserved = [given for given in (counts, weights, groups) if inputs.names_column(given)]
+        chosen = names if variables is None else inputs.as_names(variables)
+        chosen = tuple(name for name in chosen if name not in reserved)
+        columns = inputs.take_columns(samples, _positions(chosen, names))
+        encoded = encode(columns)
+        if encoded.has_gaps and missing == "state":
+            encoded = with_missing_state(encoded)
+        store = Rows(encoded.codes, np.array([len(levels) for levels in encoded.states]), mass)
+        dtypes = columns.dtypes.items() if isinstance(columns, pd.DataFrame) else ()
+        declared = {name for name, dtype in dtypes if isinstance(dtype, pd.CategoricalDtype)}
+        check_discrete(
+            chosen, encoded.states, store.total if kind == "counts" else len(store), declared
+        )
+        return cls(
+            chosen,
+            dict(zip(chosen, encoded.states, strict=True)),
+            store,
+            kind,
+            rows="independent" if kind == "counts" else rows,
+            groups=None if groups is None else _group_numbers(groups, samples, names),
+            missing=missing if encoded.has_gaps else None,
+        )
+
+    @classmethod
+    def from_table(
+        cls,
+        table: Any,
+        *,
+        variables: Iterable[Hashable] | None = None,
+        states: Mapping[Hashable, Sequence[Hashable]] | Sequence[Sequence[Hashable]] | None = None,
+        n: float | None = None,
+    ) -> "Distribution":
+        """From a table of counts or probabilities, one axis a variable.
+
+        Whole numbers are counts. Any other table has no sample size unless `n` gives one.
+
+        Examples
+        --------
+        >>> Distribution.from_table([[0.5, 0], [0, 0.5]], variables=["x", "y"]).entropy()
+        1.0
+        """
+        masses = inputs.as_masses(table, "The table's cells")
+        if not masses.ndim:
+            raise ValueError("A table needs one axis a variable, not a single number.")
+        names = inputs.axis_names(variables, masses.ndim, "axis")
+        labels = dict(zip(names, inputs.table_states(states, names, masses.shape), strict=True))
+        if n is not None and not (isinstance(n, numbers.Real) and 1 <= n < math.inf):
+            raise ValueError(f"n must be a sample size of at least 1, not {n!r}.")
+        if n is None and inputs.is_whole(masses):
+            return cls(names, labels, Joint(masses), "counts", "independent")
+        masses /= masses.max()  # so that the sum cannot overflow
+        masses /= masses.sum()
+        if n is None:
+            return cls(names, labels, Joint(masses), "probabilities")
+        return cls(names, labels, Joint(masses * n), "counts", "independent")
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of states of each variable."""
+        return self.store.sizes
+
+    @cached_property
+    def n(self) -> int | None:
+        """The sample size, or None for probabilities."""
+        if self.kind == "weights":
+            return int(np.count_nonzero(np.asarray(self.store.rows.mass)))
+        return None if self.kind == "probabilities" else round(self.store.total)
+
+    def select(self, names: Iterable[Hashable]) -> "Distribution":
+        """The marginal distribution of these variables, in this order."""
+        names = inputs.as_names(names)
+        if names == self.variables:
+            return self
+        store = self.store.select(_positions(names, self.variables))
+        states = {name: self.states[name] for name in names}
+        return replace(self, variables=names, states=states, store=store)
+
+    def complete(self) -> "Distribution":
+        """With the `missing` policy applied over all of its variables. Every analysis does this."""
+        if self.missing is None:
+            return self
+        kept, tally = complete_rows(self.store.rows, self.variables, self.missing)
+        if not tally:
+            return replace(self, missing=None)
+        return replace(self.take_rows(kept), missing=None, notes=(*self.notes, tally))
+
+    def take_rows(self, index: Any) -> "Distribution":
+        """Some rows, by slice, mask or positions. Every variable keeps all of its states."""
+        places = np.arange(len(self.store.rows))[index]
+        if not places.size:
+            raise ValueError("No rows were selected.")
+        groups = None if self.groups is None else pd.factorize(self.groups[places])[0]
+        return replace(self, store=self.store.rows.take(places), groups=groups)
+
+    def probabilities(self, scopes: np.ndarray) -> np.ndarray:
+        """Marginals, scopes × cells, of rows of variable positions that share one shape."""
+        store = self.complete().store
+        return store.count(scopes) / store.total
+
+    def to_table(self) -> np.ndarray:
+        """The joint probabilities, one axis a variable."""
+        check_table_size(self.sizes.tolist())
+        return self.probabilities(np.arange(len(self.variables))[None]).reshape(self.sizes)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self.to_table(), dtype)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row a sample, or a cell of a table, with its count, weight or probability if any."""
+        if isinstance(self.store, Joint):
+            mass: np.ndarray | None = self.store.cell_masses()
+            codes = cell_codes(np.arange(self.store.table.size), self.store.table.shape)
+        else:
+            mass, codes = self.store.mass, dense(self.store.codes)
+        frame = labelled_frame(codes, self.states)
+        if mass is not None:
+            name = _MASS_COLUMN[self.kind]
+            while name in self.states:
+                name += "_"
+            whole = self.kind == "counts" and inputs.is_whole(mass)
+            frame[name] = mass.astype(np.int64 if whole else float)
+        if self.groups is not None:
+            frame.index = pd.Index(self.groups, name="group")
+        return frame
+
+    def entropy(self) -> float:
+        """The joint entropy in bits (eq. 1), of the frequencies as they are."""
+        store = self.complete().store
+        return float(entropies(store.cell_masses() / store.total)) / NATS_PER_BIT
+
+    def multi_information(self) -> float:
+        """Σ H(xᵢ) − H(x), in bits (eq. 2)."""
+        data = self.complete()
+        return max(data._summed_entropy(1) - data.entropy(), 0.0)
+
+    def pairwise_information(self) -> float:
+        """Σ H(xᵢ) − Σ H(xᵢ, xⱼ)/(N − 1), in bits (eq. 4), which is Σ I(xᵢ; xⱼ)/(N − 1)."""
+        data, others = self.complete(), len(self.variables) - 1
+        if not others:
+            return 0.0
+        return max(data._summed_entropy(1) - data._summed_entropy(2) / others, 0.0)
+
+    def _summed_entropy(self, size: int) -> float:
+        """The entropies of all sets of `size` variables, added up."""
+        sizes, total = self.sizes, 0.0
+        scopes = itertools.combinations(range(len(sizes)), size)
+        while len(batch := np.array(list(itertools.islice(scopes, 1 << 16)))):
+            shapes = np.unique(sizes[batch], axis=0, return_inverse=True)[1].ravel()
+            for shape in range(shapes.max() + 1):
+                total += entropies(self.probabilities(batch[shapes == shape])).sum()
+        return float(total) / NATS_PER_BIT
+
+    def describe_sample(self) -> str:
+        """The sample size in words."""
+        if self.n is None:
+            return "probabilities, with no sample size"
+        return plural(self.n, "weighted sample" if self.kind == "weights" else "sample")
+
+    def _report(self) -> Report:
+        headline = f"{plural(len(self.variables), 'variable')}; {self.describe_sample()}"
+        if self.groups is not None:
+            headline += f" in {plural(int(self.groups.max()) + 1, 'group')}"
+        notes = list(self.notes)
+        if self.missing:
+            notes.append(
+                f"Some values are missing; each analysis applies missing={self.missing!r}."
+            )
+        if self.kind == "probabilities" and math.prod(self.sizes.tolist()) <= MOST_ROWS:
+            cells = zip(itertools.product(*self.states.values()), self.to_table().flat, strict=True)
+            table = [[*map(str, labels), fixed(share)] for labels, share in cells]
+            header = [*map(str, self.variables), "probability"]
+            return Report(headline, header, table, notes, labels=len(self.variables))
+        shown = self.variables[:MOST_ROWS]
+        table = [[str(name), listing(self.states[name], 8)] for name in shown]
+        omitted = len(self.variables) - len(shown)
+        return Report(headline, ["variable", "states"], table, notes, labels=2, omitted=omitted)
+
+
+def labelled_frame(codes: np.ndarray, states: Mapping[Hashable, States]) -> pd.DataFrame:
+    """Codes, variables × rows, as a DataFrame of their labels."""
+    columns = {}
+    for place, (row, levels) in enumerate(zip(codes, states.values(), strict=True)):
+        labels = pd.Series([*levels, None] if row.max(initial=0) >= len(levels) else levels)
+        # Small integers stay small: a raster can have 10⁸ cells.
+        small = labels.dtype.kind == "i" and max(map(abs, labels.to_numpy())) < 128
+        columns[place] = (labels.astype(np.int8) if small else labels).array.take(row)
+    frame = pd.DataFrame(columns)
+    frame.columns = pd.Index(list(states), tupleize_cols=False)
+    return frame
+
+
+def _positions(names: Sequence[Hashable], known: Sequence[Hashable]) -> list[int]:
+    if not names:
+        raise ValueError("No variables were selected.")
+    places = {name: place for place, name in enumerate(known)}
+    check_known(names, places, "the data")
+    return [places[name] for name in names]
+
+
+def _row_masses(
+    counts: Any, weights: Any, samples: Any, names: Sequence[Hashable]
+) -> tuple[Kind, np.ndarray | None]:
+    if counts is not None and weights is not None:
+        raise ValueError("Give counts or weights, not both: counts set the sample size.")
+    if weights is not None:
+        mass = inputs.as_masses(inputs.per_row("weights", weights, samples, names), "The weights")
+        mass /= mass.max()
+        return "weights", mass * (np.count_nonzero(mass) / mass.sum())
+    if counts is None:
+        return "samples", None
+    mass = inputs.as_masses(inputs.per_row("counts", counts, samples, names), "The counts")
+    if not inputs.is_whole(mass):
+        raise ValueError("Counts must be whole numbers. For other weights, use weights=.")
+    return "counts", mass
+
+
+def _group_numbers(groups: Any, samples: Any, names: Sequence[Hashable]) -> np.ndarray:
+    numbered = pd.factorize(inputs.per_row("groups", groups, samples, names))[0]
+    if (numbered < 0).any():
+        raise ValueError(f"groups is missing for {plural(int((numbered < 0).sum()), 'row')}.")
+    return numbered
