@@ -1,0 +1,1 @@
+"""Graphs with no data: how they split into atoms, and what stops them splitting further."""

@@ -1,0 +1,237 @@
+"""The marginals that a model matches, given as a graph at an order or as a list."""
+
+import numbers
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from functools import cached_property
+from itertools import chain, combinations
+from typing import Any, Literal, TypeAlias
+
+import networkx as nx
+
+from ..base.errors import check_known
+from .cliques import Adjacency, bounded_cliques, is_clique, maximal_sets, subgraph
+
+Order: TypeAlias = int | Literal["all"]
+GraphLike: TypeAlias = "nx.Graph | Iterable[Iterable[Hashable]] | Family"
+
+
+class Family:
+    """A family of marginals, closed under subsets, on the positions 0..N−1 of `variables`.
+
+    Build one with `as_family`. `order` is None for a list of marginals. `neighbours` holds, by
+    position, the variables that share a marginal: at order 1, none.
+    """
+
+    variables: tuple[Hashable, ...]
+    order: Order | None
+    neighbours: Adjacency
+
+    def with_order(self, order: Order) -> "Family":
+        """The same graph at another order."""
+        raise NotImplementedError
+
+    def restrict(self, positions: Sequence[int]) -> "Family":
+        """Every marginal intersected with `positions`, which are renumbered from 0."""
+        raise NotImplementedError
+
+    def is_saturated(self, positions: Collection[int]) -> bool:
+        """Whether `positions` lie inside one matched marginal."""
+        raise NotImplementedError
+
+    def marginals(self, positions: Sequence[int]) -> Iterator[tuple[int, ...]]:
+        """The maximal marginals within `positions`, lazily, as sorted indices into `positions`."""
+        raise NotImplementedError
+
+    def is_complete(self, positions: Collection[int]) -> bool:
+        """Whether every two of `positions` share a marginal."""
+        return is_clique(self.neighbours, positions)
+
+    def graph(self) -> nx.Graph:
+        """A new graph with an edge wherever two variables share a marginal."""
+        graph = nx.Graph() if self.order is None else nx.Graph(order=self.order)
+        graph.add_nodes_from(self.variables)
+        graph.add_edges_from(
+            (self.variables[one], self.variables[other])
+            for one, around in enumerate(self.neighbours)
+            for other in sorted(around)
+            if one < other
+        )
+        return graph
+
+    def labels(self, positions: Iterable[int]) -> tuple[Hashable, ...]:
+        """The variables at `positions`."""
+        return tuple(map(self.variables.__getitem__, positions))
+
+    def positions(self, names: Iterable[Hashable], what: str = "The variables") -> tuple[int, ...]:
+        """The sorted positions of a user's set of variables, which errors call `what`."""
+        members = variable_set(names, what)
+        check_known(members, self.index, "the graph")
+        return tuple(sorted(map(self.index.__getitem__, members)))
+
+    @cached_property
+    def index(self) -> dict[Hashable, int]:
+        """Each variable's position."""
+        return {name: position for position, name in enumerate(self.variables)}
+
+
+class _Cliques(Family):
+    """A graph's cliques of at most `order` vertices."""
+
+    def __init__(self, variables: tuple[Hashable, ...], edges: Adjacency, order: Order) -> None:
+        self.variables, self.order, self._edges = variables, order, edges
+        self.neighbours = [frozenset()] * len(variables) if order == 1 else edges
+        self._largest = len(variables) if order == "all" else order
+
+    def with_order(self, order: Order) -> Family:
+        return _Cliques(self.variables, self._edges, _check_order(order))
+
+    def restrict(self, positions: Sequence[int]) -> Family:
+        assert self.order is not None
+        complete = isinstance(self._edges, _Complete)
+        edges = _Complete(len(positions)) if complete else subgraph(self._edges, positions)
+        return _Cliques(self.labels(positions), edges, self.order)
+
+    def is_complete(self, positions: Collection[int]) -> bool:
+        return isinstance(self.neighbours, _Complete) or is_clique(self.neighbours, positions)
+
+    def is_saturated(self, positions: Collection[int]) -> bool:
+        return len(positions) <= self._largest and self.is_complete(positions)
+
+    def marginals(self, positions: Sequence[int]) -> Iterator[tuple[int, ...]]:
+        if not positions:
+            return iter(())
+        if self.is_complete(positions):
+            return combinations(range(len(positions)), min(self._largest, len(positions)))
+        return bounded_cliques(subgraph(self.neighbours, positions), self._largest)
+
+
+class _Complete(Sequence[Set[int]]):
+    """The complete graph's adjacency, a row at a time."""
+
+    def __init__(self, size: int) -> None:
+        self._vertices = range(size)
+
+    def __len__(self) -> int:
+        return len(self._vertices)
+
+    def __getitem__(self, vertex: Any) -> Any:
+        return set(self._vertices) - {self._vertices[vertex]}
+
+
+class _Listed(Family):
+    """Marginals given one by one."""
+
+    def __init__(self, variables: tuple[Hashable, ...], sets: Iterable[Iterable[int]]) -> None:
+        self.variables, self.order = variables, None
+        self._holding: list[list[frozenset[int]]] = [[] for _ in variables]
+        for members in dict.fromkeys(map(frozenset, sets)):
+            for member in members:
+                self._holding[member].append(members)
+        self.neighbours = [
+            set().union(*held) - {position} for position, held in enumerate(self._holding)
+        ]
+
+    def with_order(self, order: Order) -> Family:
+        raise ValueError(
+            "A list of marginals already says what to match, so it takes no order. "
+            "Drop the order, or pass nx.Graph(edges) if the list holds a graph's edges."
+        )
+
+    def restrict(self, positions: Sequence[int]) -> Family:
+        return _Listed(self.labels(positions), self.marginals(positions))
+
+    def is_saturated(self, positions: Collection[int]) -> bool:
+        if len(positions) <= 2:
+            return self.is_complete(positions)
+        fewest = min((self._holding[position] for position in positions), key=len)
+        return any(members.issuperset(positions) for members in fewest)
+
+    def marginals(self, positions: Sequence[int]) -> Iterator[tuple[int, ...]]:
+        local = {position: place for place, position in enumerate(positions)}
+        chosen = frozenset(positions)
+        # A hub may lie in thousands of atoms, so the two busiest variables' lists are not read.
+        quiet = sorted(positions, key=lambda position: len(self._holding[position]))
+        busy = quiet[-2:]
+        parts = [members & chosen for position in quiet[:-2] for members in self._holding[position]]
+        parts += [frozenset(busy)] if self.is_complete(busy) else [frozenset([p]) for p in busy]
+        return iter(sorted(tuple(sorted(map(local.__getitem__, p))) for p in maximal_sets(parts)))
+
+
+def as_family(
+    graph: "GraphLike | None",
+    order: Order | None = None,
+    *,
+    variables: Iterable[Hashable] | None = None,
+) -> Family:
+    """Read a user's `graph` and `order`. No graph means the complete graph on `variables`."""
+    if isinstance(graph, Family):
+        return graph if order is None or order == graph.order else graph.with_order(order)
+    if isinstance(graph, nx.Graph):
+        return _from_graph(graph, graph.graph.get("order", 2) if order is None else order)
+    if graph is not None:
+        return as_family(_from_list(graph), order)
+    if variables is None:
+        raise TypeError("With no data, a graph is needed: an nx.Graph or a list of variable sets.")
+    names = tuple(variables)
+    return _Cliques(names, _Complete(len(names)), _check_order(2 if order is None else order))
+
+
+def variable_set(names: Iterable[Hashable], what: str) -> tuple[Hashable, ...]:
+    """A user's set of variables, checked, in an order that does not follow the hash seed."""
+    if isinstance(names, str | bytes) or not isinstance(names, Iterable):
+        raise TypeError(
+            f"{what} must be a list, tuple or set of variables, not the bare {names!r}. "
+            f"For one variable, write [{names!r}]."
+        )
+    members = tuple(sorted(names, key=repr) if isinstance(names, set | frozenset) else names)
+    try:
+        distinct = set(members)
+    except TypeError:
+        raise TypeError(f"{what} must hold only names of variables, not {members!r}.") from None
+    if len(distinct) < len(members):
+        raise ValueError(f"{what} must not repeat a variable, as {members!r} does.")
+    return members
+
+
+def _check_order(order: object) -> Order:
+    if isinstance(order, str) and order == "all":
+        return "all"
+    if isinstance(order, bool) or not isinstance(order, numbers.Integral) or int(order) < 1:
+        raise ValueError(f'order must be a whole number of at least 1, or "all", not {order!r}.')
+    return int(order)
+
+
+def _from_graph(graph: nx.Graph, order: object) -> Family:
+    if graph.is_directed():
+        raise TypeError(
+            "The graph is directed, but an interaction has no direction. Pass "
+            "graph.to_undirected(), or nx.moral_graph(graph) for a Bayesian network."
+        )
+    if graph.is_multigraph():
+        raise TypeError("The graph is a multigraph. Pass nx.Graph(graph) to merge parallel edges.")
+    checked = _check_order(order)
+    rows = dict(graph.adjacency())
+    position = {name: place for place, name in enumerate(rows)}.__getitem__
+    edges = [set(map(position, around)) for around in rows.values()]
+    for place, around in enumerate(edges):
+        around.discard(place)
+    return _Cliques(tuple(rows), edges, checked)
+
+
+def _from_list(marginals: Iterable[Iterable[Hashable]]) -> Family:
+    if hasattr(marginals, "shape"):
+        raise TypeError(
+            "An array or table could be an adjacency matrix or a list of edges. Say which: pass "
+            "nx.from_numpy_array(matrix), nx.from_pandas_adjacency(frame) or nx.Graph(list(edges))."
+        )
+    ambiguous = isinstance(marginals, Mapping) and not isinstance(marginals, Set)
+    if ambiguous or isinstance(marginals, str | bytes) or not isinstance(marginals, Iterable):
+        raise TypeError(
+            'The graph must be an nx.Graph or a list of variable sets such as [("a", "b"), '
+            f'("b", "c")], not a {type(marginals).__name__}.'
+        )
+    sets = [variable_set(members, "Each marginal in the list") for members in marginals]
+    if isinstance(marginals, set | frozenset):
+        sets.sort(key=repr)
+    index = {name: place for place, name in enumerate(dict.fromkeys(chain.from_iterable(sets)))}
+    return _Listed(tuple(index), (map(index.__getitem__, members) for members in sets))
