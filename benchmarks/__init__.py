@@ -1,0 +1,1 @@
+"""Side-by-side timings. Run one as `python -m benchmarks.NAME [job ...]`."""
