@@ -1,0 +1,82 @@
+"""Reading a file's text, writing files all or nothing, and the optional packages that parse."""
+
+import gzip
+import importlib
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+
+from .errors import TooLargeError
+
+FilePath = str | os.PathLike[str]
+
+MOST_TEXT_BYTES = 1 << 31
+
+
+def existing(path: FilePath) -> Path:
+    """The path of a file that is there."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"Give the path of a file, not a {type(path).__name__}.")
+    file = Path(path).expanduser()
+    if not file.exists():
+        raise FileNotFoundError(f"There is no file {str(path)!r}.")
+    if file.is_dir():
+        raise IsADirectoryError(f"{str(path)!r} is a folder, not a file.")
+    return file
+
+
+def read_text(path: Path, encoding: str) -> str:
+    """The text of a plain or gzipped file, with "\\n" line ends and no byte-order mark."""
+    if path.stat().st_size > MOST_TEXT_BYTES:
+        raise TooLargeError(
+            f"{path.name} is past the limit of {MOST_TEXT_BYTES >> 30} GiB for text. "
+            "Save it as Parquet, or as a sparse .npz or .mat file."
+        )
+    way_out = "Name its encoding, such as encoding='cp1252' or encoding='utf-16'."
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(
+            path, "rt", encoding=encoding
+        ) as stream:
+            text = stream.read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(
+            f"Line {line:,} of {path.name} is not {encoding} text. {way_out}"
+        ) from None
+    except (LookupError, UnicodeError, EOFError, gzip.BadGzipFile) as error:
+        raise ValueError(f"Cannot read {path.name}: {error}.") from None
+    if "\0" in text:
+        raise ValueError(f"{path.name} is binary, or is not {encoding} text. {way_out}")
+    return text.removeprefix("\ufeff")
+
+
+@contextmanager
+def parsing(path: Path, kind: str) -> Iterator[None]:
+    """Around a library's parser, which can raise nearly anything at a damaged file."""
+    try:
+        yield
+    except (MemoryError, PermissionError):
+        raise
+    except Exception as error:
+        raise ValueError(f"Cannot read {path.name} as {kind}: {str(error).strip()}") from error
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A stand-in for `path`. What is written there, or beside it, moves into place on success."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".graphinfo-") as folder:
+        yield Path(folder, path.name)
+        for file in Path(folder).iterdir():
+            file.replace(path.with_name(file.name))
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """An optional package, or an error that gives the command to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise ImportError(f"This needs {module}: pip install 'graphinfo[{extra}]'") from None

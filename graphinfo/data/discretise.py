@@ -1,0 +1,81 @@
+"""Continuous signals as a few levels."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..base.errors import check_integer
+from .encoding import dense
+from .inputs import as_samples
+from .readers.cells import check_numbers
+
+_MOST_LEVELS = 100
+_BLOCK_CELLS = 1 << 22
+
+
+def discretise(
+    signals: Any,
+    *,
+    z: float | Sequence[float] | None = None,
+    quantiles: int | float | Sequence[float] | None = None,
+) -> Any:
+    """Each column of samples × variables as levels 0, 1, …: how many of its thresholds it exceeds.
+
+    Equal values get equal levels, and NaN stays NaN. A DataFrame gives a DataFrame, and anything
+    else an array. Time is linear in the size of `signals`.
+
+    Parameters
+    ----------
+    z : thresholds, in standard deviations above each column's mean. The default is 0, the mean.
+    quantiles : instead, a number of equally filled levels, or the fractions at which to cut.
+
+    Examples
+    --------
+    >>> discretise([[0.1], [0.4], [0.2], [9.0]], z=1).ravel().tolist()
+    [0, 0, 0, 1]
+    >>> discretise([[0.1], [0.4], [0.2], [9.0]], quantiles=2).ravel().tolist()
+    [0, 1, 0, 1]
+    """
+    cuts = _cuts(z, quantiles)
+    table = dense(as_samples(signals))
+    if isinstance(table, pd.DataFrame):
+        for _, column in table.items():
+            check_numbers(column, "discretised", " Leave it out.")
+        table = table.to_numpy(float, na_value=np.nan)
+    if table.dtype.kind not in "biuf":
+        raise TypeError(f"Signals must be real numbers, not {table.dtype}.")
+    if np.isinf(table).any():
+        raise ValueError("The signals hold infinity. Set it to NaN if it is a missing value.")
+    gaps = np.isnan(table)
+    levels = np.zeros(table.shape, np.int8)
+    observed, step = np.flatnonzero(~gaps.all(axis=0)), _BLOCK_CELLS // len(table) + 1
+    for first in range(0, len(observed), step):
+        places = observed[first : first + step]
+        block = table.T[places].astype(float, copy=False)
+        if quantiles is None:
+            block -= np.nanmin(block, axis=1, keepdims=True)  # so that a constant is exactly 0
+            thresholds = np.nanmean(block, axis=1) + cuts[:, None] * np.nanstd(block, axis=1)
+        else:
+            thresholds = np.nanquantile(block, cuts, axis=1)
+        levels.T[places] = sum((block > row[:, None]).view(np.int8) for row in thresholds)
+    result = np.where(gaps, np.float32("nan"), levels) if gaps.any() else levels
+    if isinstance(signals, pd.DataFrame):
+        return pd.DataFrame(result, signals.index, signals.columns)
+    return result
+
+
+def _cuts(z: Any, quantiles: Any) -> np.ndarray:
+    if z is not None and quantiles is not None:
+        raise ValueError("Give z= or quantiles=, not both.")
+    if isinstance(quantiles, numbers.Integral):
+        n_levels = min(check_integer("quantiles", quantiles, 2), _MOST_LEVELS + 1)
+        quantiles = np.arange(1, n_levels) / n_levels
+    cuts = np.ravel(np.asarray((0 if z is None else z) if quantiles is None else quantiles, float))
+    if not (0 < len(cuts) < _MOST_LEVELS and np.isfinite(cuts).all()):
+        raise ValueError(f"Give finite thresholds that make from 2 to {_MOST_LEVELS} levels.")
+    if quantiles is not None and not ((cuts > 0) & (cuts < 1)).all():
+        raise ValueError("quantiles= must be a number of levels, or fractions between 0 and 1.")
+    return cuts

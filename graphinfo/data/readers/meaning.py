@@ -1,0 +1,202 @@
+"""What a file's columns mean: the variables, the counts, and the answers that are missing."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ...base.delimited import Names, as_number, tidy
+from ...base.errors import check_choice
+from ...base.text import listing
+from .. import inputs
+from ..distribution import Distribution
+from ..encoding import dense
+from ..screening import check_discrete, check_no_count_column
+from .cells import check_numbers, has_numbers, locate, recode, texts_of, value_of
+from .source import Source
+
+_COUNT_NAMES = {"count", "counts", "freq"}
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+_GAP_AMONG_NUMBERS = re.compile(r"n/?a|n\.a\.|nan|null|missing|[.*–—-]+", re.IGNORECASE)
+
+
+def interpret(
+    source: Source,
+    *,
+    variables: Iterable[Hashable] | None = None,
+    drop: Iterable[Hashable] = (),
+    counts: Any = None,
+    weights: Any = None,
+    groups: Any = None,
+    rows: str | None = None,
+    missing: str = "raise",
+    na_values: Iterable[Hashable] = (),
+    case: str | None = None,
+    transform: Callable[[Any], Any] | None = None,
+) -> Distribution:
+    """The distribution that a file's contents describe. `read` explains the options."""
+    check_choice("case", case, (None, "merge", "keep"))
+    inputs.as_samples(source.samples)
+    names, notes = Names(source.names), list(source.notes)
+    roles = {"counts": counts, "weights": weights, "groups": groups}
+    named = {
+        role: names.find([given], f"the file, for {role}=")[0]
+        for role, given in roles.items()
+        if given is not False and inputs.names_column(given)
+    }
+    if counts is None and weights is None and (found := _count_column(source)) is not None:
+        named["counts"] = found
+        notes.append(f"Took column {found!r} as counts.")
+    roles |= {role: _role_values(source, role, name) for role, name in named.items()}
+
+    chosen, n_available = _choose(names, variables, drop, list(named.values()))
+    if len(chosen) < n_available:
+        notes.append(f"Read {len(chosen):,} of {n_available:,} variables.")
+    places = {name: place for place, name in enumerate(source.names)}
+    samples = inputs.take_columns(source.samples, [places[name] for name in chosen])
+    samples = _without_values(samples, na_values)
+    if transform is not None:
+        samples = _transformed(samples, transform)
+        chosen = samples.columns.tolist() if isinstance(samples, pd.DataFrame) else chosen
+    elif isinstance(samples, pd.DataFrame):
+        samples = _settled(samples, case, notes)
+
+    if roles["groups"] is None and source.trials is not None:
+        roles["groups"], rows = source.trials, rows or "series"
+    if roles["counts"] is None:
+        roles["counts"] = False  # the whole table has been screened
+    data = Distribution.from_samples(samples, variables=chosen, rows=rows, missing=missing, **roles)
+    if transform is None:  # text is held as categories, which is no declaration that it is discrete
+        check_discrete(data.variables, list(data.states.values()), data.n or 0, set())
+    return replace(data, notes=(*notes, *data.notes))
+
+
+def _choose(
+    names: Names, variables: Any, drop: Any, reserved: Sequence[Hashable]
+) -> tuple[list[Hashable], int]:
+    """The variables to read, and how many there are to choose from."""
+    available = [name for name in names.known if name not in reserved]
+    chosen = available
+    if variables is not None:
+        chosen = names.find(inputs.as_names(variables), "the file")
+        if both := [repr(name) for name in chosen if name in reserved]:
+            raise ValueError(
+                f"Column {listing(both)} holds the counts, weights or groups, so it cannot also "
+                "be a variable. If each row is one sample, give counts=False."
+            )
+    dropped = set(names.find(inputs.as_names(drop, "drop"), "the file, for drop="))
+    if not (chosen := [name for name in chosen if name not in dropped]):
+        raise ValueError("No columns are left to be variables.")
+    return chosen, len(available)
+
+
+def _count_column(source: Source) -> Hashable | None:
+    """The column that is plainly the counts. One that only may be is refused."""
+    frame = source.samples
+    found = [name for name in source.names if str(name).casefold() in _COUNT_NAMES]
+    found = [name for name in found if has_numbers(frame[name]) or frame[name].isna().all()]
+    if not found:
+        check_no_count_column(frame, source.names)
+        return None
+    name, others = found[0], frame.drop(columns=found)
+    # A column of identifiers would make any rows distinct.
+    repeating = [other for other, column in others.items() if not column.is_unique]
+    repeated = others[repeating or others.columns].duplicated()
+    if len(found) == 1 and not repeated.any():
+        return name
+    if len(found) > 1:
+        doubt = f"so may {found[1]!r}"
+    else:
+        doubt = f"{frame.index.name} {repeated.idxmax()} repeats an earlier row's other columns"
+    raise ValueError(
+        f"Column {name!r} may be counts, but {doubt}. Give counts={name!r} if it is, "
+        "or counts=False if each row is one sample."
+    )
+
+
+def _role_values(source: Source, role: str, name: Hashable) -> np.ndarray:
+    """A column of counts, weights or groups, with any bad cell named by its place."""
+    if not isinstance(source.samples, pd.DataFrame):
+        return inputs.per_row(role, name, source.samples, source.names)
+    column = source.samples[name]
+    bad, rule = column.isna(), "filled in"
+    if role != "groups":
+        check_numbers(column, role, " If it is a variable, give counts=False." * (role == "counts"))
+        values = column.to_numpy(float, na_value=np.nan)
+        bad, rule = ~(np.isfinite(values) & (values >= 0)), "numbers of at least 0"
+        if role == "counts":
+            bad, rule = bad | (values != np.floor(values)), "whole " + rule
+    if bad.any():
+        advice = " For shares or sampling weights, use weights=." * (role == "counts")
+        raise ValueError(
+            f"The {role} must be {rule}, but column {name!r} has "
+            f"{locate(column, column[bad])}.{advice}"
+        )
+    return column.to_numpy()
+
+
+def _without_values(samples: Any, na_values: Iterable[Hashable]) -> Any:
+    """With the values that the user declared missing made so."""
+    typed = [na_values] if np.isscalar(na_values) else list(na_values)
+    if not (declared := {value_of(tidy(str(value))) for value in typed}):
+        return samples
+    if not isinstance(samples, pd.DataFrame):
+        frame = pd.DataFrame(dense(samples))
+        return frame.mask(frame.isin(declared)).to_numpy()
+    return samples.apply(recode, args=(lambda value: None if value in declared else value,))
+
+
+def _transformed(samples: Any, transform: Callable[[Any], Any]) -> Any:
+    result = transform(samples.toarray() if sparse.issparse(samples) else samples)
+    if not hasattr(result, "shape"):
+        raise TypeError(f"transform must return a table of samples, not {type(result).__name__}.")
+    return result
+
+
+def _settled(frame: pd.DataFrame, case: str | None, notes: list[str]) -> pd.DataFrame:
+    """With each column's text settled, or an error that names the option that would settle it."""
+    frame = frame.copy(deep=False)
+    mixed = []
+    for name, column in frame.items():
+        if not (texts := texts_of(column)):
+            continue
+        numeric = has_numbers(column)
+        _check_no_gap_marker(column, texts, numeric)
+        if numeric:
+            mixed.append(f"{name!r} has {locate(column, texts)}")
+        if case != "keep":
+            frame[name] = _one_spelling(column, texts, merge=case == "merge")
+    if mixed:
+        notes.append(f"Text among numbers counts as a state of its own: {listing(mixed, 4)}.")
+    return frame
+
+
+def _check_no_gap_marker(column: pd.Series, texts: list[str], numeric: bool) -> None:
+    for text in texts:
+        if _SPREADSHEET_ERROR.fullmatch(text) or (numeric and _GAP_AMONG_NUMBERS.fullmatch(text)):
+            raise ValueError(
+                f"Column {column.name!r} has {locate(column, [text])}, which looks like a missing "
+                f"value. Declare it with na_values=[{text!r}]; missing='state' then keeps it as "
+                "an answer, and missing='drop' leaves those rows out."
+            )
+    if numeric and all(as_number(text, ",") is not None for text in texts):
+        check_numbers(column, "compared")
+
+
+def _one_spelling(column: pd.Series, texts: list[str], merge: bool) -> pd.Series:
+    spellings: dict[str, str] = {}
+    for text in texts:
+        first = spellings.setdefault(text.casefold(), text)
+        if first != text and not merge:
+            raise ValueError(
+                f"Column {column.name!r} has {locate(column, [first])} and "
+                f"{locate(column, [text])}. Give case='merge' if they are one answer, "
+                "or case='keep' if they are two, as alleles are."
+            )
+    if len(spellings) == len(texts):
+        return column
+    return recode(column, lambda value: spellings.get(str(value).casefold(), value))

@@ -1,0 +1,173 @@
+"""Spike times to a raster."""
+
+import os
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..base.delimited import Names
+from ..base.errors import TooLargeError, check_integer
+from ..base.text import plural
+from .distribution import Distribution
+from .inputs import as_names
+from .readers import Format
+from .readers.spike_files import load_spike_times
+from .spike_times import Spikes, as_spikes, seconds
+
+MOST_BINS = 10**8
+_ROUNDING = 8 * np.finfo(float).eps  # of parsing a time, subtracting the start and dividing
+
+
+def bin_spikes(
+    times: Any,
+    width: Any,
+    *,
+    start: Any = None,
+    stop: Any = None,
+    max_count: int = 1,
+    units: Iterable[Hashable] | None = None,
+    columns: Sequence[Hashable] | None = None,
+) -> Distribution:
+    """A raster of spikes: one variable a unit, one row a bin, held sparsely.
+
+    Bin k is [start + k·width, start + (k + 1)·width), and a spike within rounding error of an
+    edge is on it. A part of a bin at the end is left out. Time is O(spikes · log spikes), and
+    memory O(spikes), with one number a bin if there are trials. The limit is 10⁸ bins.
+
+    Parameters
+    ----------
+    times : {unit: times}, a list of trains, a DataFrame with one row a spike, or a file of these.
+        Times from neo and pynapple are taken in seconds.
+    width : of a bin, in the unit of the times.
+    start, stop : of the recording, or one of each an epoch. Epochs become the data's groups.
+        They may be left out for neo and pynapple objects, which carry their own.
+    max_count : the highest state. With 1, a bin says only whether the unit fired.
+    units : the units to keep, in order. One that a table never mentions is kept as silent.
+    columns : a table's unit, time and trial columns, if their names do not tell. With a trial
+        column, times are within trials, and `start` and `stop` apply to each trial.
+
+    Examples
+    --------
+    >>> data = bin_spikes({"a": [0.3, 0.6, 0.7], "b": []}, 0.1, start=0, stop=0.8)
+    >>> data.to_frame()["a"].tolist()
+    [0, 0, 0, 1, 0, 0, 1, 1]
+    """
+    max_count = check_integer("max_count", max_count, 1)
+    if isinstance(times, str | os.PathLike):
+        times = load_spike_times(times, Format())
+    spikes = as_spikes(times, columns)
+    if np.ndim(step := _as_typed(width)) or not 0 < step < np.inf:
+        raise ValueError(f"The bin width must be one positive number, not {width!r}.")
+    starts, sizes = _epochs(spikes, float(step), start, stop)
+    if units is not None:
+        spikes = _only(spikes, as_names(units, "units"), is_table=hasattr(times, "columns"))
+
+    taken, bins = _bins(spikes, float(step), starts, sizes)
+    if len(spikes.times) and not len(taken):
+        raise ValueError(f"No spike lies between start= and stop=. {_extent(spikes)}")
+    ones = np.ones(len(bins), np.int32)
+    shape = (int(sizes.sum()), len(spikes.units))
+    raster = sparse.csc_array((ones, (bins, spikes.owners[taken])), shape)
+    n_capped = int(np.count_nonzero(raster.data > max_count))
+    np.minimum(raster.data, min(max_count, len(bins)), out=raster.data)
+
+    groups = np.repeat(np.arange(len(sizes)), sizes) if len(sizes) > 1 else None
+    data = Distribution.from_samples(raster, variables=spikes.units, groups=groups, rows="series")
+    notes = [f"Binned {plural(len(bins), 'spike')} in {plural(shape[0], 'bin')} of {step:g}."]
+    if n_outside := np.count_nonzero(np.bincount(taken, minlength=len(spikes.times)) == 0):
+        notes.append(f"Left out {plural(int(n_outside), 'spike')} outside the bins.")
+    if n_capped:
+        notes.append(f"Capped {plural(n_capped, 'count')} at {max_count}.")
+    return replace(data, notes=tuple(notes))
+
+
+def _as_typed(value: Any) -> np.ndarray:
+    """Seconds in double precision, where single precision's 0.1 means 0.1."""
+    array = seconds(value)
+    return array.astype(str).astype(float) if array.dtype == np.float32 else array
+
+
+def _extent(spikes: Spikes) -> str:
+    if not len(spikes.times):
+        return "There are no spikes."
+    return f"The spikes run from {spikes.times.min():.10g} to {spikes.times.max():.10g}."
+
+
+def _whole_bins(times: np.ndarray, starts: np.ndarray, width: float) -> np.ndarray:
+    """floor((times − starts) / width), as decimal arithmetic would give it."""
+    slack = _ROUNDING * (np.abs(times, dtype=float) + np.abs(starts))
+    if times.dtype == np.float32:
+        slack += np.abs(np.spacing(times)) / 2
+    with np.errstate(over="ignore"):
+        return np.floor((times - starts + np.minimum(slack, width / 4)) / width)
+
+
+def _epochs(spikes: Spikes, width: float, start: Any, stop: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Where each epoch starts, and how many bins it has."""
+    start, stop = (
+        (spikes.span[0] if start is None else start),
+        (spikes.span[1] if stop is None else stop),
+    )
+    if start is None or stop is None:
+        raise ValueError(
+            "Give start= and stop=: silence counts as data, so the result depends on when the "
+            f"recording ran. {_extent(spikes)}"
+        )
+    starts, stops = _as_typed(start).ravel(), _as_typed(stop).ravel()
+    if spikes.trials is not None:
+        starts, stops = (
+            np.repeat(e, spikes.n_trials if len(e) == 1 else 1) for e in (starts, stops)
+        )
+    wanted = len(starts) if spikes.trials is None else spikes.n_trials
+    if not len(starts) == len(stops) == wanted > 0:
+        raise ValueError(
+            f"start= and stop= need one time each for {plural(max(wanted, 1), 'epoch')}, "
+            f"but have {len(starts):,} and {len(stops):,}."
+        )
+    if not (np.isfinite(starts) & np.isfinite(stops) & (starts < stops)).all():
+        raise ValueError("Each stop= must be a finite time after its start=.")
+    sizes = _whole_bins(stops, starts, width)
+    if not 1 <= sizes.sum() <= MOST_BINS:
+        error = TooLargeError if sizes.any() else ValueError
+        raise error(
+            f"Bins of {width:g} over a time of {(stops - starts).sum():g} make {sizes.sum():.3g} "
+            f"whole bins, but there must be from 1 to {MOST_BINS:,}. Is the width in the same "
+            "unit as the times?"
+        )
+    return starts, sizes.astype(np.int64)
+
+
+def _only(spikes: Spikes, units: Sequence[Hashable], is_table: bool) -> Spikes:
+    names = Names(spikes.units)
+    if is_table and any(unit in names for unit in units):
+        units = [names.get(unit) if unit in names else unit for unit in units]
+    else:
+        units = names.find(units, "the units")
+    places = {unit: place for place, unit in enumerate(units)}
+    owners = np.array([places.get(unit, -1) for unit in spikes.units])[spikes.owners]
+    kept = owners >= 0
+    trials = None if spikes.trials is None else spikes.trials[kept]
+    return spikes._replace(
+        units=list(units), owners=owners[kept], times=spikes.times[kept], trials=trials
+    )
+
+
+def _bins(
+    spikes: Spikes, width: float, starts: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The spikes that fall in a bin, by position, and their bins. Epochs may share a spike."""
+    taken = np.arange(len(spikes.times))
+    epochs = np.zeros(1, np.intp) if spikes.trials is None else spikes.trials
+    if spikes.trials is None and len(starts) > 1:
+        order = np.argsort(spikes.times)
+        margins = [starts - width, starts + (sizes + 1) * width]
+        first, last = np.searchsorted(spikes.times[order], margins)
+        epochs = np.repeat(np.arange(len(starts)), last - first)
+        taken = order[np.arange(len(epochs)) + (last - np.cumsum(last - first))[epochs]]
+    within = _whole_bins(spikes.times[taken], starts[epochs], width)
+    inside = (within >= 0) & (within < sizes[epochs])
+    bins = within + (np.cumsum(sizes) - sizes)[epochs]
+    return taken[inside], bins[inside].astype(np.int64)

@@ -1,0 +1,98 @@
+"""Graphs from files and from inline text."""
+
+import networkx as nx
+import pytest
+
+from graphinfo.structure.reading import read_graph
+
+PATH = nx.Graph([("a", "b"), ("b", "c")])
+PATH.add_node("d")
+
+
+@pytest.fixture
+def reading(tmp_path):
+    def read_text(text, **options):
+        (tmp_path / "graph.txt").write_text(text, encoding="utf-8")
+        return read_graph(tmp_path / "graph.txt", **options)
+
+    return read_text
+
+
+def shape(graph):
+    return set(graph), set(map(frozenset, graph.edges))
+
+
+@pytest.mark.parametrize("variables", [None, "abcde"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a b\nb c\nd\n",
+        "\ufeffa,b\r\n\r\n b , c\r\nd,\r\nb,a\r\n",
+        "# my graph, by hand\na\tb\nb\tc\nd\td\n",
+        "source;target\na;b\nb;c\nd;\n",
+        "Edges\n\nweight,To,From\n0.5,a,b\n2,c,b\n,d,\n",
+        "a b 0.5\nb c 2\nd\n",
+        "a b {'weight': 3}\nb c {}\nd\n",
+        "a-b\nb-c\nd\n",
+        ",a,b,c,d\na,0,1,0,0\nb,1,0,1,0\nc,0,1,0,0\nd,0,0,0,0\n",
+        "name,a,b,c,d\nd,,,,\na,1,0.3,,\nb,,,2,\nc,,,,\n",
+        '"a" "b" "c" "d"\n"a" 0 1 0 0\n"b" 1 0 1 0\n"c" 0 1 0 0\n"d" 0 0 0 0\n',
+        "a,b,c,d\n0,1,0,0\n1,0,1,0\n0,1,0,0\n0,0,0,0\n",
+    ],
+)
+def test_files(reading, text, variables):
+    assert shape(reading(text, variables=variables)) == shape(PATH)
+
+
+@pytest.mark.parametrize("variables", [None, "abcde"])
+@pytest.mark.parametrize("text", ["a-b b-c d", "a-b-c, d", "a - b; c--b; d", "a–b b–c d"])
+def test_inline(text, variables):
+    assert shape(read_graph(text, variables=variables)) == shape(PATH)
+
+
+def test_names_match_the_data_however_typed(reading):
+    assert list(reading("1 2\n2 3.0\n").nodes) == [1, 2, 3]
+    assert list(reading("one,other\n1,2\n2,3\n").nodes) == [1, 2, 3]
+    assert list(read_graph("1-2", variables=["1", 2]).nodes) == ["1", 2]
+    assert list(reading("u v\nv w\n").nodes) == ["u", "v", "w"]
+    assert list(reading("x,y\nu,v\n").nodes) == ["x", "y", "u", "v"]
+    assert list(reading("x,y\na,b\n", header=True).nodes) == ["a", "b"]
+    names = ["blood pressure", "well-being", "Age"]
+    graph = read_graph("blood pressure-well-being, age-well-being", variables=names)
+    assert shape(graph) == shape(nx.path_graph(names))
+
+
+def test_graphml_keeps_its_order(tmp_path):
+    nx.write_graphml(nx.Graph([(1, 2), (2, "x")], order=3), tmp_path / "g.graphml")
+    graph = read_graph(tmp_path / "g.graphml")
+    assert (list(graph.edges), graph.graph) == ([(1, 2), (2, "x")], {"order": 3})
+    nx.write_graphml(nx.DiGraph([(1, 2)]), tmp_path / "g.graphml")
+    with pytest.raises(ValueError, match="directed"):
+        read_graph(tmp_path / "g.graphml")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("a b c\nb c\n", "Line 1 of the graph has 3 cells"),
+        ("0 1 0\n1 0 1\n0 1 0\n", "needs its names"),
+        ("a b 1\nb c 0\n", "line 2 has weight 0"),
+        ("gene,partner\na,b\n", "If it is a header"),
+        ("a b\nb smoke\n", "Not in the data: 'smoke'"),
+        (",a,b,c\na,0,1,0\nb,0,0,1\nc,1,0,0\n", "links 'a' to 'b' and not back"),
+        (",a,b,c\na,1,.2,.1\nb,.2,1,.5\nc,.1,.5,1\n", "complete graph"),
+    ],
+)
+def test_refusals(reading, text, message):
+    with pytest.raises(ValueError, match=message):
+        reading(text, variables=["a", "b", "c", 0, 1])
+
+
+def test_inline_refusals():
+    with pytest.raises(FileNotFoundError, match=r"my-edges\.csv"):
+        read_graph("my-edges.csv")
+    with pytest.raises(ValueError, match="two hyphens"):
+        read_graph("a-b-c", variables=["a", "a-b", "b-c", "c"])
+    with pytest.raises(ValueError, match="lacks an end"):
+        read_graph("a-b b-")

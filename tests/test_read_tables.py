@@ -1,0 +1,254 @@
+"""Tables as people save them give the clean file's result, or a message that settles it."""
+
+import gzip
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from graphinfo.base.errors import TooLargeError
+from graphinfo.data.discretise import discretise
+from graphinfo.data.readers import read
+
+RNG = np.random.default_rng(0)
+FRAME = pd.DataFrame(
+    {
+        "smoke": RNG.choice(["no", "yes"], 40),
+        "dose": RNG.choice([0, 1, 2], 40),
+        "région": RNG.choice(["None", "north east"], 40),
+    }
+)
+CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
+HEADER, *LINES = CLEAN.splitlines()
+COUNTS = "a,b,count\ny,y,5\ny,n,0\nn,y,7\nn,n,30\n"
+
+
+@pytest.fixture
+def reading(tmp_path):
+    def read_text(text, name="data.csv", **options):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read(tmp_path / name, **options)
+
+    return read_text
+
+
+def values(data):
+    return data.to_frame().to_numpy().tolist()
+
+
+def with_line(place, line):
+    return "\n".join([HEADER, *LINES[:place], line, *LINES[place:]])
+
+
+SPELLINGS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": FRAME.to_csv(index=False, sep=" "),
+    "bom": "\ufeff" + CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "blank rows": "\n\n" + with_line(3, "\n  \n,,") + "\n,,\n\n",
+    "blank below header": with_line(0, ""),
+    "padded": CLEAN.replace(",", " \xa0, "),
+    "title": "Survey of 2020\n\n" + CLEAN,
+    "title with comma": "Survey, wave 2\n" + CLEAN,
+    "padded title": "Survey,,\n,,\n" + CLEAN,
+    "metadata": "Exported,today,noon\nRows,40,\n\n" + CLEAN,
+    "comment": "# one, two, three\n" + CLEAN,
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "1 beside 1.0": CLEAN.replace(",1,", ",1.0,", 4),
+    "quoted": FRAME.to_csv(index=False, quoting=1),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator in rows": HEADER + "\n" + ",\n".join([*LINES, ""]),
+    "decomposed accent": CLEAN.replace("é", "e\u0301"),
+    "pandas index": FRAME.to_csv(),
+    "R row names": FRAME.to_csv(sep=" ", index_label=False, quoting=2),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_spellings_give_the_clean_result(reading, spelling):
+    data = reading(SPELLINGS[spelling])
+    assert data.variables == tuple(FRAME.columns)
+    assert values(data) == FRAME.to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options"),
+    [
+        (CLEAN.replace("yes", "Yes", 1), r"'Yes' on line \d+ and 'yes'", {"case": "merge"}),
+        (CLEAN.encode("cp1252"), "Line 1 .*encoding=", {"encoding": "cp1252"}),
+        (CLEAN.encode("utf-16"), "encoding=", {"encoding": "utf-16"}),
+        (with_line(5, "yes,1"), r"Line 7 has 2 cells.*skip=\[7\]", {"skip": [7]}),
+        (with_line(5, "yes,1,None,4"), "Line 7 has 4 cells", {"skip": [7]}),
+        (with_line(0, "answer,mg,name"), r"Line 2 .*skip=\[2\]", {"skip": [2]}),
+        (with_line(9, HEADER), "Line 11 .*repeats the header", {"skip": [11]}),
+        (with_line(40, "Total,37,"), "Line 42 .*totals", {"skip": [42]}),
+        (with_line(40, "Source: a survey,,"), "Line 42", {"skip": [42]}),
+        (CLEAN.replace(",", ";").replace(";1;", ";1,0;", 2), "decimal=','", {"decimal": ","}),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(reading, text, message, options):
+    with pytest.raises(ValueError, match=message):
+        reading(text)
+    expected = FRAME.map(lambda cell: str(cell).lower()).to_numpy().tolist()
+    assert [[str(c).lower() for c in row] for row in values(reading(text, **options))] == expected
+
+
+@pytest.mark.parametrize("sep", [",", " "])
+@pytest.mark.parametrize("line", [["0"], ["0", "1", "0"]])
+def test_a_ragged_row_far_down_is_found(reading, sep, line):
+    rows = [["a", "b"], *[['"x,y"', "1"]] * 900, line, ["0", "0"]]
+    with pytest.raises(ValueError, match="Line 902 has"):
+        reading("\n".join(map(sep.join, rows)), missing="drop")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        ("a,b,a\n0,1,0\n1,1,0\n", "Columns 1, 3 on line 1 share the name 'a'"),
+        ("a,b\n0,1,1\n0,0,1\n", "Line 2 has 3 cells"),
+        ('a,b\n0,1\n0,"1\n1,1\n', "line|Line"),
+        (COUNTS.replace("7", "7.5"), "7.5 on line 4"),
+        (COUNTS.replace("7", ""), "a blank on line 4"),
+        (COUNTS.replace("7", "about 7"), "'about 7' on line 4"),
+        (COUNTS + "y,y,2\n", "line 6 repeats.*counts='count'.*counts=False"),
+        (COUNTS + ",,42\n", "totals"),
+        (COUNTS.replace("count", "n"), "counts='n'"),
+        ("id,a,count\n1,y,2\n2,y,0\n3,n,1\n4,n,3\n", "may be counts"),
+        (with_line(4, "no,n/a,None"), r"'n/a' on line 6.*na_values=\['n/a'\]"),
+        (with_line(4, "#REF!,1,None"), "'#REF!' on line 6"),
+        ("a,b\n" + "".join(f"p{k},{k % 2}\n" for k in range(50)), "identifiers"),
+        ("a,b\n" + "".join(f"{k / 7},{k % 2}\n" for k in range(99)), "continuous"),
+        ("1,2,3\n" + "1,2,3\n3,1,2\n2,3,1\n" * 4, "header=True"),
+        ("a,b\n" + "a,B\nA,b\na,b\n" * 4, "header=True"),
+        ("0 1 1 0 1\n1 1 0 0 1\n", "transposed.*unit_axis=0"),
+    ],
+)
+def test_refusals_name_the_cause(reading, text, message):
+    with pytest.raises(ValueError, match=message):
+        reading(text)
+
+
+@pytest.mark.parametrize("name", ["count", "Freq", "COUNT"])
+def test_counts_are_recognised_on_the_whole_table(reading, name):
+    data = reading(COUNTS.replace("count", name), variables=["b"])
+    assert (data.variables, data.n, data.rows) == (("b",), 42, "independent")
+    assert data.to_table().tolist() == pytest.approx([30 / 42, 12 / 42])
+    assert data.notes == (f"Took column {name!r} as counts.", "Read 1 of 2 variables.")
+
+
+def test_counts_can_be_named_or_denied(reading):
+    assert reading(COUNTS + "y,y,2\n", counts="count").n == 44
+    assert reading(COUNTS, counts=False).variables == ("a", "b", "count")
+    assert reading(COUNTS, weights="count").kind == "weights"
+    assert reading("a,freq\ny,often\nn,never\n").n == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "variables", "n"),
+    [
+        ("0,1,1\n1,0,1\n1,1,0\n0,0,0\n", (0, 1, 2), 4),
+        ("y,n,y\nn,y,n\ny,n,n\nn,n,y\n", (0, 1, 2), 4),
+        ("m,yes\nf,no\nm,no\nf,yes\n", (0, 1), 4),
+        ("1,,\n" + "0,1,1\n1,0,0\n" * 3, (0, 1, 2), 7),
+        ("0,1,2\n" + "0,1,1\n1,0,0\n" * 5, (0, 1, 2), 10),
+        ("12,15,31\n" + "0,1,1\n1,0,0\n" * 5, (12, 15, 31), 10),
+        ("smoker,sex,age\n" + "smoker,m,old\nnot,f,young\n" * 3, ("smoker", "sex", "age"), 6),
+        ("# x y\n0.0e+00 1.0e+00\n1.0e+00 1.0e+00\n", ("x", "y"), 2),
+        ("a,,\n" + "0,1,1\n1,0,0\n" * 3, (0, 1, 2), 6),
+        ("answer\nyes\nno\nyes\n", ("answer",), 3),
+    ],
+)
+def test_headers(reading, text, variables, n):
+    data = reading(text, missing="state")
+    assert (data.variables, data.n) == (variables, n)
+
+
+def test_alleles_stay_apart(reading):
+    data = reading("a,b\n" + "a,B\nA,b\na,b\n", header=True, case="keep")
+    assert (data.states["a"], data.n) == (("A", "a"), 3)
+
+
+def test_missing_answers_count_only_where_analysed(reading):
+    text = "a,b,c\nNone,1,\ny,?,1\nNA,0,1\ny,0,-9\nNone,1,0\nNA,NA,NA\n"
+    data = reading(text, missing="drop", na_values=["-9"])
+    assert data.states["a"] == ("None", "y")
+    assert data.select(["a"]).complete().n == 4
+    assert data.complete().n == 1
+    assert "Dropped 5 of 6 rows" in data.complete().notes[-1]
+    with pytest.raises(ValueError, match="missing='drop'"):
+        reading(text).entropy()
+
+
+def test_columns_are_chosen_however_they_are_typed(reading):
+    text = "id,1,Two,trial\n" + "".join(f"p{k},{k % 2},{k % 3},{k // 9}\n" for k in range(45))
+    assert reading(text, variables=["two", "1"]).variables == ("Two", 1)
+    data = reading(text, drop=["id"], groups="trial")
+    assert (data.variables, data.groups.max()) == ((1, "Two"), 4)
+    with pytest.raises(ValueError, match="did you mean 'trial'"):
+        reading(text, drop=["trail"])
+
+
+def test_text_among_numbers_is_reported(reading):
+    data = reading("kids,b\n" + "0,y\n10,n\n3+,y\n2,n\n" * 2)
+    assert data.states["kids"] == (0, 2, 10, "3+")
+    assert "'3+' on line 4" in data.notes[-1]
+
+
+def test_a_transposed_table_takes_its_names_from_the_first_column(reading):
+    data = reading("u1,0,1,1,0\nu2,1,1,0,0\n", unit_axis=0)
+    assert (data.variables, values(data)) == (("u1", "u2"), [[0, 1], [1, 1], [1, 0], [0, 0]])
+
+
+def test_signals_are_discretised_on_the_way_in(reading):
+    signals = pd.DataFrame(RNG.normal(size=(200, 2)), columns=["x", "y"])
+    data = reading(signals.to_csv(index=False), transform=partial(discretise, quantiles=2))
+    assert values(data) == (signals > signals.median()).astype(int).to_numpy().tolist()
+
+
+def test_gzip(reading):
+    assert values(reading(gzip.compress(CLEAN.encode()), "d.csv.gz")) == FRAME.to_numpy().tolist()
+
+
+def test_excel(tmp_path):
+    pytest.importorskip("openpyxl")
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        FRAME.to_excel(book, sheet_name="answers", startrow=2, startcol=1, index=False)
+        book.sheets["answers"]["A1"] = "A survey"
+        FRAME[:5].to_excel(book, sheet_name="pilot")
+    with pytest.raises(ValueError, match=r"several sheets: answers, pilot.*key="):
+        read(path)
+    data = read(path, key="answers")
+    assert (data.variables, values(data)) == (tuple(FRAME), FRAME.to_numpy().tolist())
+    assert values(read(path, key="pilot")) == FRAME[:5].to_numpy().tolist()
+
+
+def test_parquet(tmp_path):
+    pytest.importorskip("pyarrow")
+    levels = pd.Categorical(["low", "high", "low", "high"], ["low", "high"])
+    frame = pd.DataFrame({"a": ["y", "?", None, "n"], "b": levels, "c": [True, False] * 2})
+    frame.to_parquet(tmp_path / "d.parquet")
+    data = read(tmp_path / "d.parquet", missing="drop").complete()
+    assert (data.states["b"], values(data)) == (
+        ("low", "high"),
+        [["y", "low", True], ["n", "high", False]],
+    )
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "npy", "npz", "mat", "h5", "csv.gz", "pkl"])
+def test_a_damaged_file_is_one_clear_error(reading, suffix):
+    with pytest.raises((ValueError, ImportError), match=r"Cannot read|pip install"):
+        reading(CLEAN, f"data.{suffix}")
+
+
+def test_a_huge_text_file_is_refused_unread(reading, monkeypatch):
+    monkeypatch.setattr("graphinfo.base.files.MOST_TEXT_BYTES", 10)
+    with pytest.raises(TooLargeError, match="Parquet"):
+        reading(CLEAN)

@@ -1,0 +1,153 @@
+"""Binning spikes and discretising signals."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import io, sparse
+
+from graphinfo.base.errors import TooLargeError
+from graphinfo.data.discretise import discretise
+from graphinfo.data.spikes import bin_spikes
+
+TRAINS = {0: [0.3, 0.6, 0.7], 1: [0.05, 0.61, 0.62]}
+TABLE = pd.DataFrame([(u, t) for u in TRAINS for t in TRAINS[u]], columns=["unit", "time"])
+
+
+def fired(data):
+    return {name: np.flatnonzero(column).tolist() for name, column in data.to_frame().items()}
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(("width", "start"), [(100, 0), (1, 0), (20, 1300), (7, -2100)])
+def test_bins_agree_with_whole_milliseconds(dtype, width, start):
+    ticks = np.random.default_rng(0).integers(-3000, 60_000, 4000)
+    data = bin_spikes(
+        {"a": (ticks / 1000).astype(dtype)}, width / 1000, start=start / 1000, stop=50, max_count=99
+    )
+    n_bins = (50_000 - start) // width
+    expected = np.bincount((ticks[ticks >= start] - start) // width)[:n_bins]
+    assert data.to_frame()["a"].tolist() == expected.tolist()
+    assert f"Left out {4000 - expected.sum()} spikes" in data.notes[1]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        TRAINS,
+        list(TRAINS.values()),
+        TABLE,
+        TABLE[["time", "unit"]].set_axis(["x", "y"], axis=1),
+        TABLE.assign(amplitude=1.5),
+        TABLE.assign(time=pd.to_timedelta(TABLE["time"] * 1000, unit="ms").dt.round("ms")),
+    ],
+)
+def test_every_form_gives_one_raster(times):
+    data = bin_spikes(times, 0.1, start=0, stop=1)
+    assert fired(data) == {0: [3, 6, 7], 1: [0, 6]}
+    assert (data.n, data.rows, data.states[1]) == (10, "series", (0, 1))
+    assert sparse.issparse(data.store.codes)
+
+
+def test_files(tmp_path):
+    TABLE.to_csv(tmp_path / "long.csv", index=False)
+    np.save(tmp_path / "long.npy", TABLE.to_numpy())
+    np.savez(tmp_path / "long.npz", **TABLE)
+    np.savez(tmp_path / "units.npz", **{str(unit): times for unit, times in TRAINS.items()})
+    cells = np.empty(2, object)
+    cells[:] = [np.array(times) for times in TRAINS.values()]
+    io.savemat(tmp_path / "cells.mat", {"spikes": cells, "rate": 1})
+    for path in tmp_path.iterdir():
+        assert fired(bin_spikes(path, 0.1, start=0, stop=1)) == {0: [3, 6, 7], 1: [0, 6]}, path
+
+
+def test_silent_units_are_kept():
+    assert fired(bin_spikes({"a": [0.5], "b": []}, 1, start=0, stop=2)) == {"a": [0], "b": []}
+    assert fired(bin_spikes(TABLE, 0.1, start=0, stop=1, units=[5, "1"])) == {5: [], 1: [0, 6]}
+
+
+def test_epochs_and_trials_become_groups():
+    data = bin_spikes(TRAINS, 0.1, start=[0.6, 0], stop=[0.8, 0.45])
+    assert fired(data) == {0: [0, 1, 5], 1: [0, 2]}
+    assert data.groups.tolist() == [0, 0, 1, 1, 1, 1]
+    data = bin_spikes(TABLE.assign(trial=[1, 1, 2, 2, 1, 1]), 0.1, start=0, stop=1)
+    assert fired(data) == {0: [3, 6, 17], 1: [6, 10]}
+    assert np.bincount(data.groups).tolist() == [10, 10]
+
+
+def test_objects_that_know_their_unit_and_span():
+    def milliseconds(value, **more):
+        scaled = SimpleNamespace(magnitude=np.divide(value, 1000))
+        return SimpleNamespace(rescale=lambda unit: scaled, **more)
+
+    train = milliseconds([300, 700], t_start=milliseconds(100), t_stop=milliseconds(900))
+    assert fired(bin_spikes([train], milliseconds(100))) == {0: [2, 6]}
+
+    class Group(dict):
+        time_support = SimpleNamespace(start=np.array([0.0, 5.0]), end=np.array([1.0, 6.0]))
+
+    group = Group({7: SimpleNamespace(t=np.array([0.5, 5.0]), time_support=None)})
+    assert fired(bin_spikes(group, 0.5)) == {7: [1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("times", "width", "span", "message"),
+    [
+        (TRAINS, 0.1, (None, None), "start= and stop=.*from 0.05 to 0.7"),
+        (TRAINS, 0, (0, 1), "positive"),
+        (TRAINS, 20, (0, 1), "same unit"),
+        (TRAINS, 0.1, (1, 0), "after"),
+        (TRAINS, 0.1, (5, 6), "No spike"),
+        (TRAINS, 0.1, ([0, 1], 2), "one time each"),
+        ({"a": [0.1, np.nan]}, 0.1, (0, 1), "NaN"),
+        ([0.1, 0.2], 0.1, (0, 1), "one list of times"),
+        (TABLE.assign(cluster=1), 0.1, (0, 1), "columns="),
+        (
+            pd.DataFrame({"unit": 0, "time": np.arange(40) / 10, "trial": np.arange(40) // 20}),
+            0.1,
+            (0, 4),
+            "follow one another",
+        ),
+    ],
+)
+def test_refusals(times, width, span, message):
+    with pytest.raises(ValueError, match=message):
+        bin_spikes(times, width, start=span[0], stop=span[1])
+
+
+def test_a_nanosecond_over_an_hour_is_refused():
+    with pytest.raises(TooLargeError, match=r"3.6e\+12"):
+        bin_spikes(TRAINS, 1e-9, start=0, stop=3600)
+
+
+def test_discretise_matches_its_definition():
+    signals = np.random.default_rng(0).normal([0, 50], [1, 9], (300, 2))
+    before = signals.copy()
+    scores = (signals - signals.mean(axis=0)) / signals.std(axis=0)
+    assert np.array_equal(discretise(signals), scores > 0)
+    assert np.array_equal(discretise(signals, z=[-1, 1]), np.digitize(scores, [-1, 1]))
+    assert np.bincount(discretise(signals, quantiles=3)[:, 1]).tolist() == [100, 100, 100]
+    assert discretise(signals, quantiles=0.9).sum(axis=0).tolist() == [30, 30]
+    assert np.array_equal(signals, before)
+
+
+def test_discretise_keeps_labels_gaps_and_constants():
+    frame = pd.DataFrame({"a": [1, np.nan, 3], "b": 0.1, "c": np.nan}, index=[5, 6, 7])
+    expected = pd.DataFrame({"a": [0, np.nan, 1], "b": 0, "c": np.nan}, index=[5, 6, 7])
+    pd.testing.assert_frame_equal(discretise(frame), expected, check_dtype=False)
+
+
+@pytest.mark.parametrize(
+    ("signals", "options", "message"),
+    [
+        ([[1.0]], {"z": 1, "quantiles": 2}, "not both"),
+        ([[1.0]], {"quantiles": [90]}, "between 0 and 1"),
+        ([[1.0]], {"quantiles": 10**12}, "100 levels"),
+        ([[np.inf]], {}, "infinity"),
+        (pd.DataFrame({"a": ["x"]}), {}, "'a' must be numbers"),
+    ],
+)
+def test_discretise_refusals(signals, options, message):
+    with pytest.raises(ValueError, match=message):
+        discretise(signals, **options)
