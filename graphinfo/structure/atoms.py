@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .cliques import subgraph
+from .chordal import chordality
 from .family import Family
 from .higher import clique_atoms
 from .pairwise import pairwise_atoms
+from .search import maximum_cardinality
 
 # A triangle and a vertex on each side: no smaller order-2 atom splits at a higher order.
 FEWEST_TO_SPLIT = 5
@@ -28,17 +29,9 @@ def split(family: Family) -> AtomTree:
     size = len(family.variables)
     if size and family.is_complete(range(size)):
         return AtomTree([tuple(range(size))], [-1], [()])
-    tree = _link(pairwise_atoms(family.neighbours), size)
     if family.order in (1, 2):
-        return tree
-    pieces = [
-        piece
-        for atom, separator in zip(tree.atoms, tree.separators, strict=True)
-        for piece in _split_at_cliques(family, atom, separator)
-    ]
-    if len(pieces) == len(tree.atoms):
-        return tree
-    return _merge_unmatched(family, _link(pieces, size))
+        return _link(pairwise_atoms(family.neighbours), size)
+    return _merge_unmatched(family, _link(_split_at_cliques(family), size))
 
 
 def _link(pieces: Iterable[Iterable[int]], size: int) -> AtomTree:
@@ -61,20 +54,45 @@ def _link(pieces: Iterable[Iterable[int]], size: int) -> AtomTree:
     return AtomTree(atoms, parents, separators)
 
 
-def _split_at_cliques(
-    family: Family, atom: tuple[int, ...], separator: tuple[int, ...]
-) -> list[Iterable[int]]:
-    """An order-2 atom split at all its cliques, starting from a piece that holds `separator`."""
-    if len(atom) < FEWEST_TO_SPLIT or family.is_complete(atom):
-        return [atom]
-    whole = len(atom) == len(family.variables)
-    neighbours = family.neighbours if whole else subgraph(family.neighbours, atom)
-    pieces = clique_atoms(neighbours, [atom.index(vertex) for vertex in separator])
-    return [map(atom.__getitem__, piece) for piece in pieces]
+def _split_at_cliques(family: Family) -> list[list[int]]:
+    """The atoms at unbounded order, ready to link. Two linear passes do what they can first."""
+    neighbours, size = family.neighbours, len(family.variables)
+    cliques, bend = chordality(neighbours)
+    if bend is None:
+        return cliques
+    coarse = pairwise_atoms(neighbours)
+    atoms: list[list[int]] = []
+    for piece in coarse:
+        if len(piece) < FEWEST_TO_SPLIT:
+            atoms.append(piece)
+        else:
+            atoms += clique_atoms(neighbours, range(size) if len(piece) == size else piece)
+    return coarse if len(atoms) == len(coarse) else _in_tree_order(atoms, size)
+
+
+def _in_tree_order(atoms: list[list[int]], size: int) -> list[list[int]]:
+    """Atoms ready to link: each time, the one that shares most with those before it."""
+    holding: list[list[int]] = [[] for _ in range(size)]
+    for number, atom in enumerate(atoms):
+        for vertex in atom:
+            holding[vertex].append(number)
+
+    def sharing_a_new_vertex(number: int) -> list[int]:
+        others = []
+        for vertex in atoms[number]:
+            others += holding[vertex]
+            holding[vertex].clear()
+        return others
+
+    return [atoms[number] for number in maximum_cardinality(len(atoms), sharing_a_new_vertex)]
 
 
 def _merge_unmatched(family: Family, tree: AtomTree) -> AtomTree:
     """Undo the splits at cliques that lie inside no matched marginal."""
+    if family.order is not None:  # these are cliques, so only their size can be at fault
+        widest = max(map(len, tree.separators), default=0)
+        if family.order == "all" or widest <= family.order:
+            return tree
     pieces: list[set[int]] = []
     piece_of: list[set[int]] = []
     for atom, parent, separator in zip(*tree, strict=True):

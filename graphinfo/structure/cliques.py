@@ -1,10 +1,10 @@
 """Small tools for graphs held as one set of neighbours for each of the vertices 0..N−1."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-Adjacency: TypeAlias = Sequence[Set[int]]
+Adjacency: TypeAlias = Sequence[set[int]]  # read only
 
 
 def subgraph(neighbours: Adjacency, vertices: Sequence[int]) -> list[set[int]]:

@@ -79,7 +79,7 @@ class _Cliques(Family):
 
     def __init__(self, variables: tuple[Hashable, ...], edges: Adjacency, order: Order) -> None:
         self.variables, self.order, self._edges = variables, order, edges
-        self.neighbours = [frozenset()] * len(variables) if order == 1 else edges
+        self.neighbours = [set()] * len(variables) if order == 1 else edges
         self._largest = len(variables) if order == "all" else order
 
     def with_order(self, order: Order) -> Family:
@@ -105,7 +105,7 @@ class _Cliques(Family):
         return bounded_cliques(subgraph(self.neighbours, positions), self._largest)
 
 
-class _Complete(Sequence[Set[int]]):
+class _Complete(Sequence[set[int]]):
     """The complete graph's adjacency, a row at a time."""
 
     def __init__(self, size: int) -> None:

@@ -1,0 +1,123 @@
+"""Chordal graphs: those whose atoms, at all orders, are cliques."""
+
+import heapq
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import networkx as nx
+
+from .cliques import Adjacency, is_clique
+from .family import GraphLike, as_family
+from .search import maximum_cardinality, shortest_path
+
+
+class Chordality(NamedTuple):
+    """A chordal graph's maximal cliques, or else three successive vertices of a chordless cycle."""
+
+    cliques: list[list[int]]
+    bend: tuple[int, int, int] | None
+
+
+def chordality(neighbours: Adjacency, start: int = 0) -> Chordality:
+    """Tarjan and Yannakakis's linear test. Each clique meets those before it within one of them."""
+    cliques: list[list[int]] = []
+    seen: set[int] = set()
+    time = [0] * len(neighbours)
+    previous = 0
+    for vertex in maximum_cardinality(len(neighbours), neighbours.__getitem__, start):
+        earlier = neighbours[vertex] & seen
+        if len(earlier) > 1:
+            last = max(earlier, key=time.__getitem__)
+            if len(apart := earlier - neighbours[last]) > 1:
+                return Chordality([], (last, vertex, min(apart - {last})))
+        if len(earlier) <= previous:
+            cliques.append(list(earlier))
+        cliques[-1].append(vertex)
+        previous, time[vertex] = len(earlier), len(seen)
+        seen.add(vertex)
+    return Chordality(cliques, None)
+
+
+def is_chordal(graph: GraphLike) -> bool:
+    """Whether every cycle of four or more vertices has a chord. Linear time.
+
+    Examples
+    --------
+    >>> is_chordal(nx.cycle_graph(3)), is_chordal(nx.cycle_graph(4))
+    (True, False)
+    """
+    return chordality(as_family(graph).neighbours).bend is None
+
+
+def chordless_cycle(graph: GraphLike) -> list[Hashable] | None:
+    """A cycle of four or more vertices with no chord, or None in a chordal graph. Linear time.
+
+    Examples
+    --------
+    >>> sorted(chordless_cycle(nx.house_graph()))
+    [0, 1, 2, 3]
+    """
+    family = as_family(graph)
+    bend = chordality(family.neighbours).bend
+    if bend is None:
+        return None
+    one, middle, other = bend
+    blocked = (family.neighbours[middle] | {middle}) - {one, other}
+    return list(family.labels([middle, *shortest_path(family.neighbours, one, [other], blocked)]))
+
+
+def triangulate(graph: GraphLike) -> nx.Graph:
+    """A minimal triangulation: a chordal graph from which no added edge can be dropped.
+
+    Added edges have `added=True`. They are few, though not always the fewest, which is NP-hard.
+    The result records `order="all"`, at which each of its atoms is solved in closed form.
+    The time is about (edges of the result) × (its largest clique).
+
+    Examples
+    --------
+    >>> [edge for *edge, added in triangulate(nx.cycle_graph(4)).edges(data="added") if added]
+    [[1, 3]]
+    """
+    family = as_family(graph)
+    result = family.graph()
+    result.graph["order"] = "all"
+    if chordality(family.neighbours).bend is not None:
+        filled = [set(around) for around in family.neighbours]
+        added = _drop_needless(filled, _fill(filled))
+        result.add_edges_from(map(family.labels, added), added=True)
+    return result
+
+
+def _fill(filled: list[set[int]]) -> list[tuple[int, int]]:
+    """Add, and return, the edges made by always eliminating a vertex of least degree."""
+    left = {vertex: set(around) for vertex, around in enumerate(filled)}
+    heap = sorted((len(around), vertex) for vertex, around in left.items())
+    added = []
+    while heap:
+        degree, vertex = heapq.heappop(heap)
+        if vertex not in left or degree != len(left[vertex]):
+            continue
+        around = left.pop(vertex)
+        for other in around:
+            new = around - left[other] - {other}
+            added += [(other, third) for third in new if other < third]
+            filled[other] |= new
+            left[other] |= new
+            left[other].remove(vertex)
+            heapq.heappush(heap, (len(left[other]), other))
+    return added
+
+
+def _drop_needless(filled: list[set[int]], added: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Keep only edges that are the sole chord of some square, which makes the filling minimal."""
+    while True:
+        needed = []
+        for one, other in reversed(added):
+            if is_clique(filled, filled[one] & filled[other]):
+                filled[one].remove(other)
+                filled[other].remove(one)
+            else:
+                needed.append((one, other))
+        if len(needed) == len(added):
+            return sorted(needed)
+        added = needed[::-1]

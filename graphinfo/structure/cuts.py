@@ -1,0 +1,204 @@
+"""Judging a proposed cut from the graph alone."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import networkx as nx
+
+from ..base.report import Report, Reported
+from ..base.text import braces, listing
+from .atoms import split
+from .decomposition import describe_order
+from .family import Family, GraphLike, Order, as_family
+from .hidden import induced_by, unjoined_pairs
+from .search import border, breadth_first, components, shortest_path, way_back
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_NAMED = 4
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Cut(Reported):
+    """A set of variables, judged as a place to split the graph. It prints as a sentence.
+
+    Attributes
+    ----------
+    verdict : "valid", "no separator" or "obstructed"
+        A cut is valid when I(G) = Σ I(side ∪ cut) − (k−1)·I(cut) for any data. That is so of every
+        separator, and of any larger set that leaves no atom with variables on two sides.
+    separator : frozenset
+    sides : list of frozenset
+        What is left without the cut.
+    induced : set of frozenset
+        The maximal interactions that summing out a side leaves on the cut, and the model lacks.
+    missing_edges : list of pairs
+        The pairs within those interactions that the graph does not join.
+    path : tuple
+        For "no separator", a path that goes round the cut.
+    graph : nx.Graph
+    """
+
+    family: Family
+    verdict: Literal["valid", "no separator", "obstructed"]
+    positions: tuple[int, ...]
+    side_positions: list[list[int]]
+    induced_positions: list[tuple[int, ...]]
+    path: tuple[Hashable, ...]
+
+    @property
+    def valid(self) -> bool:
+        return self.verdict == "valid"
+
+    @property
+    def separator(self) -> frozenset[Hashable]:
+        return frozenset(self.family.labels(self.positions))
+
+    @cached_property
+    def sides(self) -> list[frozenset[Hashable]]:
+        return [frozenset(self.family.labels(side)) for side in self.side_positions]
+
+    @cached_property
+    def induced(self) -> set[frozenset[Hashable]]:
+        return {frozenset(self.family.labels(part)) for part in self.induced_positions}
+
+    @cached_property
+    def missing_edges(self) -> list[tuple[Hashable, ...]]:
+        return unjoined_pairs(self.family, self.induced_positions)
+
+    @cached_property
+    def graph(self) -> nx.Graph:
+        return self.family.graph()
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for the cut, for each side and for each induced interaction."""
+        import pandas as pd
+
+        parts: list[tuple[str, Iterable[int]]] = [("cut", self.positions)]
+        parts += [("side", side) for side in self.side_positions]
+        parts += [("induced", part) for part in self.induced_positions]
+        rows = [(kind, self.family.labels(part)) for kind, part in parts]
+        return pd.DataFrame(rows, columns=["kind", "variables"])
+
+    def _report(self) -> Report:
+        cut = self._name(self.positions)
+        if self.verdict == "no separator":
+            steps = listing(self.path).replace(", ", " – ")
+            why = f"the path {steps} goes round it" if steps else "it leaves nothing to separate"
+            return Report(f"{cut} is no separator: {why}.")
+        if self.verdict == "obstructed":
+            return Report(f"The cut {cut} is obstructed: it {self._obstacle()}.")
+        if not self.positions:
+            why = "they share no variable"
+        elif self.family.is_saturated(self.positions):
+            why = "lies inside one matched marginal"
+        else:
+            why = "leaves every atom whole, though it is larger than a separator need be"
+        return Report(f"The cut {cut} is valid: it {self._parting()}, and {why}.")
+
+    def _name(self, part: Iterable[int]) -> str:
+        return braces(self.family.labels(part), most=8)
+
+    def _parting(self) -> str:
+        sides = self.side_positions
+        if len(sides) == 2:
+            return f"separates {self._name(sides[0])} from {self._name(sides[1])}"
+        return f"separates the {len(sides):,} sides {listing(map(self._name, sides), MOST_NAMED)}"
+
+    def _obstacle(self) -> str:
+        effects = listing(map(self._effect, self.induced_positions), MOST_NAMED)
+        return f"{self._parting()}, but summing out a side induces {effects}"
+
+    def _effect(self, part: tuple[int, ...]) -> str:
+        edges = [f"{one}–{other}" for one, other in unjoined_pairs(self.family, [part])]
+        if len(part) == 2:
+            return f"the missing edge {edges[0]}"
+        term = f"a {len(part)}-body interaction on {self._name(part)}"
+        if not edges:
+            return f"{term}, which the model lacks {describe_order(self.family.order)}"
+        return f"{term} with the missing edge{'s' * (len(edges) > 1)} {listing(edges, MOST_NAMED)}"
+
+
+def judge_cut(
+    graph: GraphLike,
+    separator: Iterable[Hashable],
+    *,
+    order: Order | None = None,
+    sides: Iterable[Iterable[Hashable]] | None = None,
+) -> Cut:
+    """`graphinfo.cut` with no data."""
+    family = as_family(graph, order)
+    positions = family.positions(separator, "The separator")
+    removed = set(positions)
+    pieces = components(family.neighbours, set(range(len(family.variables))) - removed)
+    groups = [] if sides is None else _read_sides(family, sides, removed)
+    path = _path_between(family, groups, pieces, removed)
+    if path or len(pieces) < 2:
+        path = path or _path_round(family, pieces, removed)
+        return Cut(family, "no separator", positions, _group(pieces, []), [], family.labels(path))
+    grouped = _group(pieces, groups)
+    induced = induced_by(family, pieces, removed)
+    obstructed = bool(induced) and _divides_an_atom(family, grouped)
+    return Cut(family, "obstructed" if obstructed else "valid", positions, grouped, induced, ())
+
+
+def _read_sides(
+    family: Family, sides: Iterable[Iterable[Hashable]], removed: set[int]
+) -> list[tuple[int, ...]]:
+    groups = [family.positions(side, "Each side") for side in sides]
+    if len(groups) < 2 or not all(groups):
+        raise ValueError("sides must be two or more lists of variables, none of them empty.")
+    if len(removed.union(*groups)) < len(removed) + sum(map(len, groups)):
+        raise ValueError("The sides must share no variable with each other or with the separator.")
+    return groups
+
+
+def _numbered(parts: Iterable[Iterable[int]]) -> dict[int, int]:
+    return {vertex: number for number, part in enumerate(parts) for vertex in part}
+
+
+def _group(pieces: list[list[int]], groups: list[tuple[int, ...]]) -> list[list[int]]:
+    """Each piece joins the side that names one of its variables, or else stands alone."""
+    side_of = _numbered(groups)
+    sides: list[list[int]] = [[] for _ in groups]
+    for piece in pieces:
+        named = next((vertex for vertex in piece if vertex in side_of), None)
+        if named is None:
+            sides.append(piece)
+        else:
+            sides[side_of[named]] += piece
+    return [sorted(side) for side in sides]
+
+
+def _path_between(
+    family: Family, groups: list[tuple[int, ...]], pieces: list[list[int]], removed: set[int]
+) -> list[int]:
+    """A path between two of the user's sides that avoids the cut, if there is one."""
+    side_of = _numbered(groups)
+    for piece in pieces:
+        named = [vertex for vertex in piece if vertex in side_of]
+        if others := {vertex for vertex in named if side_of[vertex] != side_of[named[0]]}:
+            return shortest_path(family.neighbours, named[0], others, removed)
+    return []
+
+
+def _path_round(family: Family, pieces: list[list[int]], removed: set[int]) -> list[int]:
+    """In the one piece left, a path between neighbours of the cut that lie far apart."""
+    if not pieces or len(pieces[0]) < 2:
+        return []
+    ends = border(family.neighbours, list(removed), set(pieces[0]))
+    if len(ends) < 2:
+        ends = frozenset(pieces[0])
+    trail: dict[int, int] = {}
+    *_, furthest = (
+        v for v in breadth_first(family.neighbours, min(ends), removed, trail) if v in ends
+    )
+    return way_back(trail, furthest)[::-1]
+
+
+def _divides_an_atom(family: Family, sides: list[list[int]]) -> bool:
+    side_of = _numbered(sides)
+    return any(len({side_of[v] for v in atom if v in side_of}) > 1 for atom in split(family).atoms)
