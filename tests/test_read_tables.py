@@ -77,6 +77,21 @@ def test_spellings_give_the_clean_result(reading, spelling):
 
 
 @pytest.mark.parametrize(
+    "spelling", sorted(SPELLINGS.keys() - {"R row names", "blank below header"})
+)
+def test_a_large_file_is_read_as_a_small_one_is(reading, monkeypatch, spelling):
+    top, second, rest = SPELLINGS[spelling].rpartition(
+        "north east" if CLEAN.rfind("north") < CLEAN.rfind("None") else "None"
+    )
+    lines = rest.splitlines(keepends=True)
+    text = top + second + lines[0] + lines[1] * 1000 + "".join(lines[1:])
+    expected = reading(text)
+    monkeypatch.setattr("graphinfo.data.readers.text._PEEK_CHARACTERS", 1200)
+    data = reading(text)
+    assert (data.n, data.notes, values(data)) == (1040, expected.notes, values(expected))
+
+
+@pytest.mark.parametrize(
     ("text", "message", "options"),
     [
         (CLEAN.replace("yes", "Yes", 1), r"'Yes' on line \d+ and 'yes'", {"case": "merge"}),
@@ -100,10 +115,21 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(reading, text, messa
 
 @pytest.mark.parametrize("sep", [",", " "])
 @pytest.mark.parametrize("line", [["0"], ["0", "1", "0"]])
-def test_a_ragged_row_far_down_is_found(reading, sep, line):
+@pytest.mark.parametrize("peek", [500, 1 << 18])
+def test_a_ragged_row_far_down_is_found(reading, monkeypatch, sep, line, peek):
+    monkeypatch.setattr("graphinfo.data.readers.text._PEEK_CHARACTERS", peek)
     rows = [["a", "b"], *[['"x,y"', "1"]] * 900, line, ["0", "0"]]
     with pytest.raises(ValueError, match="Line 902 has"):
         reading("\n".join(map(sep.join, rows)), missing="drop")
+
+
+@pytest.mark.parametrize("marker", ["", "NA", "?"])
+@pytest.mark.parametrize("early", ["0,1", "0,", "0,NA"])
+def test_values_first_met_far_down(reading, marker, early):
+    text = "\n".join(["a,b", early, *["0,1", "1,0"] * 400, f"{marker},1", "", "NA,NA", "2+,1.0"])
+    data = reading(text, missing="state")
+    assert data.states == {"a": (0, 1, "2+", "<missing>"), "b": (0, 1, "<missing>")}
+    assert data.n == 804
 
 
 @pytest.mark.parametrize(

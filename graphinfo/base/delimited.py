@@ -29,7 +29,7 @@ def separator(text: str, given: str | None, decimal: str = ".") -> str:
     """The separator given, or else the one that cuts most lines into equally many cells."""
     if given is not None:
         given = _SEPARATOR_NAMES.get(given, given)
-        if not isinstance(given, str) or len(given) != 1 or given in '"\n':
+        if not isinstance(given, str) or not re.fullmatch(r"[\t -!#-~]", given):
             raise ValueError(f"sep must be one character, 'tab' or 'space', not {given!r}.")
         return given
     lines = [line for line in _QUOTED.sub("x", text).split("\n") if line.strip()]

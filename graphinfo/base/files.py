@@ -28,8 +28,8 @@ def existing(path: FilePath) -> Path:
     return file
 
 
-def read_text(path: Path, encoding: str) -> str:
-    """The text of a plain or gzipped file, with "\\n" line ends and no byte-order mark."""
+def read_text(path: Path, encoding: str, most: int = -1) -> str:
+    """The text of a plain or gzipped file, or its start, with "\\n" line ends and no BOM."""
     if path.stat().st_size > MOST_TEXT_BYTES:
         raise TooLargeError(
             f"{path.name} is past the limit of {MOST_TEXT_BYTES >> 30} GiB for text. "
@@ -40,7 +40,7 @@ def read_text(path: Path, encoding: str) -> str:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(
             path, "rt", encoding=encoding
         ) as stream:
-            text = stream.read()
+            text = stream.read(most)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...base.files import FilePath, existing
 from ..distribution import Distribution
-from . import arrays, tables
+from . import arrays, text, workbooks
 from .meaning import interpret
 from .source import Format, Source
 
@@ -13,14 +13,14 @@ __all__ = ["Format", "Source", "interpret", "load", "read"]
 
 _READERS = {
     **dict.fromkeys(arrays.KINDS, arrays.read_array),
-    **dict.fromkeys((".xlsx", ".xlsm"), tables.read_excel),
-    **dict.fromkeys((".parquet", ".pq"), tables.read_parquet),
+    **dict.fromkeys((".xlsx", ".xlsm"), workbooks.read_excel),
+    **dict.fromkeys((".parquet", ".pq"), workbooks.read_parquet),
 }
 _OPTIONS = {
     arrays.read_array: ("key", "unit_axis", "trial_axis"),
-    tables.read_delimited: ("header", "skip", "sep", "unit_axis"),
-    tables.read_excel: ("header", "skip", "key", "unit_axis"),
-    tables.read_parquet: (),
+    text.read_delimited: ("header", "skip", "sep", "unit_axis"),
+    workbooks.read_excel: ("header", "skip", "key", "unit_axis"),
+    workbooks.read_parquet: (),
 }
 _UNREAD = {".xls", ".ods", ".pkl", ".pickle", ".json", ".sav", ".dta", ".rds", ".rdata", ".zip"}
 
@@ -102,7 +102,7 @@ def load(path: FilePath, form: Format) -> Source:
             f"Cannot read {suffix} files. Save the data as CSV, .xlsx, Parquet, .npz or .mat, "
             "or load them yourself and call gi.Distribution.from_samples."
         )
-    reader = _READERS.get(suffix, tables.read_delimited)
+    reader = _READERS.get(suffix, text.read_delimited)
     for option in ("header", "skip", "sep", "key", "unit_axis", "trial_axis"):
         if getattr(form, option) is not None and option not in _OPTIONS[reader]:
             raise ValueError(f"{option}= does not apply to a file such as {file.name}.")

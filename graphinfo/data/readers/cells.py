@@ -84,8 +84,10 @@ def _column(codes: np.ndarray, values: Sequence[Hashable]) -> Any:
         gaps = [None] if codes.min(initial=0) < 0 else []
         numbers = pd.to_numeric(pd.Series([*values, *gaps]), downcast="integer").to_numpy()
         if numbers.dtype.kind != "O":
-            return numbers[codes]
+            return numbers.take(codes)
     ranks, (states,), _ = encode(pd.DataFrame({0: pd.Series([*values, None], dtype=object)}))
     ranks = np.where(ranks[0] == len(states), -1, ranks[0].astype(np.int32))
     narrow = ranks.astype(np.min_scalar_type(-len(states) - 1))
-    return pd.Categorical.from_codes(narrow[codes], pd.Index(states, dtype=object), validate=False)
+    return pd.Categorical.from_codes(
+        narrow.take(codes), pd.Index(states, dtype=object), validate=False
+    )

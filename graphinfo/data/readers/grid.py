@@ -1,0 +1,72 @@
+"""A grid of cells, from text or from a sheet, as named columns of values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...base.delimited import Row
+from ...base.text import listing, plural
+from .cells import parse_cells
+from .layout import Layout, find_layout
+from .source import Format, Source, check_upright
+from .strays import check_no_stray_row
+
+PEEK_ROWS = 500  # enough to work out the layout
+
+
+def from_rows(rows: Sequence[Row], form: Format) -> Source:
+    """A table whose cells are all in hand."""
+    unit = "line"
+    if form.unit_axis == 0 and rows:
+        Layout(rows, None, 0, ()).check_widths(rows)
+        turned = enumerate(zip(*(row.cells for row in rows), strict=True), 1)
+        rows, unit = [Row(place, list(cells)) for place, cells in turned if any(cells)], "column"
+    layout = find_layout(rows[:PEEK_ROWS], form)
+    body = [row for row in rows if row.line > layout.above]
+    if layout.titles is None and form.unit_axis is None:
+        check_upright(len(body), layout.width)
+    lines = pd.Index([row.line for row in body], name=unit)
+    cells = pd.DataFrame([row.cells for row in body], lines, dtype=object)
+    return named(parse_grid(cells, form.decimal), layout, form)
+
+
+def parse_grid(cells: pd.DataFrame, decimal: str, marker: str = "") -> pd.DataFrame:
+    """The values of the rows that are not blank. A NaN among `cells` was the text `marker`."""
+    columns: dict[Any, Any] = {}
+    blank = np.ones(len(cells), bool)
+    for place, column in cells.items():
+        if column.dtype.kind in "iuf":
+            columns[place] = column.to_numpy()
+            empty = column.isna().to_numpy() if blank.any() and not marker else None
+        else:
+            filled = column.fillna(marker) if column.hasnans else column
+            columns[place], empty = parse_cells(filled, decimal)
+        blank &= False if empty is None else empty
+    frame = pd.DataFrame(columns, cells.index, copy=False)
+    return frame[~blank] if blank.any() else frame
+
+
+def named(frame: pd.DataFrame, layout: Layout, form: Format) -> Source:
+    """With the header's names, and without the columns that are only padding or row names."""
+    notes, names = list(layout.notes), layout.names()
+    if skipped := form.skipped_lines():
+        notes.append(f"Left out line{'s' * (len(skipped) > 1)} {listing(skipped)}, as asked.")
+    n_blank = frame.index[-1] - layout.above - len(frame)
+    n_blank -= sum(layout.above < line < frame.index[-1] for line in set(skipped))
+    if n_blank:
+        notes.append(f"Passed over {plural(n_blank, 'blank row')}.")
+    unnamed = [place for place, name in enumerate(names) if name == "" or layout.titles is None]
+    dropped = {place for place in unnamed if frame[place].isna().all()}
+    kept = [place for place in range(len(names)) if place not in dropped]
+    if len(kept) > 1 and names[kept[0]] in ("", "Unnamed: 0") and frame[kept[0]].is_unique:
+        notes.append("Took the first column as row names.")
+        kept.pop(0)
+    if len(kept) < len(names):
+        frame = frame[kept]
+    names = [f"column {place + 1}" if names[place] == "" else names[place] for place in kept]
+    frame.columns = pd.Index(names, dtype=object)
+    if form.skip is None:
+        check_no_stray_row(frame, has_header=layout.titles is not None)
+    return Source(frame, tuple(notes))
