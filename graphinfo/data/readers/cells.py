@@ -20,14 +20,14 @@ def value_of(cell: str, decimal: str = ".") -> Hashable:
     return cell if number is None else number
 
 
-def parse_cells(cells: Any, decimal: str) -> tuple[Any, np.ndarray | None]:
-    """A column of text as values, and which of its cells are blank (None if none is)."""
+def parse_cells(cells: Any, decimal: str, marker: str = "") -> tuple[Any, np.ndarray | None]:
+    """A column of text as values, and which cells are blank, if any. NaN was the text `marker`."""
     codes, levels = _factorise(cells)
     texts = [tidy(str(level)) for level in levels]
     column = _column(codes, [value_of(text, decimal) for text in texts])
     if all(texts) and codes.min(initial=0) >= 0:
         return column, None
-    return column, np.array([not text for text in texts] + [True])[codes]
+    return column, np.array([not text for text in texts] + [not marker]).take(codes)
 
 
 def recode(column: pd.Series, change: Callable[[Any], Hashable]) -> pd.Series:

@@ -41,8 +41,7 @@ def parse_grid(cells: pd.DataFrame, decimal: str, marker: str = "") -> pd.DataFr
             columns[place] = column.to_numpy()
             empty = column.isna().to_numpy() if blank.any() and not marker else None
         else:
-            filled = column.fillna(marker) if column.hasnans else column
-            columns[place], empty = parse_cells(filled, decimal)
+            columns[place], empty = parse_cells(column, decimal, marker)
         blank &= False if empty is None else empty
     frame = pd.DataFrame(columns, cells.index, copy=False)
     return frame[~blank] if blank.any() else frame

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...base.delimited import SPACES, as_number, separator, split_rows
+from ...base.delimited import SPACES, separator, split_rows
 from ...base.files import read_text
 from .cells import MISSING
 from .grid import PEEK_ROWS, from_rows, named, parse_grid
@@ -102,14 +102,8 @@ def _head(text: str) -> str:
 
 def _parse(body: Path | bytes, sep: str, layout: Layout, decimal: str) -> tuple[pd.DataFrame, str]:
     """The body's cells, as numbers or as text, and the text that NaN stands for."""
-    columns = [set(cells) for cells in zip(*(row.cells for row in layout.body), strict=True)]
     # One marker only, or a row of NA could not be told from a blank row.
-    marker = max(set().union(*columns) & MISSING, default="")
-    numeric = [
-        place
-        for place, cells in enumerate(columns)
-        if all(as_number(cell, decimal) is not None for cell in cells - {marker})
-    ]
+    marker = max(MISSING & {cell for row in layout.body for cell in row.cells}, default="")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such a column is parsed again
         cells = pd.read_csv(
@@ -118,8 +112,7 @@ def _parse(body: Path | bytes, sep: str, layout: Layout, decimal: str) -> tuple[
             compression=None,
             sep=r"\s+" if sep == SPACES else sep,
             names=range(layout.width),
-            dtype=dict.fromkeys(set(range(layout.width)) - set(numeric), str),
-            na_values={place: [marker] for place in numeric},
+            na_values=[marker],
             keep_default_na=False,
             decimal=decimal,
             skipinitialspace=True,
