@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .chordal import chordality
+from .collector import collector_paused
 from .family import Family
 from .higher import clique_atoms
 from .pairwise import pairwise_atoms
@@ -24,6 +25,7 @@ class AtomTree(NamedTuple):
     separators: list[tuple[int, ...]]
 
 
+@collector_paused
 def split(family: Family) -> AtomTree:
     """The maximal pieces that no matched marginal disconnects."""
     size = len(family.variables)

@@ -12,6 +12,7 @@ import networkx as nx
 from ..base.report import MOST_ROWS, Report, Reported
 from ..base.text import braces, escape_latex, plural
 from .atoms import AtomTree, split
+from .collector import collector_paused
 from .family import Family, GraphLike, Order, as_family
 
 if TYPE_CHECKING:
@@ -98,6 +99,7 @@ class Decomposition(Reported):
         ]
         return pd.DataFrame(rows, columns=["kind", "variables", "size", "factor"])
 
+    @collector_paused
     def _named(self, parts: list[tuple[int, ...]]) -> list[frozenset[Hashable]]:
         name = self.variables.__getitem__
         return [frozenset(map(name, part)) for part in parts]

@@ -10,6 +10,7 @@ import networkx as nx
 
 from ..base.errors import check_known
 from .cliques import Adjacency, bounded_cliques, is_clique, maximal_sets, subgraph
+from .collector import collector_paused
 
 Order: TypeAlias = int | Literal["all"]
 GraphLike: TypeAlias = "nx.Graph | Iterable[Iterable[Hashable]] | Family"
@@ -201,6 +202,7 @@ def _check_order(order: object) -> Order:
     return int(order)
 
 
+@collector_paused
 def _from_graph(graph: nx.Graph, order: object) -> Family:
     if graph.is_directed():
         raise TypeError(
@@ -218,6 +220,7 @@ def _from_graph(graph: nx.Graph, order: object) -> Family:
     return _Cliques(tuple(rows), edges, checked)
 
 
+@collector_paused
 def _from_list(marginals: Iterable[Iterable[Hashable]]) -> Family:
     if hasattr(marginals, "shape"):
         raise TypeError(
