@@ -1,7 +1,58 @@
 """Connected information of discrete variables on interaction graphs."""
 
-from . import datasets
-from .base.errors import ConvergenceError, TooLargeError
-from .data.distribution import Distribution
+import importlib
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["ConvergenceError", "Distribution", "TooLargeError", "datasets"]
+from . import datasets, examples, structure
+from .base.errors import ConvergenceError, TooLargeError
+from .data.discretise import discretise
+from .data.distribution import Distribution
+from .data.readers import read
+from .data.spikes import bin_spikes
+from .information.analysis import connected_information, maxent, plan
+from .information.model import Model
+from .information.planning import Budget
+from .information.spectrum import spectrum
+from .structure import decompose, induced_interactions, obstructions
+from .structure.reading import read_graph
+
+if TYPE_CHECKING:
+    from . import plot
+
+__all__ = [
+    "Budget",
+    "ConvergenceError",
+    "Distribution",
+    "Model",
+    "TooLargeError",
+    "bin_spikes",
+    "connected_information",
+    "datasets",
+    "decompose",
+    "discretise",
+    "examples",
+    "induced_interactions",
+    "maxent",
+    "obstructions",
+    "plan",
+    "plot",
+    "read",
+    "read_graph",
+    "spectrum",
+    "structure",
+]
+
+# These load matplotlib, so they are imported on first use.
+_DRAWING = {"paper_figure": "paper", "explore": "widget"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return importlib.import_module(".plot", __name__)
+    if name in _DRAWING:
+        return getattr(importlib.import_module(f".{_DRAWING[name]}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__]

@@ -1,6 +1,7 @@
 """The two ways to hold data, rows and a joint table, and counting marginals from each."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,21 @@ _MOST_BITWISE_CELLS = 128  # past this, indexing every row is quicker than a pop
 _MOST_BITWISE_STATES = 16
 _CHUNK = 1 << 16  # array elements a step, to stay in cache
 _SPARSE_CHUNK = 1 << 22
+
+
+def number_patterns(columns: Iterable[np.ndarray], sizes: list[int], n_rows: int) -> np.ndarray:
+    """Number the distinct rows of these columns of codes from 0, as they first appear."""
+    labels, bound = np.zeros(n_rows, np.int64), 1
+    for column, size in zip(columns, sizes, strict=True):
+        if bound * size >= 1 << 62:
+            labels, uniques = pd.factorize(labels)
+            bound = len(uniques)
+            if bound == n_rows:
+                break
+        labels *= size
+        labels += column
+        bound *= size
+    return pd.factorize(labels)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,17 +87,8 @@ class Rows:
 
     def patterns(self) -> np.ndarray:
         """A number for each row, from 0, that equal rows share."""
-        labels, bound = np.zeros(len(self), np.int64), 1
-        for position, size in enumerate(self.sizes.tolist()):
-            if bound * size >= 1 << 62:
-                labels, uniques = pd.factorize(labels)
-                bound = len(uniques)
-                if bound == len(self):
-                    break
-            labels *= size
-            labels += dense(self.codes[position : position + 1])[0]
-            bound *= size
-        return pd.factorize(labels)[0]
+        columns = (dense(self.codes[place : place + 1])[0] for place in range(len(self.sizes)))
+        return number_patterns(columns, self.sizes.tolist(), len(self))
 
     def cell_masses(self) -> np.ndarray:
         return np.bincount(self.patterns(), self.mass)

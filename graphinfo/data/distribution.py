@@ -97,6 +97,8 @@ class Distribution(Reported):
         reserved = [given for given in (counts, weights, groups) if inputs.names_column(given)]
         chosen = names if variables is None else inputs.as_names(variables)
         chosen = tuple(name for name in chosen if name not in reserved)
+        if not chosen:
+            raise ValueError("No columns are left to be variables.")
         columns = inputs.take_columns(samples, _positions(chosen, names))
         encoded = encode(columns)
         if encoded.has_gaps and missing == "state":
@@ -286,8 +288,6 @@ def labelled_frame(codes: np.ndarray, states: Mapping[Hashable, States]) -> pd.D
 
 
 def _positions(names: Sequence[Hashable], known: Sequence[Hashable]) -> list[int]:
-    if not names:
-        raise ValueError("No variables were selected.")
     places = {name: place for place, name in enumerate(known)}
     check_known(names, places, "the data")
     return [places[name] for name in names]

@@ -33,6 +33,21 @@ def to_theta(logs: Any, shape: Shape) -> Any:
     return _apply(logs, shape, inverse=True, transpose=True)
 
 
+def to_theta_with_zeros(logs: np.ndarray, shape: Shape) -> np.ndarray:
+    """θ from a log P that may hold −inf.
+
+    θ is an alternating sum of log P. It is infinite where empty cells enter it with one sign, and
+    NaN, for undefined, where they enter with both.
+    """
+    empty = np.isneginf(logs)
+    theta = to_theta(np.where(empty, 0, logs), shape)
+    if empty.any():
+        involved, signed = from_theta(1.0 * empty, shape), to_theta(1.0 * empty, shape)
+        limit = np.where(np.abs(signed) == involved, np.copysign(np.inf, -signed), np.nan)
+        theta = np.where(involved > 0, limit, theta)
+    return theta
+
+
 def from_theta(theta: Any, shape: Shape) -> Any:
     """log P from θ."""
     return _apply(theta, shape, inverse=False, transpose=True)
@@ -66,7 +81,7 @@ def _matrices(shape: Shape, inverse: bool, transpose: bool, xp: ModuleType) -> l
 @functools.lru_cache(maxsize=64)
 def _group_matrix(shape: Shape, inverse: bool) -> np.ndarray:
     """Whether each cell (row) satisfies each monomial (column), or the inverse of that."""
-    matrix = np.ones((1, 1))
+    matrix: np.ndarray = np.ones((1, 1))
     for size in shape:
         axis = np.eye(size)
         axis[1:, 0] = -1 if inverse else 1

@@ -1,0 +1,1 @@
+"""Graphs, data and the solver together: plans, models and connected information."""

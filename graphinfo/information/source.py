@@ -1,0 +1,113 @@
+"""Where an analysis gets its marginals: data or a model, on the variables of its graph."""
+
+import math
+import numbers
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..base.errors import check_known
+from ..data import inputs
+from ..data.distribution import Distribution
+from ..data.screening import check_no_count_column
+from ..data.tables import entropies
+from ..structure.family import Family, GraphLike, Order, as_family
+from .model import Model
+
+_MOST_COUNTED_CELLS = 1 << 16  # past this, an entropy comes from the distinct rows
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Marginals by the positions of `variables`. Arrays are replicates × scopes × cells.
+
+    There is one replicate here; a subclass may supply resamples. `available` is the number of
+    variables that the data had before the graph chose among them.
+    """
+
+    data: Distribution | Model
+    variables: tuple[Hashable, ...]
+    available: int
+    pseudocount: float = 0.0
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        states = self.data.states
+        return tuple(len(states[name]) for name in self.variables)
+
+    def probabilities(self, scopes: np.ndarray) -> np.ndarray:
+        """The marginals on scopes (one a row) that share one shape."""
+        if isinstance(self.data, Model):
+            names = ([self.variables[position] for position in scope] for scope in scopes)
+            return np.stack([self.data.marginal(scope).to_table().ravel() for scope in names])[None]
+        tables = self.data.probabilities(scopes)[None]
+        return (
+            tables * (1 - self._smoothing) + self._smoothing / tables.shape[2]
+            if self.pseudocount
+            else tables
+        )
+
+    def entropies(self, scopes: np.ndarray) -> np.ndarray:
+        """Their entropies in nats, replicates × scopes, even where no table would fit in memory."""
+        cells = math.prod(self.sizes[position] for position in scopes[0])
+        if cells <= _MOST_COUNTED_CELLS or isinstance(self.data, Model):
+            return entropies(self.probabilities(scopes))
+        found, store = [], self.data.store
+        for scope in scopes.tolist():
+            masses = store.select(scope).cell_masses() / store.total
+            floor = self._smoothing * math.exp(-math.log(cells))
+            unseen = self._smoothing - floor * len(masses)
+            rest = unseen * (math.log(cells) - math.log(self._smoothing)) if self.pseudocount else 0
+            found.append(entropies(masses * (1 - self._smoothing) + floor) + rest)
+        return np.array([found])
+
+    @property
+    def _smoothing(self) -> float:
+        """The uniform distribution's share. Mixing it in keeps all marginals consistent."""
+        return self.pseudocount / (self.pseudocount + (self.data.n or 1))
+
+
+def prepare(
+    data: Any, graph: "GraphLike | None", order: Order | None, pseudocount: float = 0.0
+) -> tuple[Source, Family]:
+    """Read a user's `data`, `graph` and `order`. Both results list variables as the data do."""
+    family = None if graph is None else as_family(graph, order)
+    source = as_source(data, None if family is None else family.variables, pseudocount)
+    if family is None:
+        return source, as_family(None, order, variables=source.variables)
+    if family.variables != source.variables:
+        family = family.restrict([family.index[name] for name in source.variables])
+    return source, family
+
+
+def as_source(
+    data: Any, names: Sequence[Hashable] | None = None, pseudocount: float = 0.0
+) -> Source:
+    """Any `data`, on these variables (default all), with its missing values dealt with."""
+    is_raw = not isinstance(data, Distribution | Model)
+    if is_raw:
+        data = inputs.as_samples(data)
+    known = inputs.column_names(data, None) if is_raw else data.variables
+    places = list(range(len(known)))
+    if names is not None and tuple(names) != known:
+        position = {name: place for place, name in enumerate(known)}
+        check_known(names, position, "the data")
+        places = sorted(map(position.__getitem__, names))
+    chosen = tuple(map(known.__getitem__, places))
+    if is_raw:
+        # Columns that are not analysed may hold anything, except the counts of those that are.
+        check_no_count_column(data, known)
+        columns = inputs.take_columns(data, places or [0])
+        labels = None if isinstance(data, pd.DataFrame) else chosen or (0,)
+        data = Distribution.from_samples(columns, variables=labels, counts=False)
+    if isinstance(data, Distribution):
+        data = data.select(chosen).complete()
+    if not (isinstance(pseudocount, numbers.Real) and 0 <= pseudocount < math.inf):
+        raise ValueError(f"pseudocount must be a number of at least 0, not {pseudocount!r}.")
+    if pseudocount and data.n is None:
+        raise ValueError("A pseudocount needs a sample size: give n= to Distribution.from_table.")
+    return Source(data, chosen, len(known), float(pseudocount))

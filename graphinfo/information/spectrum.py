@@ -1,0 +1,77 @@
+"""Connected information order by order (eqs. 8 and 9)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..base.errors import TooLargeError, check_integer
+from ..base.progress import progress
+from ..structure.family import Family, GraphLike
+from .planning import Budget, Plan, make_plan
+from .solving import solve
+from .source import prepare
+
+
+def spectrum(
+    data: Any,
+    graph: "GraphLike | None" = None,
+    *,
+    max_order: int | None = None,
+    pseudocount: float = 0.0,
+    budget: Budget | None = None,
+    device: str = "cpu",
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """I⁽²⁾, I⁽³⁾, …: what each order adds to the connected information, in bits, solved exactly.
+
+    The rows run to `max_order`, by default the size of the graph's largest clique. "value" is the
+    increase and "cumulative" the total so far, which on the complete graph ends at the
+    multi-information. Other arguments are as for `connected_information`.
+
+    Examples
+    --------
+    >>> xor = np.array([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]])
+    >>> spectrum(xor)["value"].round(9).to_dict()
+    {2: 0.0, 3: 1.0}
+    """
+    if max_order is not None:
+        check_integer("max_order", max_order, 2)
+    source, family = prepare(data, graph, None, pseudocount)
+    if family.order is None:
+        raise ValueError(
+            "A spectrum runs over the orders of a graph: pass an nx.Graph, not a list."
+        )
+    plans = _plans(family, source.sizes, max_order, device, budget)
+    totals = [solve(plan, source, n_jobs=n_jobs).total[0] for plan in progress("Orders", plans)]
+    cumulative = np.maximum.accumulate(totals)  # rounding must not make an increase negative
+    return pd.DataFrame(
+        {"value": np.diff(cumulative, prepend=0), "cumulative": cumulative},
+        index=pd.RangeIndex(2, len(plans) + 2, name="order"),
+    )
+
+
+def _plans(
+    family: Family,
+    sizes: tuple[int, ...],
+    max_order: int | None,
+    device: str,
+    budget: Budget | None,
+) -> list[Plan]:
+    """Every order is planned first, so that one which is out of reach is refused at once."""
+    plans: list[Plan] = []
+    for order in range(2, max(min(max_order or len(sizes), len(sizes)), 2) + 1):
+        at_order = family.with_order(order)
+        if plans and max_order is None and not _has_clique(at_order, plans[-1], order):
+            break
+        try:
+            plans.append(make_plan(at_order, sizes, "exact", device, budget))
+        except TooLargeError as error:
+            shorter = f" Or stop sooner, with max_order={order - 1}." if plans else ""
+            raise TooLargeError(f"At order {order}: {error}{shorter}") from None
+    return plans
+
+
+def _has_clique(family: Family, previous: Plan, size: int) -> bool:
+    atoms = (atom for atom in previous.decomposition.atom_tree.atoms if len(atom) >= size)
+    return any(len(scope) == size for atom in atoms for scope in family.marginals(atom))

@@ -1,0 +1,1 @@
+"""One atom's marginals in, its maximum-entropy distribution out. Logarithms are natural."""

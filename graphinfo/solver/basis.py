@@ -1,0 +1,130 @@
+"""An atom's free parameters: the monomials that its marginals fix."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data import transforms
+from ..data.counting import number_patterns
+from ..data.tables import Scope, cell_codes, strides_of
+from ..data.transforms import Shape
+
+
+class Group(NamedTuple):
+    """Marginals of one shape, one a row of `scopes`, and where their cells lie."""
+
+    shape: Shape
+    scopes: np.ndarray
+    cells: slice
+
+
+class Basis:
+    """The features of a model, and the maps between them and the cells of its marginals.
+
+    A feature is a product of indicators [xᵢ = s], with s ≠ 0, inside one marginal. Row f of
+    `variables` and `states` lists feature f's factors, padded with state 0; feature 0 is the
+    constant. A vector of *cells* holds every marginal's table, flat, group after group.
+    """
+
+    def __init__(self, sizes: Shape, marginals: Sequence[Scope]) -> None:
+        self.sizes = sizes
+        self.order = max(map(len, marginals))
+        by_shape = defaultdict(list)
+        for scope in marginals:
+            by_shape[tuple(sizes[variable] for variable in scope)].append(scope)
+        self.groups: list[Group] = []
+        self.n_cells = 0
+        for shape, alike in by_shape.items():
+            start, self.n_cells = self.n_cells, self.n_cells + len(alike) * math.prod(shape)
+            self.groups.append(Group(shape, np.array(alike), slice(start, self.n_cells)))
+
+        radix = max(sizes)
+        literals = np.zeros((self.n_cells, self.order), np.int64)
+        for shape, scopes, cells in self.groups:
+            states = np.indices(shape).reshape(len(shape), -1).T
+            named = (scopes[:, None] * radix + states) * (states > 0)
+            literals[cells, : len(shape)] = named.reshape(-1, len(shape))
+        literals.sort(axis=1)
+        bounds = [len(sizes) * radix] * self.order
+        self.feature_of_cell = number_patterns(literals.T, bounds, self.n_cells)
+        self.n_features = int(self.feature_of_cell.max()) + 1
+        self._cell_of_feature = np.empty(self.n_features, np.intp)
+        self._cell_of_feature[self.feature_of_cell] = np.arange(self.n_cells)
+        self.variables, self.states = np.divmod(literals[self._cell_of_feature], radix)
+
+    def moments(self, cells: np.ndarray) -> np.ndarray:
+        """Each feature's mean, from the marginals."""
+        return self.by_group(transforms.to_moments, cells)[..., self._cell_of_feature]
+
+    def cells(self, moments: np.ndarray) -> np.ndarray:
+        """The marginals, from each feature's mean."""
+        return self.by_group(transforms.from_moments, moments[..., self.feature_of_cell])
+
+    def theta(self, potentials: np.ndarray) -> np.ndarray:
+        """The coefficients of the function that adds up one value a cell: `cells` transposed."""
+        terms = self.by_group(transforms.to_theta, potentials).reshape(-1, self.n_cells)
+        index = self.feature_of_cell + self.n_features * np.arange(len(terms))[:, None]
+        summed = np.bincount(index.ravel(), terms.ravel(), len(terms) * self.n_features)
+        return summed.reshape(*potentials.shape[:-1], -1)
+
+    def potentials(self, theta: np.ndarray) -> np.ndarray:
+        """Values for the cells that add up to the function with these coefficients."""
+        cells = np.zeros(self.n_cells)
+        cells[self._cell_of_feature] = theta
+        return self.by_group(transforms.from_theta, cells)
+
+    def tables(self, cells: np.ndarray) -> Iterator[tuple[Scope, np.ndarray]]:
+        """Each marginal's scope, and a view of its table within one vector of cells."""
+        for shape, scopes, place in self.groups:
+            yield from zip(
+                map(tuple, scopes.tolist()), cells[place].reshape(-1, *shape), strict=True
+            )
+
+    def places(
+        self, scope: Sequence[int], features: np.ndarray | slice = slice(None)
+    ) -> np.ndarray:
+        """Where features lie in a flat table on `scope`. Factors outside it are left out."""
+        strides = np.zeros(len(self.sizes), np.int64)
+        strides[list(scope)] = strides_of([self.sizes[variable] for variable in scope])
+        return (strides[self.variables[features]] * self.states[features]).sum(axis=1)
+
+    def product_places(self, scope: Sequence[int], features: np.ndarray) -> np.ndarray:
+        """As `places`, for the product of every two features; −1 where it is zero in every cell."""
+        shape = [self.sizes[variable] for variable in scope]
+        places = self.places(scope, features)
+        if max(shape, default=2) == 2:
+            return places[:, None] | places
+        distinct, which = np.unique(places, return_inverse=True)
+        products = np.zeros((len(distinct),) * 2, np.int64)
+        clash = np.zeros(products.shape, bool)
+        for states, stride in zip(cell_codes(distinct, shape), strides_of(shape), strict=True):
+            higher, lower = np.maximum.outer(states, states), np.minimum.outer(states, states)
+            products += higher * stride
+            clash |= (lower > 0) & (lower != higher)
+        products[clash] = -1
+        return products[which][:, which]
+
+    @cached_property
+    def singles(self) -> tuple[np.ndarray, np.ndarray]:
+        """The features of one variable, and those variables."""
+        features = np.flatnonzero(np.count_nonzero(self.states, axis=1) == 1)
+        return features, self.variables[features, -1]
+
+    @cached_property
+    def memberships(self) -> np.ndarray:
+        """How many marginals hold each variable."""
+        return np.bincount(np.concatenate([group.scopes.ravel() for group in self.groups]))
+
+    def by_group(
+        self, transform: Callable[[np.ndarray, Shape], np.ndarray], cells: np.ndarray
+    ) -> np.ndarray:
+        """Apply one of `data.transforms` to every marginal's table."""
+        parts = [
+            transform(cells[..., place].reshape(-1, math.prod(shape)), shape)
+            for shape, _, place in self.groups
+        ]
+        return np.concatenate([part.reshape(*cells.shape[:-1], -1) for part in parts], axis=-1)

@@ -1,0 +1,238 @@
+"""Fitting atoms by an exact route, and what a fit then offers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.progress import progress
+from ..data.tables import Scope, entropies, strides_of
+from .basis import Basis
+from .curvature import Fresh, Reused
+from .kernel import Kernel
+from .optimiser import TOLERANCE, Optimum, minimise
+from .pieces import Factor, Piece, Restricted, Table
+from .routes import MOST_HESSIAN_FEATURES, Route, hessian_price
+from .support import Face, Support, find_face, support_of_fit
+from .table import TableKernel
+
+_MOST_BATCHED_FEATURES = 130
+_BATCH_ENTRIES = 1 << 17  # of tables or Hessians a step, to stay in cache
+_MOST_CELLS_TO_SETTLE = 1 << 16  # up to here a model looks for its support unasked
+
+Count = Callable[[Scope], np.ndarray]  # the data's table on some of an atom's variables
+
+
+class Summary(NamedTuple):
+    """By atom: the entropy in nats, its standard error, and the worst mismatch of a marginal."""
+
+    entropy: np.ndarray
+    error: np.ndarray
+    residual: np.ndarray
+    evaluations: int
+
+
+@dataclass(eq=False)
+class TableFits:
+    """Atoms of one shape, with their tables and the data's, atoms × cells."""
+
+    route: Route
+    data: np.ndarray
+    fitted: np.ndarray
+    summary: Summary
+    _faces: dict[bytes, Face | None] = field(default_factory=dict)
+
+    def piece(self, atom: int, count: Count) -> Piece:
+        table = self.fitted[atom]
+        if self.route.basis is not None and (face := self._face(atom)) is not None:
+            table = table * face.cells
+        return Table((table / table.sum()).reshape(self.route.sizes))
+
+    def support(self, atom: int, count: Count) -> Support | None:
+        if self.route.basis is None:
+            cells = self.data[atom] > 0
+            dimension = int(cells.sum()) - 1
+        elif (face := self._face(atom)) is not None:
+            cells, dimension = face.cells, len(face.features)
+        else:
+            return None
+        scope = tuple(range(len(self.route.sizes)))
+        return Support([] if cells.all() else [(scope, cells.reshape(self.route.sizes))], dimension)
+
+    def _face(self, atom: int) -> Face | None:
+        observed = self.data[atom] > 0
+        if (key := observed.tobytes()) not in self._faces:
+            assert self.route.basis is not None
+            self._faces[key] = _face_within_limits(self.route.basis, observed)
+        return self._faces[key]
+
+
+@dataclass(eq=False)
+class KernelFit:
+    """One large atom. Its kernel is made again when needed, since that can hold large tables."""
+
+    route: Route
+    masks: list[Factor]
+    theta: np.ndarray
+    summary: Summary
+    _support: list[Support | None] = field(default_factory=list)
+
+    def piece(self, atom: int, count: Count) -> Piece:
+        piece = self.route.kernel(self.masks).piece(self.theta)
+        # A fit that heads for the boundary is slow, and settling its support takes one Hessian.
+        cheap = math.prod(self.route.sizes) <= _MOST_CELLS_TO_SETTLE or self._price < 50
+        if cheap or self.summary.evaluations > 60:
+            support = self.support(atom, count)
+            if support is not None and (found := support.masks[len(self.masks) :]):
+                return Restricted(piece, found)
+        return piece
+
+    def support(self, atom: int, count: Count) -> Support | None:
+        if not self._support:
+            self._support.append(self._find_support(count))
+        return self._support[0]
+
+    @cached_property
+    def _price(self) -> float:
+        assert self.route.basis is not None
+        return hessian_price(self.route.cost, self.route.basis.n_features)
+
+    def _find_support(self, count: Count) -> Support | None:
+        basis = self.route.basis
+        assert basis is not None
+        if self.route.bags and all(count(bag.scope).all() for bag in self.route.bags):
+            return Support([], basis.n_features - 1)
+        if self._price == math.inf:
+            return None
+        point = self.route.kernel(self.masks).evaluate(self.theta[None], np.arange(1))
+        return support_of_fit(basis, point, self.masks, count)
+
+
+def fit_tables(route: Route, data: np.ndarray) -> TableFits:
+    """Fit atoms of one shape to their joint probabilities, atoms × cells."""
+    basis, exact = route.basis, np.zeros(len(data))
+    if basis is None:
+        return TableFits(route, data, data, Summary(entropies(data), exact, exact, 0))
+    is_small = basis.n_features <= _MOST_BATCHED_FEATURES
+    step = _BATCH_ENTRIES // max(data.shape[1], basis.n_features**2) + 1 if is_small else 1
+    starts = range(0, len(data), step)
+    fitted, entropy, residual = np.empty_like(data), np.empty(len(data)), np.empty(len(data))
+    evaluations = 0
+    for start in progress("Solving atoms", starts) if len(starts) > 1 else starts:
+        part = slice(start, start + step)
+        cells = _commonest_state_first(basis, data[part])
+        tables = np.take_along_axis(data[part], cells, axis=1) if cells is not None else data[part]
+        tables, optimum = _fit_batch(basis, tables) if is_small else _fit_one_table(route, tables)
+        fitted[part] = tables if cells is None else np.take_along_axis(tables, cells, axis=1)
+        entropy[part], residual[part] = optimum.entropy, _residuals(basis, optimum)
+        evaluations = max(evaluations, optimum.evaluations)
+    return TableFits(route, data, fitted, Summary(entropy, exact, residual, evaluations))
+
+
+def fit_marginals(route: Route, cells: np.ndarray) -> KernelFit:
+    """Fit one large atom to the cells of its marginals, in the order of its basis."""
+    basis = route.basis
+    assert basis is not None
+    masks = [mask for mask in basis.tables(cells > 0) if not mask[1].all()]
+    target = basis.moments(cells)
+    optimum = _fit_one(route, route.kernel(masks), cells, target, np.flatnonzero(target > 0)[1:])
+    summary = Summary(optimum.entropy, np.zeros(1), _residuals(basis, optimum), optimum.evaluations)
+    return KernelFit(route, masks, optimum.theta[0], summary)
+
+
+def _fit_batch(basis: Basis, data: np.ndarray) -> tuple[np.ndarray, Optimum]:
+    kernel = TableKernel(basis)
+    target = kernel.point(np.zeros(1), data).moments
+    if not data.all():
+        kernel = TableKernel(basis, kernel.allowed_by_marginals(data > 0))
+    optimum = minimise(kernel.evaluate, target, _independent(basis, target), Fresh(basis))
+    return kernel.tables(optimum.theta, np.arange(len(data)))[1], optimum
+
+
+def _fit_one_table(route: Route, data: np.ndarray) -> tuple[np.ndarray, Optimum]:
+    """With many features, finding the support first is quicker than creeping up on it."""
+    basis, observed = route.basis, data[0] > 0
+    assert basis is not None
+    kernel = TableKernel(basis)
+    target = kernel.point(np.zeros(1), data).moments[0]
+    face = _face_within_limits(basis, observed)
+    if face is not None and len(face.features) == face.cells.sum() - 1:  # saturated on its support
+        none = np.zeros((1, basis.n_features))
+        return data, Optimum(none, entropies(data), none, 0)
+    if face is None:
+        face = Face(kernel.allowed_by_marginals(data > 0)[0], np.flatnonzero(target > 0)[1:])
+    kernel = TableKernel(basis, face.cells[None])
+    occupied = basis.cells(kernel.point(np.zeros(1), 1.0 * observed[None]).moments[0]) > 0.5
+    cells = np.where(occupied, np.maximum(basis.cells(target), 1e-17), 0)
+    optimum = _fit_one(route, kernel, cells, target, face.features)
+    return kernel.tables(optimum.theta, np.arange(1))[1], optimum
+
+
+def _fit_one(
+    route: Route, kernel: Kernel, cells: np.ndarray, target: np.ndarray, features: np.ndarray
+) -> Optimum:
+    basis, atom = route.basis, np.arange(1)
+    assert basis is not None
+    start = _independent(basis, target[None])
+    if basis.order == 2 and route.bags:
+        # The Bethe approximation: exact on a tree, and all but exact on a long cycle.
+        bethe = basis.theta(np.log(np.where(cells > 0, cells, 1)))[None]
+        singles, owners = basis.singles
+        bethe[:, singles] -= (basis.memberships[owners] - 1) * start[:, singles]
+        bethe[:, 0] = 0
+        start = min(
+            start, bethe, key=lambda at: kernel.evaluate(at, atom).log_z[0] - at[0] @ target
+        )
+    curvature = Reused(basis, cells, features, hessian_price(route.cost, len(features)))
+    with progress(f"Fitting an atom of {len(basis.sizes):,}", total=100) as bar:
+
+        def report(mismatch: float) -> None:
+            share = math.log(min(max(mismatch, TOLERANCE), 1)) / math.log(TOLERANCE)
+            bar.update(max(int(100 * share) - bar.n, 0))
+
+        return minimise(kernel.evaluate, target[None], start, curvature, report)
+
+
+def _independent(basis: Basis, target: np.ndarray) -> np.ndarray:
+    """θ of the product of the single marginals. States that never occur are ruled out anyway."""
+    singles, owners = basis.singles
+    shares = target[:, singles]
+    rest = np.ones((len(target), len(basis.sizes)))
+    np.subtract.at(rest.T, owners, shares.T)
+    theta = np.zeros_like(target)
+    theta[:, singles] = np.log(
+        np.where(shares > 0, shares, 1) / np.where(rest > 1e-15, rest, 1)[:, owners]
+    )
+    return theta
+
+
+def _commonest_state_first(basis: Basis, data: np.ndarray) -> np.ndarray | None:
+    """The cells' order once each state 0 is swapped with that of the fullest cell, if any moves.
+
+    Rare events then have features of their own, and do not drown in differences of large moments.
+    """
+    fullest = data.argmax(axis=1)[:, None]
+    if not fullest.any():
+        return None
+    cells = np.zeros((len(data), 1), np.intp)
+    for size, stride in zip(basis.sizes, strides_of(basis.sizes), strict=True):
+        states, top = np.arange(size), fullest // stride % size
+        swapped = np.where(states == top, 0, np.where(states == 0, top, states))
+        cells = (cells[:, :, None] * size + swapped[:, None]).reshape(len(data), -1)
+    return cells
+
+
+def _face_within_limits(basis: Basis, observed: np.ndarray) -> Face | None:
+    if observed.all():
+        return Face(observed, np.arange(1, basis.n_features))
+    occurring = np.count_nonzero(
+        TableKernel(basis).point(np.zeros(1), 1.0 * observed[None]).moments
+    )
+    return find_face(basis, observed) if occurring <= MOST_HESSIAN_FEATURES else None
+
+
+def _residuals(basis: Basis, optimum: Optimum) -> np.ndarray:
+    return np.abs(basis.cells(optimum.gradient)).max(axis=1)

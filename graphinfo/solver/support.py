@@ -1,0 +1,150 @@
+"""The boundary: which cells the marginals force to zero, and how many parameters that leaves.
+
+A cell is forced to zero exactly when some function in the model is zero on every observed cell,
+nowhere negative on the cells still in question, and positive there.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data import transforms
+from ..data.tables import Scope
+from .basis import Basis
+from .curvature import covariance
+from .optimiser import Point
+from .pieces import Factor
+from .table import TableKernel
+
+_MOST_ENTRIES = 1 << 25  # of the matrix of flat functions × cells
+_MOST_LOCAL_CELLS = 1 << 16
+# A converged fit leaves under 1e-10 on forced zeros, so a direction that varies more is real.
+_FLAT_VARIANCE = 1e-8
+
+
+class Face(NamedTuple):
+    """The cells of a table that can be positive, and features that are independent on them."""
+
+    cells: np.ndarray
+    features: np.ndarray
+
+
+class Support(NamedTuple):
+    """An atom's support, where every mask is True, and its number of free parameters there."""
+
+    masks: Sequence[Factor]
+    dimension: int
+
+
+def find_face(basis: Basis, observed: np.ndarray) -> Face | None:
+    """The face of the marginals of any table with these cells occupied; None if too costly."""
+    kernel = TableKernel(basis)
+    cells = kernel.allowed_by_marginals(observed[None])[0]
+    features, flat = _directions_on(kernel, observed, need_flat=(cells & ~observed).any())
+    if len(flat) * len(cells) > _MOST_ENTRIES:
+        return None
+    doubtful = np.flatnonzero(cells & ~observed)
+    if not (len(flat) and len(doubtful)):
+        return Face(cells, features)
+    values = kernel.energies(flat)[:, doubtful]
+    values[np.abs(values) < 1e-7] = 0
+    forced = _positive_somewhere(values)
+    if forced is None:
+        return None
+    cells[doubtful[forced]] = False
+    if values[:, ~forced].any():
+        features = _directions_on(kernel, cells, need_flat=False)[0]
+    return Face(cells, features)
+
+
+def support_of_fit(
+    basis: Basis, fit: Point, masks: Sequence[Factor], count: Callable[[Scope], np.ndarray]
+) -> Support | None:
+    """The support of an atom too large to enumerate; None if it cannot be established.
+
+    Every direction in which the fitted model does not vary must be constant on the support. Each
+    involves few variables, as a rule, so it is checked on their table, which `count` supplies.
+    """
+    features, flat = _directions(fit, _FLAT_VARIANCE)
+    marginals = [scope for scope, _ in basis.tables(np.zeros(basis.n_cells))]
+    faces: dict[Scope, np.ndarray] = {}
+    for direction in flat:
+        used = np.flatnonzero(np.abs(direction) > 1e-4)
+        scope = tuple(np.unique(basis.variables[used][basis.states[used] > 0]).tolist())
+        if math.prod(basis.sizes) <= _MOST_LOCAL_CELLS:
+            scope = tuple(range(len(basis.sizes)))
+        shape = tuple(basis.sizes[variable] for variable in scope)
+        if math.prod(shape) > _MOST_LOCAL_CELLS:
+            return None
+        if scope not in faces:
+            parts = {tuple(scope.index(v) for v in part if v in scope) for part in marginals}
+            face = find_face(Basis(shape, sorted(parts - {()})), count(scope).ravel() > 0)
+            if face is None:
+                return None
+            faces[scope] = face.cells.reshape(shape)
+        coefficients = np.zeros(math.prod(shape))
+        coefficients[basis.places(scope, used)] = direction[used]
+        if np.ptp(transforms.from_theta(coefficients, shape)[faces[scope].ravel()]) > 1e-2:
+            return None
+    return Support([*masks, *faces.items()], len(features))
+
+
+def _directions_on(
+    kernel: TableKernel, cells: np.ndarray, need_flat: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    uniform = cells[None] / cells.sum()
+    return _directions(kernel.point(np.zeros(1), uniform), 1e-8 / cells.sum(), need_flat)
+
+
+def _directions(
+    point: Point, tolerance: float, need_flat: bool = True
+) -> tuple[np.ndarray, np.ndarray]:
+    """Independent features, and the coefficients of the functions that are zero with certainty."""
+    from scipy.linalg import lapack, solve_triangular
+
+    means = point.moments[0]
+    features = np.flatnonzero(means > 0)[1:]  # the rest lie in empty marginal cells
+    if not len(features):
+        return features, np.zeros((0, len(means)))
+    matrix = covariance(point, features)[0]
+    upper, pivots, rank, _ = lapack.dpstrf(matrix.T, tol=tolerance)
+    rank = rank if matrix.diagonal().max() > tolerance else 0  # LAPACK always takes one pivot
+    free, dependent = features[pivots[:rank] - 1], features[pivots[rank:] - 1]
+    flat = np.zeros((len(dependent) * need_flat, len(means)))
+    if len(flat):
+        flat[np.arange(len(flat)), dependent] = 1
+        flat[:, free] = -solve_triangular(
+            upper[:rank, :rank], upper[:rank, rank:], check_finite=False
+        ).T
+        flat[:, 0] = -flat @ means
+    return np.sort(free), flat
+
+
+def _positive_somewhere(values: np.ndarray) -> np.ndarray | None:
+    """The columns at which some combination of the rows is positive while none is negative.
+
+    Look for weights of at least 1 on the columns that make every row sum to zero. If there are
+    none, the least-squares residual is such a combination: remove its columns and look again.
+    """
+    from scipy.optimize import nnls
+
+    forced = np.zeros(values.shape[1], bool)
+    while len(columns := np.flatnonzero(values.any(axis=0) & ~forced)):
+        matrix = values[:, columns]
+        matrix = matrix[matrix.any(axis=1)]
+        matrix = matrix / np.linalg.norm(matrix, axis=0)
+        total = matrix.sum(axis=1)
+        try:
+            extra = nnls(matrix, -total, maxiter=30 * len(columns))[0]
+        except RuntimeError:
+            return None
+        residual = total + matrix @ extra
+        if np.linalg.norm(residual) < 1e-8 * (1 + np.linalg.norm(total)):
+            break
+        heights = residual @ matrix
+        if not heights.max() > 0 or heights.min() < -1e-6 * heights.max():
+            return None
+        forced[columns[heights > 1e-4 * heights.max()]] = True
+    return forced

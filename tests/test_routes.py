@@ -1,0 +1,189 @@
+"""Every exact route against the others and against brute force, on the same problems."""
+
+import dataclasses
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import graphinfo as gi
+from graphinfo.information.forward import model_from_theta
+from graphinfo.solver import blocked, curvature, elimination, junction, routes, threeway
+from graphinfo.structure.family import as_family
+
+from . import oracle
+
+ROUTES = ["full table", "three-way", "blocked", "junction tree"]
+
+
+@pytest.fixture(params=ROUTES)
+def route(request, monkeypatch):
+    """Forces one route, with tiles and bags so small that a small atom has many."""
+    name = {"three-way": "dense", "blocked": "dense"}.get(request.param, request.param)
+    offered = routes.exact_routes
+
+    def only(sizes, marginals, device):
+        bags = elimination.junction_tree(sizes, marginals)
+        first = offered(sizes, marginals, device)[0]
+        return [dataclasses.replace(first, name=name, bags=bags if name == "junction tree" else ())]
+
+    monkeypatch.setattr(routes, "exact_routes", only)
+    monkeypatch.setattr(elimination, "SMALL_BAG_CELLS", 8)
+    monkeypatch.setattr(junction, "SMALL_BAG_CELLS", 8)
+    monkeypatch.setitem(blocked._TILE_SIDE, "numpy", 8)
+    if request.param == "blocked":
+        monkeypatch.setattr(threeway, "ThreeWayKernel", blocked.BlockedKernel)
+    return request.param
+
+
+def ising_table(graph, scale, field, rng):
+    cells = np.indices((2,) * len(graph))
+    energy = sum(rng.normal(field) * cells[v] for v in graph)
+    energy += sum(scale * rng.choice([-1, 1]) * cells[a] * cells[b] for a, b in graph.edges)
+    return np.exp(energy - energy.max())
+
+
+def problems():
+    rng = np.random.default_rng(0)
+    wheel, full = nx.wheel_graph(7), nx.complete_graph(6)
+    yield "dense counts", rng.integers(1, 40, (2,) * 7), oracle.cliques(wheel, 2)
+    yield "sparse counts", rng.poisson(0.08, (2,) * 7), oracle.cliques(wheel, 2)
+    yield (
+        "larger alphabets",
+        rng.poisson(0.4, (3, 2, 4, 2, 3)),
+        oracle.cliques(nx.wheel_graph(5), 2),
+    )
+    yield "order 3", rng.poisson(0.9, (2,) * 6), oracle.cliques(full, 3)
+    yield (
+        "order 3, larger alphabets",
+        rng.poisson(0.5, (3, 2, 3, 2, 3)),
+        oracle.cliques(nx.wheel_graph(5), 3),
+    )
+    hidden = np.reshape([0, 5, 3, 7, 2, 4, 6, 0], (2, 2, 2, 1, 1, 1)) * rng.integers(1, 9, (2,) * 6)
+    yield "hidden zeros", hidden, oracle.cliques(full, 2)
+    copies = rng.integers(1, 9, (2,) * 6) * np.eye(2, dtype=int)[::-1]
+    yield "opposite columns", copies, oracle.cliques(full, 2)
+    unused = rng.integers(1, 9, (3, 3, 2, 2)) * np.array([0, 1, 1]).reshape(3, 1, 1, 1)
+    yield "unused first level", unused, oracle.cliques(nx.cycle_graph(4), 2)
+
+
+@pytest.mark.parametrize(
+    ("table", "marginals"), [pytest.param(*p[1:], id=p[0]) for p in problems()]
+)
+def test_each_route_matches_brute_force(route, table, marginals):
+    result = gi.connected_information(gi.Distribution.from_table(table), marginals)
+    expected, model = oracle.med(table, marginals), result.model
+    assert result.entropy == pytest.approx(oracle.entropy(expected), abs=1e-9)
+    assert result.residual < 1e-9
+    assert result.df == oracle.degrees_of_freedom(table, marginals)
+
+    cells = np.indices(table.shape).reshape(table.ndim, -1).T
+    logs = model.log_prob(cells)
+    np.testing.assert_allclose(np.exp(logs), expected.ravel(), atol=1e-9)
+    np.testing.assert_array_equal(np.isneginf(logs), expected.ravel() == 0)
+    for scope in [(1, 0), (table.ndim - 1, 1), (2, 0, 1), (3, 0, 2, 1), tuple(range(table.ndim))]:
+        np.testing.assert_allclose(
+            model.marginal(scope), oracle.marginal(expected, scope), atol=1e-9
+        )
+    drawn = np.zeros(table.shape)
+    np.add.at(drawn, tuple(model.sample(20_000, rng=0).to_numpy().T), 1)
+    assert (
+        np.abs(drawn - 20_000 * expected) <= 5 * np.sqrt(20_000 * expected) + 3 * (expected > 0)
+    ).all()
+
+
+@pytest.mark.parametrize(("scale", "field"), [(20, 0), (20, -10), (5, 0), (1, -14), (1, 14)])
+@pytest.mark.parametrize("graph", [nx.wheel_graph(9), nx.complete_graph(8), nx.cycle_graph(9)])
+def test_strong_couplings_and_rare_states(route, graph, scale, field):
+    """A pairwise model is its own MED."""
+    table = ising_table(graph, scale, field, np.random.default_rng(1))
+    result = gi.connected_information(gi.Distribution.from_table(table), graph)
+    assert result.entropy == pytest.approx(oracle.entropy(table), abs=1e-9)
+
+
+def test_a_long_cycle_matches_its_transfer_matrix():
+    rng = np.random.default_rng(2)
+    graph, couplings = nx.cycle_graph(60), rng.choice([-1, 1], 60) * rng.uniform(5, 8, 60)
+    matrices = [np.exp(np.array([[j, -j], [-j, j]]) / 2) for j in couplings]
+    total = np.trace(np.linalg.multi_dot(matrices))
+    energy = 0
+    for edge, matrix in enumerate(matrices):
+        rest = np.linalg.multi_dot(matrices[edge + 1 :] + matrices[:edge])
+        energy += (matrix * rest.T * np.log(matrix)).sum() / total
+    theta = {(v, (v + 1) % 60): 2 * j for v, j in enumerate(couplings)}
+    theta |= {(v,): -couplings[v] - couplings[v - 1] for v in graph}
+    model = model_from_theta(as_family(graph), theta, dict.fromkeys(graph, (0, 1)))
+    expected = (np.log(total) - energy) / np.log(2)
+    assert model.entropy == pytest.approx(expected, abs=1e-9)
+    assert gi.maxent(model, graph).entropy == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nx.grid_2d_graph(6, 7),
+        nx.wheel_graph(1500),
+        nx.complete_graph(21),
+        nx.disjoint_union(nx.ladder_graph(9), nx.barbell_graph(5, 2)),
+    ],
+    ids=["grid", "hub", "complete", "many atoms"],
+)
+def test_theta_is_recovered_from_a_large_model(graph):
+    rng = np.random.default_rng(3)
+    theta = {edge: rng.normal(0, 0.5) for edge in graph.edges}
+    theta |= {(v,): rng.normal(-0.5, 0.5) for v in graph}
+    if len(graph) > 1000:  # balance the hub, so that each of its states is as likely
+        theta |= {(0, v): 2.0 for v in range(1, 1500)} | {(v,): -1.0 for v in range(1, 1500)}
+        theta |= dict.fromkeys(graph.subgraph(range(1, 1500)).edges, 0.0) | {(0,): -1499.0}
+    truth = model_from_theta(as_family(graph), theta, dict.fromkeys(graph, (0, 1)))
+    model = gi.maxent(truth, graph)
+    assert model.entropy == pytest.approx(truth.entropy, abs=1e-9)
+    assert {key: model.theta[list(key)] for key in theta} == pytest.approx(theta, abs=1e-6)
+
+
+def test_hidden_zeros_are_found_inside_a_large_atom():
+    rng = np.random.default_rng(4)
+    samples = rng.integers(0, 2, (3000, 40))
+    samples = samples[samples[:, :3].sum(axis=1) % 3 > 0]  # never 000, never 111
+    graph = nx.wheel_graph(40)
+    result = gi.connected_information(samples, graph)
+    assert result.df == 6 * 2**37 - 1 - (40 + 78 - 1)
+    assert result.model.marginal([0, 1, 2]).to_table()[[0, 1], [0, 1], [0, 1]].tolist() == [0, 0]
+
+
+def test_large_alphabets_need_no_hessian():
+    table = np.random.default_rng(5).poisson(3, (60, 60, 60))
+    fitted = np.ones(table.shape)
+    for axis in [0, 1, 2] * 20:  # proportional fitting
+        fitted *= table.sum(axis, keepdims=True) / fitted.sum(axis, keepdims=True)
+    result = gi.connected_information(gi.Distribution.from_table(table))
+    assert result.entropy == pytest.approx(oracle.entropy(fitted), abs=1e-9)
+
+
+def test_the_three_way_kernel_survives_huge_energies():
+    rng = np.random.default_rng(6)
+    graph = nx.complete_graph(18)
+    theta = {edge: rng.choice([-150.0, 150.0]) for edge in graph.edges}
+    cells = np.indices((2,) * 18, sparse=True)
+    energy = sum(value * cells[a] * cells[b] for (a, b), value in theta.items())
+    model = model_from_theta(as_family(graph), theta, dict.fromkeys(graph, (0, 1)))
+    assert model.plan.routes[0].name == "dense"
+    assert model.entropy == pytest.approx(oracle.entropy(np.exp(energy - energy.max())), abs=1e-9)
+
+
+def test_atoms_solved_together_equal_atoms_solved_alone():
+    rng = np.random.default_rng(7)
+    samples = (rng.random((60, 40)) < rng.uniform(0.03, 0.97, 40)).astype(int)
+    graph = nx.Graph((v, v + step) for v in range(38) for step in (1, 2))
+    graph.add_edge(38, 39)
+    for atom, bits in gi.connected_information(samples, graph).atoms.items():
+        table = gi.Distribution.from_samples(samples[:, sorted(atom)]).to_table()
+        pairs = list(itertools.combinations(range(3), 2))
+        assert bits == pytest.approx(oracle.information(table, pairs), abs=1e-10)
+
+
+def test_a_fit_that_does_not_converge_raises(monkeypatch):
+    monkeypatch.setattr(curvature.Fresh, "most_evaluations", 2)
+    with pytest.raises(gi.ConvergenceError, match=r"did not converge.*tolerance"):
+        gi.connected_information(gi.datasets.autoworkers())
