@@ -1,0 +1,179 @@
+"""The commands' options. Each is named after the keyword that it sets."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..information.export import version
+
+_MOST_IN_A_RANGE = 10**6
+_EXAMPLES = """examples:
+  graphinfo analyse table.csv --graph "smoke-phys phys-mental"
+  graphinfo analyse raster.mat --unit-axis 0 --variables 0..11 --graph complete
+  graphinfo analyse spikes.csv --bin-width 0.02 --start 0 --stop 600 --output graph.graphml
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"graphinfo: error: {message} (see {self.prog} --help)\n")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="graphinfo",
+        description="How much of the dependence among discrete variables a graph explains, "
+        "and where it sits.",
+    )
+    parser.add_argument("--version", action="version", version=f"graphinfo {version()}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    demo = commands.add_parser("demo", help="analyse the bundled table of autoworkers")
+    demo.set_defaults(seed=0, jobs=None)
+    _add_output(demo)
+    analyse = commands.add_parser(
+        "analyse",
+        aliases=["analyze"],
+        help="analyse a file of samples, counts or spike times",
+        description="Connected information of a file's data on a graph, in total and by atom.",
+        usage="%(prog)s FILE [--graph GRAPH] [--order K] [--json] [--figure FILE] [options]",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    analyse.add_argument("file", metavar="FILE", help="text, Excel, Parquet, NumPy or MATLAB")
+    for add in (_add_model, _add_output, _add_statistics, _add_columns, _add_layout, _add_signals):
+        add(analyse)
+    figures = commands.add_parser("figures", help="write the paper's Figures 1-4")
+    figures.add_argument("folder", metavar="DIR", type=Path, help="made if it does not exist")
+    return parser
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the model").add_argument
+    add(
+        "--graph",
+        help='an edge list, adjacency matrix or GraphML file; edges such as "a-b b-c"; or '
+        '"complete". Without it, a graph is learned from the data',
+    )
+    add("--order", type=order, metavar="K", help='match cliques of up to K variables, or "all" (2)')
+    add("--max-atom-size", type=size, metavar="N", help='of a learned graph\'s atoms, or "none"')
+    add("--alpha", type=float, help="chance of learning any edge among independent variables")
+    add("--method", choices=("auto", "exact", "sampling"), help="auto samples only past the budget")
+    add("--device", choices=("cpu", "cuda"), help="where large exact atoms are solved")
+    add("--budget", type=float, metavar="SECONDS", help="for one exact atom (120)")
+    add("--pseudocount", type=float, metavar="N", help="imaginary samples, spread evenly (0)")
+
+
+def _add_output(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("output").add_argument
+    files: dict[str, Any] = {"type": Path, "action": "append", "default": [], "metavar": "FILE"}
+    add("--json", action="store_true", help="print JSON in place of the report")
+    add("--output", "-o", **files, help="save the result: .json, .csv, .tex, or .graphml (graph)")
+    add("--figure", **files, help="draw the result: .pdf, .svg, .png, or no suffix for all three")
+    add("--style", choices=("column", "page", "large", "slide"), default="page", help="of figures")
+    add("--positions", metavar="FILE", help="where to draw each variable: columns name, x, y")
+
+
+def _add_statistics(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("error bars").add_argument
+    add("--resamples", type=count, metavar="N", help="for intervals; 0 for none")
+    add("--confidence", type=float, metavar="LEVEL", help="of the intervals (0.95)")
+    add("--folds", type=count, metavar="N", help="for held-out information; 0 for none")
+    add("--rows", choices=("series", "independent"), help="whether the rows' order is time")
+    add("--groups", metavar="COLUMN", help="each row's trial or cluster")
+    add("--seed", type=count, default=0, metavar="N", help="for everything random (0)")
+    add("--jobs", type=int, metavar="N", help="workers; -1 for one a core (1)")
+
+
+def _add_columns(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "columns", "A LIST is a,b,c or a range such as 0..11."
+    ).add_argument
+    lists: dict[str, Any] = {"type": names, "action": "extend", "metavar": "LIST"}
+    add("--variables", **lists, help="the columns to use")
+    add("--drop", **lists, help="the columns to leave out")
+    add("--counts", metavar="COLUMN", help="how often each row was seen")
+    add("--no-counts", dest="counts", action="store_const", const=False, help="a row is a sample")
+    add("--weights", metavar="COLUMN", help="sampling weights")
+    add("--missing", choices=("raise", "drop", "state"), help="what to do with gaps (raise)")
+    add("--na-values", **lists, help="more values that mean missing")
+    add("--case", choices=("merge", "keep"), help="whether Yes and yes are one answer")
+    add("--discrete", action="store_true", help="accept columns of many distinct values")
+
+
+def _add_layout(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the file's layout, where it cannot be worked out").add_argument
+    add("--header", action=argparse.BooleanOptionalAction, help="whether columns have names")
+    add("--skip", type=count, metavar="N", help="leave out the first N lines")
+    add("--skip-lines", dest="skip", type=lines, metavar="LIST", help="leave out these lines")
+    add("--sep", metavar="CHARACTER", help='the separator, or "tab" or "space"')
+    add("--decimal", metavar="CHARACTER", help="the decimal point (.)")
+    add("--encoding", metavar="NAME", help="of text (utf-8)")
+    add("--key", metavar="NAME", help="the sheet or the array to read")
+    add("--unit-axis", type=int, metavar="AXIS", help="the axis that holds the variables, from 0")
+    add("--trial-axis", type=int, metavar="AXIS", help="the axis that holds the trials")
+
+
+def _add_signals(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("spike times and continuous signals").add_argument
+    add("--bin-width", type=float, metavar="WIDTH", help="bin a file of spike times")
+    add("--start", type=numbers, metavar="TIMES", help="of the recording, or of each epoch")
+    add("--stop", type=numbers, metavar="TIMES", help="likewise")
+    add("--max-count", type=int, metavar="N", help="the most spikes that a bin counts (1)")
+    add("--columns", type=names, metavar="UNIT,TIME[,TRIAL]", help="of a table of spikes")
+    add("--z", type=numbers, metavar="LIST", help="cut signals at these z-scores")
+    add("--quantiles", type=levels, metavar="N", help="into N equal levels, or at these fractions")
+
+
+# argparse names these functions in its messages: "invalid count value".
+
+
+def names(text: str) -> list[str]:
+    found: list[str] = []
+    for item in text.split(","):
+        if ends := re.fullmatch(r"\s*(\d+)\.\.(\d+)\s*", item):
+            if not 0 <= int(ends[2]) - int(ends[1]) < _MOST_IN_A_RANGE:
+                raise ValueError(item)
+            found += map(str, range(int(ends[1]), int(ends[2]) + 1))
+        else:
+            found.append(item.strip())
+    return found
+
+
+def lines(text: str) -> list[int]:
+    return list(map(int, names(text)))
+
+
+def numbers(text: str) -> list[float]:
+    return list(map(float, text.split(",")))
+
+
+def levels(text: str) -> int | list[float]:
+    return int(text) if text.isdecimal() else numbers(text)
+
+
+def count(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
+
+
+def order(text: str) -> int | str:
+    return text if text == "all" else int(text)
+
+
+def size(text: str) -> int | str:
+    return text if text == "none" else int(text)
+
+
+def given(options: argparse.Namespace, *keywords: str) -> dict[str, Any]:
+    """Those of these options that were given, so that the library's defaults stay the only ones."""
+    return {key: value for key in keywords if (value := getattr(options, key, None)) is not None}
+
+
+def refuse(options: argparse.Namespace, keywords: tuple[str, ...], reason: str) -> None:
+    """An option that would be ignored is an error."""
+    for keyword in keywords:
+        if (value := getattr(options, keyword)) is not None and value is not False:
+            raise ValueError(f"--{keyword.replace('_', '-')} {reason}.")

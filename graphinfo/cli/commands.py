@@ -1,0 +1,78 @@
+"""What each command does. Each returns the text to print."""
+
+from argparse import Namespace
+from collections.abc import Callable
+
+import networkx as nx
+
+from .. import datasets
+from ..base.files import staged
+from ..data.distribution import Distribution
+from ..information import export
+from ..information.analysis import connected_information
+from ..information.planning import Budget
+from .arguments import given, refuse
+from .inputs import read_inputs, read_positions
+from .outputs import check_outputs, write_outputs
+from .wording import for_the_shell
+
+_DEMO_EDGES = [
+    *(("smoke", other) for other in ("phys", "systol", "protein")),
+    *(("phys", "protein"), ("systol", "protein"), ("mental", "phys"), ("mental", "family")),
+]
+_DEMO_INTRODUCTION = """\
+Six risk factors for coronary heart disease in 1,841 Czech autoworkers (Edwards and Havránek 1985),
+on the graph {edges}.
+
+{report}
+
+For your own data: graphinfo analyse FILE --graph "a-b b-c", or no --graph to learn one."""
+_NOT_SETTINGS = ("command", "json", "output", "figure", "style", "positions", "jobs", "order")
+
+
+def demo(options: Namespace) -> str:
+    check_outputs(options)
+    report = _run(datasets.autoworkers(), nx.Graph(_DEMO_EDGES), options)
+    edges = " ".join(map("-".join, _DEMO_EDGES))
+    return report if options.json else _DEMO_INTRODUCTION.format(edges=edges, report=report)
+
+
+def analyse(options: Namespace) -> str:
+    check_outputs(options)
+    if options.graph is not None:
+        refuse(options, ("max_atom_size", "alpha"), "is for learning a graph: leave out --graph")
+    if not options.figure:
+        refuse(options, ("positions",), "is for drawing, and needs --figure")
+    return _run(*read_inputs(options), options)
+
+
+def figures(options: Namespace) -> str:
+    from ..paper import write_figures
+
+    with staged(options.folder / "figures") as draft:
+        return "\n".join(str(options.folder / file.name) for file in write_figures(draft.parent))
+
+
+def _run(data: Distribution, graph: nx.Graph | None, options: Namespace) -> str:
+    pos = None
+    if options.positions:
+        pos = read_positions(options.positions, list(data.variables if graph is None else graph))
+    solving = given(options, "order", "method", "device", "pseudocount")
+    if given(options, "budget"):
+        solving["budget"] = Budget(seconds=options.budget)
+    result = connected_information(data, graph, rng=options.seed, n_jobs=options.jobs, **solving)
+    record: export.Record = {}
+    if options.json or options.output:
+        record = export.record(result)
+        settings = given(options, *(key for key in vars(options) if key not in _NOT_SETTINGS))
+        record["settings"] |= export.plain(settings)
+    write_outputs(options, record, result, pos)
+    return export.as_json(record).rstrip() if options.json else for_the_shell(str(result))
+
+
+COMMANDS: dict[str, Callable[[Namespace], str]] = {
+    "demo": demo,
+    "analyse": analyse,
+    "analyze": analyse,
+    "figures": figures,
+}

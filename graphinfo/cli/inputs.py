@@ -1,0 +1,90 @@
+"""The data, the graph and the positions that the options describe."""
+
+from argparse import Namespace
+from collections.abc import Hashable, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from ..base.delimited import Names
+from ..data.discretise import discretise
+from ..data.distribution import Distribution
+from ..data.readers import Format, interpret, load
+from ..data.readers.cells import check_numbers
+from ..data.readers.spike_files import load_spike_times
+from ..data.spikes import bin_spikes
+from ..structure.reading import read_graph
+from .arguments import given, refuse
+
+COMPLETE = "complete"
+_OF_TABLES = ("counts", "weights", "groups", "missing", "na_values", "case")
+_OF_SPIKES = ("start", "stop", "max_count", "columns")
+
+
+def read_inputs(options: Namespace) -> tuple[Distribution, nx.Graph | None]:
+    """The data, of only the graph's variables if there is one, and that graph."""
+    form = Format(**given(options, *(field.name for field in fields(Format))))
+    if options.bin_width is not None:
+        return _read_spikes(options, form)
+    refuse(options, _OF_SPIKES, "is for spike times, and needs --bin-width")
+    source = load(options.file, form)
+    graph = _read_graph(options, source.names)
+    chosen = given(options, "variables", "drop") if graph is None else {"variables": list(graph)}
+    transform = _as_categories if options.discrete else None
+    if cuts := given(options, "z", "quantiles"):
+        transform = partial(discretise, **cuts)
+    meaning = given(options, *_OF_TABLES, "rows")
+    return interpret(source, transform=transform, **chosen, **meaning), graph
+
+
+def _as_categories(samples: Any) -> pd.DataFrame:
+    return pd.DataFrame(samples).astype("category")
+
+
+def _read_spikes(options: Namespace, form: Format) -> tuple[Distribution, nx.Graph | None]:
+    refuse(options, (*_OF_TABLES, "z", "quantiles", "discrete"), "does not apply to spike times")
+    times = load_spike_times(options.file, form)
+    data = bin_spikes(
+        times, options.bin_width, units=options.variables, **given(options, *_OF_SPIKES)
+    )
+    graph = _read_graph(options, data.variables)
+    data = data.select(_chosen(options, data.variables))
+    return replace(data, **given(options, "rows")), graph
+
+
+def _chosen(options: Namespace, variables: Sequence[Hashable]) -> list[Hashable]:
+    names = Names(variables)
+    dropped = set(names.find(options.drop or (), "the file, for drop="))
+    kept = names.find(options.variables, "the file") if options.variables else variables
+    return [name for name in kept if name not in dropped]
+
+
+def _read_graph(options: Namespace, variables: Sequence[Hashable]) -> nx.Graph | None:
+    if options.graph in (None, COMPLETE):
+        return None
+    try:
+        graph = read_graph(options.graph, variables=variables)
+    except ValueError as error:
+        # --encoding and --sep describe the data, so they are no way out here.
+        cause = str(error).replace("Name its encoding, such as", "\0").partition("\0")
+        raise ValueError(f"In --graph: {cause[0]}{'Save it as UTF-8.' * bool(cause[1])}") from None
+    if outside := set(graph) - set(_chosen(options, variables)):
+        first = next(node for node in graph if node in outside)
+        raise ValueError(f"The graph holds {first!r}, which --variables or --drop leaves out.")
+    return graph
+
+
+def read_positions(path: str, variables: Sequence[Hashable]) -> dict[Hashable, np.ndarray]:
+    """Each variable's x and y, from a table whose first three columns are name, x and y."""
+    table = load(path, Format(unit_axis=1)).samples
+    if not isinstance(table, pd.DataFrame) or table.shape[1] < 3:
+        raise ValueError("--positions needs a table whose first three columns are name, x and y.")
+    for place in (1, 2):
+        check_numbers(table.iloc[:, place], "positions")
+    places = dict(zip(table.iloc[:, 0].tolist(), table.iloc[:, 1:3].to_numpy(float), strict=True))
+    found = Names(places).find(variables, "the file of positions")
+    return {variable: places[name] for variable, name in zip(variables, found, strict=True)}

@@ -1,0 +1,50 @@
+"""The files that a command writes: never over an input, and all of them or none."""
+
+import os
+from argparse import Namespace
+from collections.abc import Hashable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from ..base.files import staged
+from ..information import export
+
+
+def check_outputs(options: Namespace) -> None:
+    """Refuse before the work, not after it."""
+    files = list(options.output)
+    for file in files:
+        export.check_format(file)
+    if options.figure:
+        from ..plot.files import FORMATS
+
+        for file in options.figure:
+            if file.suffix and file.suffix[1:].lower() not in FORMATS:
+                raise ValueError(f"Cannot draw {file.name}: end its name in .pdf, .svg or .png.")
+            files += [file] if file.suffix else [Path(f"{file}.{kind}") for kind in FORMATS]
+    inputs = (getattr(options, name, None) for name in ("file", "graph", "positions"))
+    sources = [
+        Path(name).expanduser()
+        for name in inputs
+        if name and os.path.exists(os.path.expanduser(name))
+    ]
+    for file in files:
+        if file.is_dir():
+            raise ValueError(f"{file} is a folder. Name a file to write.")
+        if file.exists() and any(file.samefile(source) for source in sources):
+            raise ValueError(f"{file} is an input, and is never overwritten. Choose another name.")
+
+
+def write_outputs(
+    options: Namespace, record: export.Record, drawn: Any, pos: Mapping[Hashable, Any] | None
+) -> None:
+    with ExitStack() as drafts:
+        for file in options.output:
+            export.write(record, drafts.enter_context(staged(file)))
+        if options.figure:
+            from .. import plot
+
+            figure = plot.figure(drawn, pos=pos, style=options.style)
+            for file in options.figure:
+                plot.save(figure, drafts.enter_context(staged(file)))

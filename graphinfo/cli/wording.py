@@ -1,0 +1,47 @@
+"""The library's messages name keywords. On the command line they must name options."""
+
+import ast
+import re
+
+_FLAGS = {"width": "bin-width", "n_jobs": "jobs", "rng": "seed", "n_resamples": "resamples"}
+_KEYWORDS = (
+    "variables|drop|counts|weights|groups|rows|missing|na_values|case|header|skip|sep|decimal|"
+    "encoding|key|unit_axis|trial_axis|start|stop|max_count|columns|z|quantiles|order|method|"
+    "device|pseudocount|max_atom_size|alpha|confidence|" + "|".join(_FLAGS)
+)
+_SETTING = re.compile(
+    rf"(?<![\w'-])({_KEYWORDS})=('[^']*'|\[[^\]]*\]|-?\d+(?:\.\d+)?|True|False|None|(?![\w.]\w))"
+)
+_PHRASES = {
+    r", in gi\.Distribution\.from_samples or gi\.read": "",
+    r"gi\.Distribution\.from_samples\(samples, (.*?)\),": r"\1,",
+    r"\(gi\.discretise\)": "(--z or --quantiles; for spike times, --bin-width)",
+    r"(?<=[Ll]eave them out)": " (--drop)",
+    r"pass them as DataFrame columns of dtype 'category'": "give --discrete",
+    r"gi\.learn_graph finds one": "without --graph, one is learned",
+    r"budget=gi\.Budget\(.*?\)": "--budget",
+    r"\.to_frame\(\) has them all": "--json and --output have them all",
+}
+
+
+def for_the_shell(message: str) -> str:
+    for phrase, replacement in _PHRASES.items():
+        message = re.sub(phrase, replacement, message)
+    return _SETTING.sub(_as_option, message)
+
+
+def _as_option(setting: re.Match[str]) -> str:
+    keyword, text = setting.groups()
+    flag = _FLAGS.get(keyword, keyword).replace("_", "-")
+    try:
+        value = ast.literal_eval(text or "True")
+    except (ValueError, SyntaxError):
+        return f"--{flag} {text}"
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    if isinstance(value, list):
+        flag, value = "skip-lines" if flag == "skip" else flag, ",".join(map(str, value))
+    word = "none" if value is None else str(value)
+    if not re.fullmatch(r"[\w.,/+-]+", word):
+        word = f'"{word}"'
+    return f"--{flag}{'=' if word.startswith('-') else ' '}{word}"
