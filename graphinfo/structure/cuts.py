@@ -54,6 +54,11 @@ class Cut(Reported):
         return self.verdict == "valid"
 
     @property
+    def gap(self) -> float | None:
+        """How far the identity misses, in bits. That takes data, so here it is None."""
+        return None
+
+    @property
     def separator(self) -> frozenset[Hashable]:
         return frozenset(self.family.labels(self.positions))
 

@@ -1,0 +1,96 @@
+"""Coordinates as users write them: `{"a": 0.5, ("a", "b"): 0.2}`."""
+
+import math
+from collections.abc import Hashable, Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ..base.errors import check_choice
+from ..base.text import braces, plural
+from .encoding import States
+from .inputs import as_names
+from .table_terms import Alphabets, Names
+from .terms import Terms
+
+CODINGS = ("0/1", "±1", "+-1")
+
+
+def read_terms(
+    symbol: str,
+    values: Mapping[Any, Any],
+    states: Mapping[Hashable, Any] | None = None,
+    coding: str | None = None,
+) -> Terms:
+    """A user's `{variable or tuple of variables: value}`, checked. `Terms` pass through.
+
+    `states` gives labels, reference first, or their number; other variables are binary.
+    """
+    if isinstance(values, Terms):
+        if values.symbol != symbol:
+            raise ValueError(f"These coordinates are {values.symbol}, where {symbol} is needed.")
+        if states is not None or (coding is not None and check_coding(coding) != values.coding):
+            raise ValueError(f"These {symbol} carry their own states and coding: give neither.")
+        return values
+    if not isinstance(values, Mapping) or not isinstance(states, Mapping | None):
+        raise TypeError(
+            f'Give {symbol} as a mapping such as {{"a": 0.5, ("a", "b"): 0.2}}, and states, '
+            'if any, as one such as {"a": 3, "b": ["no", "yes"]}.'
+        )
+    coding = check_coding(coding or "0/1")
+    alphabets = {name: _read_states(labels) for name, labels in (states or {}).items()}
+    sets = [key_names(key, alphabets) for key in values]
+    for name in chain.from_iterable(sets):
+        alphabets.setdefault(name, (0, 1) if coding == "0/1" else (-1, 1))
+    if not alphabets:
+        raise ValueError(f"There are no variables: give some {symbol}, or name them in states=.")
+    check_binary(alphabets, coding)
+    arrays: dict[frozenset, tuple[Names, np.ndarray]] = {}
+    for names, value in zip(sets, values.values(), strict=True):
+        if frozenset(names) in arrays:
+            raise ValueError(f"{symbol} is given twice for {braces(names)}.")
+        arrays[frozenset(names)] = names, _read_value(symbol, names, value, alphabets)
+    return Terms(symbol, alphabets, dict(arrays.values()), coding)
+
+
+def key_names(key: Any, known: Mapping[Hashable, Any]) -> Names:
+    """The variables in a key. A tuple is a set of them, unless it is itself a known variable."""
+    if key in known or not isinstance(key, tuple | frozenset):
+        return (key,)
+    if not key:
+        raise ValueError("The empty set has no coordinate: it is fixed by normalisation.")
+    names = sorted(key, key=repr) if isinstance(key, frozenset) else key
+    return as_names(names, "A coordinate's variables")
+
+
+def _read_states(labels: Any) -> States:
+    states = as_names(range(labels) if isinstance(labels, int | np.integer) else labels, "states")
+    if not states:
+        raise ValueError("Each variable needs at least one state.")
+    return states
+
+
+def _read_value(symbol: str, names: Names, value: Any, states: Alphabets) -> np.ndarray:
+    shape = tuple(len(states[name]) - 1 for name in names)
+    array = np.array(value, dtype=float)
+    if array.shape != shape and not array.size == math.prod(shape) == 1:
+        raise ValueError(
+            f"{symbol} for {braces(names)} must have shape {shape}, one entry for each state but "
+            f"the reference, not {array.shape}. Variables are binary unless named in states=."
+        )
+    return array.reshape(shape)
+
+
+def check_coding(coding: str) -> str:
+    check_choice("coding", coding, CODINGS)
+    return "0/1" if coding == "0/1" else "±1"
+
+
+def check_binary(states: Alphabets, coding: str) -> None:
+    for name, labels in states.items():
+        if coding != "0/1" and len(labels) != 2:
+            raise ValueError(
+                f"±1 coding is for binary variables, but {name!r} has "
+                f'{plural(len(labels), "state")}. Use coding="0/1".'
+            )

@@ -1,0 +1,209 @@
+"""Cuts with data: what an obstruction costs in bits, and the θ that it induces."""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..base.errors import TooLargeError
+from ..base.report import MOST_ROWS, Report
+from ..base.text import fixed, listing
+from ..data.coordinates import eta_of, theta_of
+from ..data.distribution import Distribution
+from ..data.table_terms import Names, only, subsets
+from ..data.terms import Terms
+from ..structure.cuts import Cut, judge_cut
+from ..structure.family import GraphLike, Order
+from .analysis import connected_information
+from .forward import model_from_theta
+from .planning import Budget
+from .result import ConnectedInformation
+from .source import prepare
+
+MOST_CELLS = 1 << 16  # in a marginal whose θ is read off its table
+_MOST_CELLS_PRINTED = 1 << 10
+_MOST_SIDES_PRINTED = 3
+_AS_GOOD_AS_NEVER = -100.0
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MeasuredCut(Cut):
+    """A `Cut` with data. θ and η are for the sets that are induced and that the model lacks.
+
+    Attributes
+    ----------
+    gap : float
+        I(G) − Σ I(side ∪ cut) + (k−1)·I(cut) in bits, of either sign.
+    theta_by_side : list of mappings
+        θ in the MED's marginal with one side summed out, for each of `sides` (eqs. 37, 40).
+    theta : mapping
+        θ in the MED's marginal on the cut, with all sides summed out: the sum of the above.
+    eta, data_eta : mappings
+        η in the MED and in the data. Nothing makes them agree (end of §3.5).
+    result : the whole graph's connected information.
+    """
+
+    result: ConnectedInformation
+    in_pieces: float
+
+    @property
+    def gap(self) -> float:
+        return self.result.value - self.in_pieces
+
+    @cached_property
+    def theta(self) -> Terms:
+        return self._lacking(theta_of, self.result.model.marginal)
+
+    @cached_property
+    def theta_by_side(self) -> list[Terms]:
+        return [self._theta_without(side) for side in self.side_positions]
+
+    @cached_property
+    def eta(self) -> Terms:
+        return self._lacking(eta_of, self.result.model.marginal)
+
+    @cached_property
+    def data_eta(self) -> Terms:
+        source = self.result.solution.source
+
+        def observed(names: Names) -> Distribution:
+            table = source.probabilities(np.array([self.positions]))
+            states = {name: source.data.states[name] for name in names}
+            shape = [len(labels) for labels in states.values()]
+            return Distribution.from_table(table.reshape(shape), variables=names, states=states)
+
+        return self._lacking(eta_of, observed)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each induced coordinate: θ in all and by side, and η in the MED and data."""
+        return self._frame(self.theta_by_side)
+
+    def _frame(self, by_side: list[Terms]) -> pd.DataFrame:
+        columns = {f"theta_side_{number}": terms for number, terms in enumerate(by_side)}
+        columns = {"theta": self.theta, **columns, "eta": self.eta, "data_eta": self.data_eta}
+        values = pd.DataFrame({name: terms.to_frame()["value"] for name, terms in columns.items()})
+        return self.theta.to_frame()[["variables", "states"]].join(values)
+
+    def _cells(self, positions: Iterable[int]) -> int:
+        return math.prod(map(self.result.solution.source.sizes.__getitem__, positions))
+
+    @cached_property
+    def _induced_sets(self) -> list[Names]:
+        if self.induced_positions and self._cells(self.positions) > MOST_CELLS:
+            raise TooLargeError(
+                f"The cut's table has over {MOST_CELLS:,} cells, too many for its θ and η. "
+                "The gap is still there; for θ, use a smaller cut."
+            )
+        parts = {part for whole in self.induced_positions for part in subsets(whole)}
+        lacked = sorted(part for part in parts if not self.family.is_saturated(part))
+        return [self.family.labels(part) for part in sorted(lacked, key=len)]
+
+    def _lacking(self, convert: Any, marginal: Any, kept: Sequence[int] = ()) -> Terms:
+        """The induced sets' coordinates in a marginal on `kept`, which is by default the cut."""
+        names = self.family.labels(self.positions)
+        states = {name: self.result.data.states[name] for name in names}
+        found = {}
+        if self._induced_sets:
+            table = marginal(list(self.family.labels(kept) or names))
+            found = only(convert(table), self._induced_sets).arrays()
+        return Terms("θ" if convert is theta_of else "η", states, found)
+
+    def _theta_without(self, side: list[int]) -> Terms:
+        model = self.result.model
+        kept = sorted(set(range(len(self.family.variables))).difference(side))
+        if not self._induced_sets or self._cells(kept) <= MOST_CELLS:
+            return self._lacking(theta_of, model.marginal, kept)
+        # Only the terms that touch the side are summed over, so the rest of the graph can go.
+        hidden = set(self.family.labels(side))
+        touching = {
+            names: np.maximum(values, _AS_GOOD_AS_NEVER)
+            for names, values in model.theta.arrays().items()
+            if not hidden.isdisjoint(names)
+        }
+        if not all(np.isfinite(values).all() for values in touching.values()):
+            unknown = {names: np.nan * values for names, values in self.theta.arrays().items()}
+            return Terms("θ", self.theta.states, unknown)
+        family = self.family.restrict(sorted([*side, *self.positions]))
+        alone = model_from_theta(family, touching, model.states)
+        return self._lacking(theta_of, alone.marginal)
+
+    def _report(self) -> Report:
+        gap = f"{self.gap:.3e}" if 1e-12 < abs(self.gap) < 1e-4 else fixed(self.gap)
+        notes = [
+            f"Gap: {gap} bits. The whole graph holds {fixed(self.result.value)} bits, and the "
+            f"pieces less their overlap {fixed(self.in_pieces)}."
+        ]
+        report = replace(super()._report(), notes=notes)
+        if self.valid or self._cells(self.positions) > _MOST_CELLS_PRINTED:
+            return report
+        sides = self.side_positions if len(self.side_positions) <= _MOST_SIDES_PRINTED else []
+        frame = self._frame(self.theta_by_side if sides else [])
+        rows = [
+            [
+                listing(names),
+                listing(states),
+                *("undefined" if math.isnan(v) else fixed(v) for v in values),
+            ]
+            for names, states, *values in frame[:MOST_ROWS].itertuples(index=False)
+        ]
+        if not np.isfinite(frame.iloc[:, 2:].to_numpy(float)).all():
+            notes.append("Empty cells leave some θ infinite or undefined; pseudocount= avoids it.")
+        by_side = [f"θ from {self._name(side)}" for side in sides]
+        header = ["induced", "states", "θ", *by_side, "η of MED", "η of data"]
+        return replace(report, header=header, rows=rows, labels=2, omitted=len(frame) - len(rows))
+
+
+def cut(
+    graph: GraphLike,
+    separator: Iterable[Hashable],
+    data: Any = None,
+    *,
+    order: Order | None = None,
+    sides: Iterable[Iterable[Hashable]] | None = None,
+    pseudocount: float = 0.0,
+    budget: Budget | None = None,
+) -> Cut:
+    """Judge a proposed cut: "valid", "no separator" or "obstructed". See `Cut` and `MeasuredCut`.
+
+    The verdict comes from the graph alone, in the time that `decompose` takes. With data, the whole
+    graph and each side are also solved exactly, unless the cut is no separator and so has no gap.
+
+    Parameters
+    ----------
+    sides : lists of variables, optional
+        By default each component that the cut leaves is a side. Naming variables groups their
+        components into sides, and asks whether the cut parts them; others stay sides of their own.
+    data, order, pseudocount, budget
+        As for `connected_information`.
+
+    Examples
+    --------
+    >>> import graphinfo as gi, networkx as nx
+    >>> square = nx.cycle_graph(["smoke", "mental", "phys", "systol"])
+    >>> judged = cut(square, ["smoke", "phys"], gi.datasets.autoworkers())
+    >>> judged.verdict, judged.missing_edges
+    ('obstructed', [('smoke', 'phys')])
+    """
+    if data is None:
+        return judge_cut(graph, separator, order=order, sides=sides)
+    source, family = prepare(data, graph, order)
+    judged = judge_cut(family, separator, sides=sides)
+    if judged.verdict == "no separator":
+        return judged
+
+    def solved(positions: Iterable[int]) -> ConnectedInformation:
+        part = family.restrict(sorted(positions))
+        return connected_information(
+            source.data, part, method="exact", pseudocount=pseudocount, budget=budget
+        )
+
+    whole = solved(range(len(family.variables)))
+    pieces = [solved([*side, *judged.positions]).value for side in judged.side_positions]
+    shared = solved(judged.positions).value if judged.positions else 0.0
+    in_pieces = math.fsum(pieces) - (len(pieces) - 1) * shared
+    graph_part = {field.name: getattr(judged, field.name) for field in fields(judged)}
+    return MeasuredCut(**graph_part, result=whole, in_pieces=in_pieces)
