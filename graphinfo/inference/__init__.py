@@ -1,0 +1,1 @@
+"""Resampling, tests, model checks and learning the graph."""

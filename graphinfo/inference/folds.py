@@ -1,0 +1,89 @@
+"""Splitting data into a part to fit and a part to test, without cutting through dependence."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..base.errors import check_integer
+from ..data.dependence import autocorrelation_times
+from ..data.distribution import Distribution
+
+Split = tuple[Distribution, Distribution]
+
+
+def split_folds(
+    data: Distribution, folds: int | Iterable[Any], rng: np.random.Generator
+) -> Iterator[Split]:
+    """The training data and the test data of each fold.
+
+    A number of folds gives contiguous stretches of rows, or of whole groups. Rows declared
+    independent, and the samples behind counts, are dealt at random. Otherwise `folds` lists each
+    fold's test rows, as positions or a mask.
+    """
+    if isinstance(folds, Iterable):
+        tests = [_mask(len(data.store.rows), test) for test in folds]
+        if not tests:
+            raise ValueError("folds is empty. Give a number, or each fold's test rows.")
+    else:
+        count = check_integer("folds", folds, 2)
+        if data.kind == "counts" and data.groups is None:
+            return _deal_counts(data, count, rng)
+        labels = fold_labels(data, count, rng)
+        tests = [labels == fold for fold in range(count)]
+    return ((data.take_rows(~test), data.take_rows(test)) for test in tests)
+
+
+def fold_labels(data: Distribution, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Each row's fold, from 0."""
+    units, noun = np.arange(len(data.store.rows)), "rows"
+    if data.groups is not None and data.groups.any():
+        units, noun = data.groups, "groups"
+    elif data.rows == "independent":
+        units = rng.permutation(units)
+    elif data.rows is None:
+        autocorrelation_times(data)  # asks about rows that look sorted
+    available = int(units.max()) + 1
+    _check_enough(count, available, noun)
+    return units * count // available
+
+
+def _check_enough(count: int, available: int, noun: str) -> None:
+    if available < count:
+        raise ValueError(f"{available:,} {noun} cannot fill {count:,} folds. Lower folds=.")
+
+
+def _mask(n_rows: int, test: Any) -> np.ndarray:
+    mask = np.zeros(n_rows, bool)
+    try:
+        mask[test] = np.ndim(test) == 1 or isinstance(test, slice)
+    except (IndexError, ValueError):
+        mask[:] = False
+    if mask.all() or not mask.any():
+        raise ValueError(
+            f"Each fold must pick some of the {n_rows:,} rows to test, and not all of them, as "
+            "positions or a mask."
+        )
+    return mask
+
+
+def _deal_counts(data: Distribution, count: int, rng: np.random.Generator) -> Iterator[Split]:
+    rows = data.store.rows
+    assert rows.mass is not None
+    _check_enough(count, round(rows.total), "samples")
+    counts = np.rint(rows.mass).astype(np.int64)
+    if not np.allclose(counts, rows.mass, rtol=0, atol=1e-6):
+        raise ValueError("Folds need whole counts, and this table with its n= does not give them.")
+
+    def holding(mass: np.ndarray) -> Distribution:
+        return replace(data, store=replace(rows, mass=1.0 * mass))
+
+    left = counts
+    for remaining in range(count, 0, -1):
+        if left.sum() < 10**9:  # numpy's limit
+            test = rng.multivariate_hypergeometric(left, left.sum() // remaining)
+        else:
+            test = rng.binomial(left, 1 / remaining)
+        left = left - test
+        yield holding(counts - test), holding(test)
