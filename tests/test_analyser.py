@@ -178,3 +178,8 @@ def test_triangulations_are_minimal():
         assert filled.number_of_edges() == graph.number_of_edges() + len(added)
         assert not any(is_chordal(nx.restricted_view(filled, [], [edge])) for edge in added)
         assert set(decompose(filled).atoms) == set(map(frozenset, nx.find_cliques(filled)))
+
+
+def test_labels_in_a_path_are_printed_as_they_are():
+    assert "(0, 1) – (1, 1) – (1, 0)" in str(judge_cut(nx.grid_2d_graph(2, 2), [(0, 0)]))
+    assert "1 – 2 – 3 – 4 – 5 – 6 – … – 95" in str(judge_cut(nx.cycle_graph(100), [0]))

@@ -182,3 +182,14 @@ def test_a_repair_gains_what_its_graph_adds():
     assert cut(result.graph, [2, 3], data).gap == pytest.approx(0, abs=1e-10)
     assert "add the edge 2–3" in str(result)
     assert result.to_frame()["bits"].diff().iloc[1] == pytest.approx(result.change)
+
+
+def test_cuts_of_sparse_data_say_where_theta_is_lost():
+    counts = np.zeros((2, 2, 2, 2, 1), int)
+    counts[0, 1, 1, 0], counts[1, 0, 1, 1], counts[1, 1, 0, 0], counts[0, 0, 1, 0] = 5, 3, 2, 4
+    graph, data = nx.cycle_graph(4), gi.Distribution.from_table(counts)
+    assert "infinite or undefined" in str(cut(graph, [0, 2], data))
+    assert np.isfinite(cut(graph, [0, 2], data, pseudocount=1).theta[0, 2])
+    with_constant = cut(nx.cycle_graph(5), [1, 4], data)
+    assert "obstructed" in str(with_constant)
+    assert with_constant.to_frame().empty

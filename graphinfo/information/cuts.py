@@ -1,7 +1,7 @@
 """Cuts with data: what an obstruction costs in bits, and the θ that it induces."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -70,7 +70,7 @@ class MeasuredCut(Cut):
     def data_eta(self) -> Terms:
         source = self.result.solution.source
 
-        def observed(names: Names) -> Distribution:
+        def observed(names: list[Hashable]) -> Distribution:
             table = source.probabilities(np.array([self.positions]))
             states = {name: source.data.states[name] for name in names}
             shape = [len(labels) for labels in states.values()]
@@ -102,7 +102,12 @@ class MeasuredCut(Cut):
         lacked = sorted(part for part in parts if not self.family.is_saturated(part))
         return [self.family.labels(part) for part in sorted(lacked, key=len)]
 
-    def _lacking(self, convert: Any, marginal: Any, kept: Sequence[int] = ()) -> Terms:
+    def _lacking(
+        self,
+        convert: Callable[[Distribution], Terms],
+        marginal: Callable[[list[Hashable]], Distribution],
+        kept: Sequence[int] = (),
+    ) -> Terms:
         """The induced sets' coordinates in a marginal on `kept`, which is by default the cut."""
         names = self.family.labels(self.positions)
         states = {name: self.result.data.states[name] for name in names}
@@ -132,7 +137,7 @@ class MeasuredCut(Cut):
         return self._lacking(theta_of, alone.marginal)
 
     def _report(self) -> Report:
-        gap = f"{self.gap:.3e}" if 1e-12 < abs(self.gap) < 1e-4 else fixed(self.gap)
+        gap = fixed(self.gap) if self.valid else _number(self.gap)
         notes = [
             f"Gap: {gap} bits. The whole graph holds {fixed(self.result.value)} bits, and the "
             f"pieces less their overlap {fixed(self.in_pieces)}."
@@ -143,18 +148,21 @@ class MeasuredCut(Cut):
         sides = self.side_positions if len(self.side_positions) <= _MOST_SIDES_PRINTED else []
         frame = self._frame(self.theta_by_side if sides else [])
         rows = [
-            [
-                listing(names),
-                listing(states),
-                *("undefined" if math.isnan(v) else fixed(v) for v in values),
-            ]
+            [listing(names), listing(states), *map(_number, values)]
             for names, states, *values in frame[:MOST_ROWS].itertuples(index=False)
         ]
         if not np.isfinite(frame.iloc[:, 2:].to_numpy(float)).all():
             notes.append("Empty cells leave some θ infinite or undefined; pseudocount= avoids it.")
-        by_side = [f"θ from {self._name(side)}" for side in sides]
+        by_side = [f"θ from {self._name(side, 3)}" for side in sides]
         header = ["induced", "states", "θ", *by_side, "η of MED", "η of data"]
         return replace(report, header=header, rows=rows, labels=2, omitted=len(frame) - len(rows))
+
+
+def _number(value: float) -> str:
+    """Induced terms are often tiny, and must not print as zero."""
+    if math.isnan(value):
+        return "undefined"
+    return f"{value:.3e}" if 1e-12 < abs(value) < 1e-4 else fixed(value)
 
 
 def cut(

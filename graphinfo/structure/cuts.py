@@ -91,7 +91,8 @@ class Cut(Reported):
     def _report(self) -> Report:
         cut = self._name(self.positions)
         if self.verdict == "no separator":
-            steps = listing(self.path).replace(", ", " – ")
+            path = self.path if len(self.path) <= 12 else (*self.path[:6], "…", *self.path[-5:])
+            steps = " – ".join(map(str, path))
             why = f"the path {steps} goes round it" if steps else "it leaves nothing to separate"
             return Report(f"{cut} is no separator: {why}.")
         if self.verdict == "obstructed":
@@ -104,8 +105,8 @@ class Cut(Reported):
             why = "leaves every atom whole, though it is larger than a separator need be"
         return Report(f"The cut {cut} is valid: it {self._parting()}, and {why}.")
 
-    def _name(self, part: Iterable[int]) -> str:
-        return braces(self.family.labels(part), most=8)
+    def _name(self, part: Iterable[int], most: int = 10) -> str:
+        return braces(self.family.labels(part), most)
 
     def _parting(self) -> str:
         sides = self.side_positions
