@@ -75,6 +75,7 @@ def test_graphml_keeps_its_order(tmp_path):
     ("text", "message"),
     [
         ("", "empty"),
+        ("source,target\n,a\n,b\n", "names two nodes"),
         ("a b c\nb c\n", "Line 1 of the graph has 3 cells"),
         ("0 1 0\n1 0 1\n0 1 0\n", "needs its names"),
         ("a b 1\nb c 0\n", "line 2 has weight 0"),

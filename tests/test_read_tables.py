@@ -143,6 +143,10 @@ def test_values_first_met_far_down(reading, marker, early):
         (COUNTS.replace("7", "7.5"), "7.5 on line 4"),
         (COUNTS.replace("7", ""), "a blank on line 4"),
         (COUNTS.replace("7", "about 7"), "'about 7' on line 4"),
+        (COUNTS.replace("7", "7.000"), "7.000 on line 4.*thousands"),
+        (COUNTS.replace("7", '"7,000"'), "7,000 on line 4.*thousands"),
+        (with_line(4, "no.,1,None"), r"'no\.' on line 6.*case="),
+        (with_line(4, "ｎｏ,1,None"), "on line 6.*case="),
         (COUNTS + "y,y,2\n", "line 6 repeats.*counts='count'.*counts=False"),
         (COUNTS + ",,42\n", "totals"),
         (COUNTS.replace("count", "n"), "counts='n'"),
@@ -225,6 +229,7 @@ def test_text_among_numbers_is_reported(reading):
     data = reading("kids,b\n" + "0,y\n10,n\n3+,y\n2,n\n" * 2)
     assert data.states["kids"] == (0, 2, 10, "3+")
     assert "'3+' on line 4" in data.notes[-1]
+    assert "'**no**' on line 6" in reading(with_line(4, "**no**,1,None")).notes[-1]
 
 
 def test_a_transposed_table_takes_its_names_from_the_first_column(reading):

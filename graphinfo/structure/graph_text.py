@@ -66,7 +66,10 @@ def table_paths(rows: Sequence[Row], names: Names | None, header: bool | None) -
         ends = (0, [0, 1])
     if ends is not None:
         top, places = ends
-        return [_edge(row, places, rows[top]) for row in rows[top + 1 :]]
+        paths = [_edge(row, places, rows[top]) for row in rows[top + 1 :]]
+        if paths and max(map(len, paths)) < 2:
+            raise ValueError(f"No line below the header on line {rows[top].line} names two nodes.")
+        return paths
     if all(len(row.cells) == 1 for row in rows) or _is_inline(rows, names):
         return inline_paths("\n".join(cell for row in rows for cell in row.cells), names)
     _check_bare_list(rows, names, header)

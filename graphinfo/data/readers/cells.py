@@ -1,5 +1,6 @@
 """A column of cells as values. The work is done once for each distinct cell, not each row."""
 
+import re
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from ...base.delimited import as_number, tidy
 from ..encoding import encode
 
 MISSING = frozenset({"", "NA", "?", "NaN", "nan", "<NA>", "#N/A"})
+COUNT_NAMES = frozenset({"count", "counts", "freq"})
+THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. ']\d{3})+")
 
 
 def value_of(cell: str, decimal: str = ".") -> Hashable:
@@ -63,7 +66,9 @@ def locate(column: pd.Series, values: Collection[Hashable]) -> str:
 def check_numbers(column: pd.Series, role: str, advice: str = "") -> None:
     """Refuse a column that must be numbers and holds text."""
     if texts := texts_of(column):
-        if all(as_number(text, ",") is not None for text in texts):
+        if all(THOUSANDS.fullmatch(text) for text in texts):
+            advice = " Write thousands with no separator; for a decimal comma, give decimal=','."
+        elif all(as_number(text, ",") is not None for text in texts):
             advice = " If its commas are decimal points, give decimal=','."
         raise ValueError(
             f"Column {column.name!r} must be numbers to be {role}, "

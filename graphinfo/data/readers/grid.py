@@ -1,6 +1,6 @@
 """A grid of cells, from text or from a sheet, as named columns of values."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...base.delimited import Row
 from ...base.text import listing, plural
-from .cells import parse_cells
+from .cells import COUNT_NAMES, THOUSANDS, parse_cells
 from .layout import Layout, find_layout
 from .source import Format, Source, check_upright
 from .strays import check_no_stray_row
@@ -50,6 +50,7 @@ def parse_grid(cells: pd.DataFrame, decimal: str, marker: str = "") -> pd.DataFr
 def named(frame: pd.DataFrame, layout: Layout, form: Format) -> Source:
     """With the header's names, and without the columns that are only padding or row names."""
     notes, names = list(layout.notes), layout.names()
+    _check_no_thousands(layout, names)
     if skipped := form.skipped_lines():
         notes.append(f"Left out line{'s' * (len(skipped) > 1)} {listing(skipped)}, as asked.")
     n_blank = frame.index[-1] - layout.above - len(frame)
@@ -69,3 +70,16 @@ def named(frame: pd.DataFrame, layout: Layout, form: Format) -> Source:
     if form.skip is None:
         check_no_stray_row(frame, has_header=layout.titles is not None)
     return Source(frame, tuple(notes))
+
+
+def _check_no_thousands(layout: Layout, names: Sequence[Hashable]) -> None:
+    """Among counts that have no decimals, 2.000 is more likely two thousand than two."""
+    for place, name in enumerate(names):
+        if str(name).casefold() in COUNT_NAMES:
+            cells = {row.cells[place]: row.line for row in layout.body}
+            grouped = [cell for cell in cells if THOUSANDS.fullmatch(cell)]
+            if grouped and any(map(str.isdecimal, cells)):
+                raise ValueError(
+                    f"Column {name!r} has {grouped[0]} on line {cells[grouped[0]]}. "
+                    "Write counts as whole numbers, with no separator for thousands."
+                )

@@ -1,6 +1,5 @@
 """What a file's columns mean: the variables, the counts, and the answers that are missing."""
 
-import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,19 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...base.delimited import Names, as_number, tidy
+from ...base.delimited import Names, tidy
 from ...base.errors import check_choice
 from ...base.text import listing
 from .. import inputs
 from ..distribution import Distribution
 from ..encoding import dense
 from ..screening import check_discrete, check_no_count_column
-from .cells import check_numbers, has_numbers, locate, recode, texts_of, value_of
+from .answers import settled
+from .cells import COUNT_NAMES, check_numbers, has_numbers, locate, recode, value_of
 from .source import Source
-
-_COUNT_NAMES = {"count", "counts", "freq"}
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
-_GAP_AMONG_NUMBERS = re.compile(r"n/?a|n\.a\.|nan|null|missing|[.*–—-]+", re.IGNORECASE)
 
 
 def interpret(
@@ -63,7 +59,7 @@ def interpret(
         samples = _transformed(samples, transform)
         chosen = samples.columns.tolist() if isinstance(samples, pd.DataFrame) else chosen
     elif isinstance(samples, pd.DataFrame):
-        samples = _settled(samples, case, notes)
+        samples = settled(samples, case, notes)
 
     if roles["groups"] is None and source.trials is not None:
         roles["groups"], rows = source.trials, rows or "series"
@@ -97,7 +93,7 @@ def _choose(
 def _count_column(source: Source) -> Hashable | None:
     """The column that is plainly the counts. One that only may be is refused."""
     frame = source.samples
-    found = [name for name in source.names if str(name).casefold() in _COUNT_NAMES]
+    found = [name for name in source.names if str(name).casefold() in COUNT_NAMES]
     found = [name for name in found if has_numbers(frame[name]) or frame[name].isna().all()]
     if not found:
         check_no_count_column(frame, source.names)
@@ -155,48 +151,3 @@ def _transformed(samples: Any, transform: Callable[[Any], Any]) -> Any:
     if not hasattr(result, "shape"):
         raise TypeError(f"transform must return a table of samples, not {type(result).__name__}.")
     return result
-
-
-def _settled(frame: pd.DataFrame, case: str | None, notes: list[str]) -> pd.DataFrame:
-    """With each column's text settled, or an error that names the option that would settle it."""
-    frame = frame.copy(deep=False)
-    mixed = []
-    for name, column in frame.items():
-        if not (texts := texts_of(column)):
-            continue
-        numeric = has_numbers(column)
-        _check_no_gap_marker(column, texts, numeric)
-        if numeric:
-            mixed.append(f"{name!r} has {locate(column, texts)}")
-        if case != "keep":
-            frame[name] = _one_spelling(column, texts, merge=case == "merge")
-    if mixed:
-        notes.append(f"Text among numbers counts as a state of its own: {listing(mixed, 4)}.")
-    return frame
-
-
-def _check_no_gap_marker(column: pd.Series, texts: list[str], numeric: bool) -> None:
-    for text in texts:
-        if _SPREADSHEET_ERROR.fullmatch(text) or (numeric and _GAP_AMONG_NUMBERS.fullmatch(text)):
-            raise ValueError(
-                f"Column {column.name!r} has {locate(column, [text])}, which looks like a missing "
-                f"value. Declare it with na_values=[{text!r}]; missing='state' then keeps it as "
-                "an answer, and missing='drop' leaves those rows out."
-            )
-    if numeric and all(as_number(text, ",") is not None for text in texts):
-        check_numbers(column, "compared")
-
-
-def _one_spelling(column: pd.Series, texts: list[str], merge: bool) -> pd.Series:
-    spellings: dict[str, str] = {}
-    for text in texts:
-        first = spellings.setdefault(text.casefold(), text)
-        if first != text and not merge:
-            raise ValueError(
-                f"Column {column.name!r} has {locate(column, [first])} and "
-                f"{locate(column, [text])}. Give case='merge' if they are one answer, "
-                "or case='keep' if they are two, as alleles are."
-            )
-    if len(spellings) == len(texts):
-        return column
-    return recode(column, lambda value: spellings.get(str(value).casefold(), value))
