@@ -161,10 +161,22 @@ def test_large_alphabets_need_no_hessian():
     assert result.entropy == pytest.approx(oracle.entropy(fitted), abs=1e-9)
 
 
-def test_the_three_way_kernel_survives_huge_energies():
+@pytest.mark.parametrize("seed", range(6))
+def test_a_handful_of_rows_puts_the_boundary_far_away(seed):
+    """Such fits drive θ into the thousands. The rows' entropy is a floor, often reached."""
+    samples = np.random.default_rng(seed).integers(0, 2, (16, 17))
+    result = gi.connected_information(samples)
+    assert result.entropy >= 4 - 1e-9
+    assert -result.model.log_prob(samples).mean() / np.log(2) == pytest.approx(
+        result.entropy, abs=1e-9
+    )
+
+
+@pytest.mark.parametrize("scale", [150.0, 5000.0])
+def test_the_three_way_kernel_survives_huge_energies(scale):
     rng = np.random.default_rng(6)
     graph = nx.complete_graph(18)
-    theta = {edge: rng.choice([-150.0, 150.0]) for edge in graph.edges}
+    theta = {edge: rng.choice([-scale, scale]) for edge in graph.edges}
     cells = np.indices((2,) * 18, sparse=True)
     energy = sum(value * cells[a] * cells[b] for (a, b), value in theta.items())
     model = model_from_theta(as_family(graph), theta, dict.fromkeys(graph, (0, 1)))

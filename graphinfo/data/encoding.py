@@ -77,7 +77,7 @@ def _as_bytes(samples: np.ndarray) -> tuple[np.ndarray, int] | None:
     for top in range(0, samples.shape[0], height):
         for left in range(0, samples.shape[1], width):
             tile = samples[top : top + height, left : left + width]
-            whole = tile.astype(np.int16 if offset else np.uint8)
+            whole = tile.astype(np.int16 if offset else np.uint8, copy=False)
             if samples.dtype.kind == "f" and not np.array_equal(whole, tile):
                 return None
             codes[left : left + width, top : top + height] = (whole - offset if offset else whole).T

@@ -1,7 +1,6 @@
 """The forward problem: the exact model that has a given θ."""
 
 import functools
-import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
@@ -84,8 +83,6 @@ def _atom(route: Route, scope: Scope, potentials: Sequence[Factor]) -> tuple[Pie
     assert route.basis is not None
     theta, kernel = _coefficients(route.basis, scope, potentials), route.kernel([])
     point = kernel.evaluate(theta[None], np.arange(1))
-    if not math.isfinite(point.log_z[0]):
-        raise ValueError("These θ are too large for floating point. Scale them down.")
     return kernel.piece(theta), float(point.log_z[0] - theta @ point.moments[0])
 
 

@@ -18,7 +18,7 @@ from .kernel import Cost, on_host
 from .optimiser import Point
 
 _TILE_SIDE = {"numpy": 512, "cupy": 8192}
-_PENALTY = 1e4  # for each empty marginal cell that a cell lies in: its weight underflows to 0
+_PENALTY = 2.0**40  # for each empty marginal cell that a cell lies in
 
 
 def cost(basis: Basis, device: str) -> Cost:
@@ -99,11 +99,11 @@ class BlockedKernel(DenseKernel):
 
         return Point(np.array([log_z]), moments[None], products)
 
-    def head_table(self, theta: np.ndarray) -> np.ndarray:
+    def head_table(self, theta: np.ndarray) -> tuple[DenseKernel, np.ndarray]:
         table = self.xp.zeros(math.prod(self.shape(self.head)))
         for rows, _, weights, _ in self._tiles(theta, [table]):
             table[rows] += weights.sum(axis=1)
-        return on_host(table / table.sum())
+        return self, on_host(table / table.sum())
 
     def tail_energies(self, theta: np.ndarray, heads: np.ndarray, step: int) -> Iterator[Any]:
         factors = self._factorised(theta)

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from .basis import Basis
 from .optimiser import Point
 
 _RIDGE = 1e-14  # relative; zero cells make the Hessian singular
+_TINY = 1e-290
 _HISTORY = 30
 
 
@@ -21,15 +23,17 @@ def covariance(point: Point, features: np.ndarray) -> np.ndarray:
     return matrix
 
 
-def _damping(means: np.ndarray, gradient: np.ndarray, ridge: float) -> np.ndarray:
+def _damping(means: np.ndarray, gradient: np.ndarray) -> Any:
     """What to add to the Hessian's diagonal.
 
     A feature far rarer than its target would get the step target/mean where log(target/mean) is
     right, so it is given the curvature that yields the latter.
     """
-    means = np.maximum(means, 1e-300)
-    excess = np.maximum(-gradient / means - 1, 1e-9)
-    return means * (np.maximum(excess / np.log1p(excess) - 1 - 1e-9, 0) + ridge)
+    excess = -gradient - means
+    if excess.max(initial=0) <= 0:
+        return 0.0
+    ratio = np.maximum(excess / (means + _TINY), 1e-9)
+    return (means + _TINY) * (ratio / np.log1p(ratio) - 1) * (excess > 0)
 
 
 class Fresh:
@@ -41,16 +45,20 @@ class Fresh:
         self._features = np.arange(1, basis.n_features)
 
     def step(self, theta: np.ndarray, gradient: np.ndarray, point: Point) -> np.ndarray:
+        return self.solve(point, -gradient, _damping(point.moments[:, 1:], gradient[:, 1:]))
+
+    def solve(self, point: Point, vectors: np.ndarray, damping: Any = 0.0) -> np.ndarray:
+        """The inverse of each atom's Hessian, times its vector."""
         hessian = covariance(point, self._features)
         diagonal = np.einsum("aii->ai", hessian)
-        diagonal += _damping(point.moments[:, 1:], gradient[:, 1:], 3 * _RIDGE)
-        step = np.zeros_like(gradient)
+        diagonal += damping + (3 * _RIDGE * point.moments[:, 1:] + _TINY)
+        result = np.zeros(vectors.shape)
         try:
-            step[:, 1:] = np.linalg.solve(hessian, -gradient[:, 1:, None])[..., 0]
-        except np.linalg.LinAlgError:  # rounding cancelled the ridge, once in millions of atoms
-            diagonal += 1e-9 * np.abs(diagonal).max(axis=1, keepdims=True) + 1e-30
-            step[:, 1:] = np.linalg.solve(hessian, -gradient[:, 1:, None])[..., 0]
-        return step
+            result[:, 1:] = np.linalg.solve(hessian, vectors[:, 1:, None])[..., 0]
+        except np.linalg.LinAlgError:  # rounding cancelled the ridge
+            diagonal += 1e-9 * np.abs(diagonal).max(axis=1, keepdims=True)
+            result[:, 1:] = np.linalg.solve(hessian, vectors[:, 1:, None])[..., 0]
+        return result
 
 
 class Reused:
@@ -104,10 +112,10 @@ class Reused:
 
         features = self._features
         hessian = covariance(point, features)[0]
-        diagonal, ridge = hessian.diagonal().copy(), _RIDGE * (1 + math.sqrt(len(features)) / 4)
+        means, ridge = point.moments[0, features], _RIDGE * (1 + math.sqrt(len(features)) / 4)
+        diagonal = hessian.diagonal() + _damping(means, gradient[features]) + _TINY
         while True:
-            damping = _damping(point.moments[0, features], gradient[features], ridge)
-            np.fill_diagonal(hessian, diagonal + damping)
+            np.fill_diagonal(hessian, diagonal + ridge * means)
             try:
                 upper = np.linalg.cholesky(hessian).T
                 break

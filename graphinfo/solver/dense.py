@@ -33,7 +33,7 @@ class DenseKernel:
     def __init__(
         self, basis: Basis, masks: Sequence[Factor], xp: ModuleType, lead: Scope = ()
     ) -> None:
-        self.basis, self.masks, self.xp = basis, masks, xp
+        self.basis, self.masks, self.xp, self.lead = basis, masks, xp, lead
         self._arrange((*lead, *(v for v in range(len(basis.sizes)) if v not in lead)), len(lead))
 
     def _arrange(self, order: Scope, n_lead: int) -> None:
@@ -42,8 +42,8 @@ class DenseKernel:
     def evaluate(self, theta: np.ndarray, atoms: np.ndarray) -> Point:
         raise NotImplementedError
 
-    def head_table(self, theta: np.ndarray) -> np.ndarray:
-        """The head's marginal, flat."""
+    def head_table(self, theta: np.ndarray) -> tuple["DenseKernel", np.ndarray]:
+        """The kernel that can handle this θ, as a rule this one, and its head's marginal, flat."""
         raise NotImplementedError
 
     def tail_energies(self, theta: np.ndarray, heads: np.ndarray, step: int) -> Any:
@@ -99,7 +99,6 @@ class _DensePiece:
     def _head_with(self, scope: Scope) -> tuple[DenseKernel, Table]:
         if self._last is None or not set(scope) <= set(self._last[0].head):
             old = self._kernel
-            kernel = type(old)(old.basis, old.masks, old.xp, scope)
-            table = kernel.head_table(self._theta).reshape(kernel.shape(kernel.head))
-            self._last = kernel, Table(table)
+            kernel, table = type(old)(old.basis, old.masks, old.xp, scope).head_table(self._theta)
+            self._last = kernel, Table(table.reshape(kernel.shape(kernel.head)))
         return self._last

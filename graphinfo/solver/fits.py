@@ -20,6 +20,7 @@ from .support import Face, Support, find_face, support_of_fit
 from .table import TableKernel
 
 _MOST_BATCHED_FEATURES = 130
+_SMALLEST_FOR_REGRESSION = 1e-7  # a cell with less weight may be extrapolated wildly
 _BATCH_ENTRIES = 1 << 17  # of tables or Hessians a step, to stay in cache
 _MOST_CELLS_TO_SETTLE = 1 << 16  # up to here a model looks for its support unasked
 
@@ -144,11 +145,16 @@ def fit_marginals(route: Route, cells: np.ndarray) -> KernelFit:
 
 
 def _fit_batch(basis: Basis, data: np.ndarray) -> tuple[np.ndarray, Optimum]:
-    kernel = TableKernel(basis)
-    target = kernel.point(np.zeros(1), data).moments
-    if not data.all():
+    kernel, curvature = TableKernel(basis), Fresh(basis)
+    observed = kernel.point(np.zeros(1), data)
+    if data.min() > _SMALLEST_FOR_REGRESSION:
+        # Regress log P on the features, weighted by P: all but exact where the model fits.
+        logs = data * (np.log(data) + entropies(data)[:, None])
+        start = curvature.solve(observed, kernel.point(np.zeros(1), logs).moments)
+    else:
+        start = _independent(basis, observed.moments)
         kernel = TableKernel(basis, kernel.allowed_by_marginals(data > 0))
-    optimum = minimise(kernel.evaluate, target, _independent(basis, target), Fresh(basis))
+    optimum = minimise(kernel.evaluate, observed.moments, start, curvature)
     return kernel.tables(optimum.theta, np.arange(len(data)))[1], optimum
 
 

@@ -16,7 +16,7 @@ from ..base.errors import ConvergenceError
 TOLERANCE = 1e-10
 _LOOSEST = 1e-9  # accepted only where rounding leaves no step that helps
 _SETTLED, _SETTLED_ON_BOUNDARY = 1e-18, 1e-13  # for the Newton decrement, about twice the error
-_LONGEST_STEP = 12.0
+_FIRST_REACH = 12.0
 
 
 class Point(NamedTuple):
@@ -43,6 +43,17 @@ class Optimum(NamedTuple):
 Evaluate = Callable[[np.ndarray, np.ndarray], Point]  # θ, and the atoms that its rows belong to
 
 
+class _State(NamedTuple):
+    """Where each atom stands, and the step that it will try next."""
+
+    theta: np.ndarray
+    value: np.ndarray
+    gradient: np.ndarray
+    step: np.ndarray
+    decrement: np.ndarray
+    reach: np.ndarray  # the longest step allowed in any one coordinate
+
+
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")  # wild trial steps are rejected
 def minimise(
     evaluate: Evaluate,
@@ -54,47 +65,27 @@ def minimise(
     """Find the θ whose moments are `target`, starting from `theta`, or raise."""
     best = Optimum(np.empty_like(target), np.empty(len(target)), np.empty_like(target), 0)
     scale = max(1.0, target.shape[1] / 1e4)  # rounding error grows with the number of features
-    atoms = np.arange(len(target))
-    step, gradient = np.zeros_like(target), np.ones_like(target)
-    value = decrement = np.full(len(target), np.inf)
-    slope = np.zeros(len(target))
+    atoms, unknown = np.arange(len(target)), np.full(len(target), np.inf)
+    state = _State(theta, unknown, np.ones(theta.shape), np.zeros(theta.shape), unknown, unknown)
     for evaluations in range(1, curvature.most_evaluations + 1):
-        trial = theta + step
-        point = evaluate(trial, atoms)
-        trial_value = point.log_z - np.vecdot(trial, target)
-        trial_gradient = point.moments - target
-        change = _change(trial_value - value, slope, np.vecdot(trial_gradient, step), point.log_z)
-        accepted = change <= 1e-4 * slope
-        new = (trial, trial_value, trial_gradient, step, decrement)
-        if accepted.any():
-            newton = curvature.step(trial, trial_gradient, point)
-            length = np.maximum(np.abs(newton).max(axis=1, keepdims=True) / _LONGEST_STEP, 1)
-            new = (*new[:3], newton / length, np.abs(np.vecdot(newton, trial_gradient)))
-        if not accepted.all():
-            old = (theta, value, gradient, step * _shortening(change, slope)[:, None], decrement)
-            new = tuple(np.where(accepted, a.T, b.T).T for a, b in zip(new, old, strict=True))  # type: ignore[assignment]
-        previous = decrement
-        theta, value, gradient, step, decrement = new
-        slope = np.vecdot(gradient, step)
-
-        mismatch = np.abs(gradient).sum(axis=1) / scale
+        previous = state.decrement
+        state = _advance(state, evaluate(state.theta + state.step, atoms), target, curvature)
+        mismatch = np.abs(state.gradient).sum(axis=1) / scale
         report(mismatch[0])
         if mismatch.min() > _LOOSEST:
             continue
-        slow = (decrement <= _SETTLED_ON_BOUNDARY) & (decrement > previous / 10)
-        done = (mismatch <= TOLERANCE) & (slow | (decrement <= _SETTLED))
-        stuck = (np.abs(slope) < 1e-6 * decrement) | (evaluations == curvature.most_evaluations)
-        done |= stuck & (mismatch <= _LOOSEST)
+        slow = (state.decrement <= _SETTLED_ON_BOUNDARY) & (state.decrement > previous / 10)
+        done = (mismatch <= TOLERANCE) & (slow | (state.decrement <= _SETTLED))
+        stuck = np.abs(np.vecdot(state.gradient, state.step)) < 1e-6 * state.decrement
+        done |= (stuck | (evaluations == curvature.most_evaluations)) & (mismatch <= _LOOSEST)
         if not done.any():
             continue
-        for result, found in zip(best[:3], (theta, value, gradient), strict=True):
+        for result, found in zip(best[:3], state[:3], strict=True):
             result[atoms[done]] = found[done]
         if done.all():
             return best._replace(evaluations=evaluations)
-        atoms, target, theta, value, gradient, step, slope, decrement = (
-            array[~done]
-            for array in (atoms, target, theta, value, gradient, step, slope, decrement)
-        )
+        atoms, target = atoms[~done], target[~done]
+        state = _State(*(array[~done] for array in state))
     raise ConvergenceError(
         f"The fit did not converge in {curvature.most_evaluations:,} evaluations: its moments are "
         f"off by {mismatch.max():.1e} in all, against a tolerance of {TOLERANCE:.0e}. Very sparse "
@@ -102,15 +93,28 @@ def minimise(
     )
 
 
-def _change(
-    measured: np.ndarray, slope: np.ndarray, end_slope: np.ndarray, log_z: np.ndarray
-) -> np.ndarray:
-    """The dual's change along a step: from its slopes, once rounding hides it in the values."""
-    noise = 1e-11 * (1 + np.abs(log_z))
-    change = np.where(np.abs(measured) < noise, (slope + end_slope) / 2, measured)
-    return np.where(np.isfinite(log_z + end_slope), change, np.inf)
-
-
-def _shortening(change: np.ndarray, slope: np.ndarray) -> np.ndarray:
-    """The share of a rejected step to try next: the lowest point of a parabola, within bounds."""
-    return np.clip(np.nan_to_num(slope / (2 * (slope - change))), 0.2, 0.5)
+def _advance(state: _State, point: Point, target: np.ndarray, curvature: Curvature) -> _State:
+    """Take the step just tried where it lowered the dual enough, and shorten it elsewhere."""
+    theta = state.theta + state.step
+    value, gradient = point.log_z - np.vecdot(theta, target), point.moments - target
+    slope, end_slope = np.vecdot(state.gradient, state.step), np.vecdot(gradient, state.step)
+    # Once rounding hides the change in the values, the slopes still show it. A failed evaluation
+    # makes it infinite or NaN, and either is rejected.
+    change = value - state.value + 0 * end_slope
+    is_noise = np.abs(change) < 1e-11 * np.hypot(1, point.log_z)
+    change = np.where(is_noise, (slope + end_slope) / 2, change)
+    accepted = change <= 1e-4 * slope
+    n_accepted = np.count_nonzero(accepted)
+    moved = state
+    if n_accepted:
+        step = curvature.step(theta, gradient, point)
+        # Some boundaries lie thousands of units away: a step that ends downhill earns a longer one.
+        reach = np.where(end_slope < 0, 2 * state.reach, _FIRST_REACH)
+        decrement = np.abs(np.vecdot(step, gradient))
+        step /= np.maximum(np.abs(step).max(axis=1) / reach, 1)[:, None]
+        moved = _State(theta, value, gradient, step, decrement, reach)
+    if n_accepted == len(accepted):
+        return moved
+    lowest = np.nan_to_num(slope / (2 * (slope - change)))  # of a parabola along the step
+    stayed = state._replace(step=state.step * np.clip(lowest, 0.2, 0.5)[:, None])
+    return _State(*(np.where(accepted, a.T, b.T).T for a, b in zip(moved, stayed, strict=True)))

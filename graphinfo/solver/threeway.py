@@ -6,18 +6,20 @@ H(a, c). Summing out a group is then one matrix product, and only tables on two 
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..data import transforms
 from ..data.tables import Scope, cell_codes
+from .blocked import BlockedKernel
 from .dense import DenseKernel, cut_near
 from .kernel import Cost, exclusions, on_host
 from .optimiser import Point
 
 _FACES = ((1, 2), (0, 2), (0, 1))  # face g is the table on the groups other than g
-_SMALLEST_TOTAL = 1e-150
+_SMALLEST_TOTAL = 1e-200
 
 
 def _groups(sizes: tuple[int, ...], n_lead: int = 0) -> tuple[slice, slice, slice]:
@@ -60,6 +62,8 @@ class ThreeWayKernel(DenseKernel):
     def evaluate(self, theta: np.ndarray, atoms: np.ndarray) -> Point:
         shift, factors, head = self._factors(theta[0])
         total = float(head.sum())
+        if total < _SMALLEST_TOTAL:
+            return self._fallback.evaluate(theta, atoms)
         moments = np.empty(self.basis.n_features)
         for face in (2, 1, 0):
             table = head if face == 2 else self._sum_out(factors, face)
@@ -71,16 +75,18 @@ class ThreeWayKernel(DenseKernel):
                 matrix[entries] = self._moments_at(self._sum_out(factors, face, kept), face, places)
             return matrix.reshape(1, len(features), -1) / total
 
-        usable = total > _SMALLEST_TOTAL
-        return Point(
-            np.array([shift + math.log(total) if usable else np.inf]),
-            moments[None] / total,
-            products,
-        )
+        return Point(np.array([shift + math.log(total)]), moments[None] / total, products)
 
-    def head_table(self, theta: np.ndarray) -> np.ndarray:
+    def head_table(self, theta: np.ndarray) -> tuple[DenseKernel, np.ndarray]:
         head = self._factors(theta)[2]
-        return on_host(head / head.sum()).ravel()
+        if head.sum() < _SMALLEST_TOTAL:
+            return self._fallback.head_table(theta)
+        return self, on_host(head / head.sum()).ravel()
+
+    @cached_property
+    def _fallback(self) -> BlockedKernel:
+        """For θ so large and frustrated that the three factors cannot share a float's range."""
+        return BlockedKernel(self.basis, self.masks, self.xp, self.lead)
 
     def tail_energies(self, theta: np.ndarray, heads: np.ndarray, step: int) -> Iterator[Any]:
         with_second, with_first = (on_host(self._energies(theta, face)) for face in (0, 1))
