@@ -3,15 +3,17 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from . import datasets, examples, structure
+from . import coordinates, datasets, examples, structure
 from .base.errors import ConvergenceError, TooLargeError
 from .data.discretise import discretise
 from .data.distribution import Distribution
 from .data.readers import read
 from .data.spikes import bin_spikes
 from .information.analysis import connected_information, maxent, plan
+from .information.cuts import cut
 from .information.model import Model
 from .information.planning import Budget
+from .information.repairs import repair
 from .information.spectrum import spectrum
 from .structure import decompose, induced_interactions, obstructions
 from .structure.reading import read_graph
@@ -27,6 +29,8 @@ __all__ = [
     "TooLargeError",
     "bin_spikes",
     "connected_information",
+    "coordinates",
+    "cut",
     "datasets",
     "decompose",
     "discretise",
@@ -38,6 +42,7 @@ __all__ = [
     "plot",
     "read",
     "read_graph",
+    "repair",
     "spectrum",
     "structure",
 ]
