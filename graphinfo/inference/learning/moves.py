@@ -1,0 +1,178 @@
+"""The edits that a search considers, and what each is worth."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.tables import Scope
+from . import shapes
+from .problem import Edge, Problem
+from .scoring import Atom, Scorer
+from .screen import Screen
+from .shapes import Shape
+from .skeleton import Skeleton
+
+_WIDTH = 6  # new edges scored at one visit to a vertex
+_LOOKED_AT = 40  # partners whose region is found, at each distance
+_FAR_PARTNERS = 3
+_EXCHANGE_ROOM = 2  # vertices past the cap, in a region where an exchange is tried
+_MOST_EXCHANGE_REGION = 8
+
+
+class Move(NamedTuple):
+    """Edges to add and edges to remove, and the region's graph before and after."""
+
+    added: tuple[Edge, ...]
+    removed: tuple[Edge, ...]
+    region: Scope
+    before: Shape
+    after: Shape
+
+    def terms(self) -> list[tuple[int, Atom]]:
+        """The gain in information, as multiples of that of atoms."""
+        vertex = self.region.__getitem__
+        return [
+            (times, (tuple(map(vertex, part)), shape))
+            for times, part, shape in shapes.difference(self.before, self.after)
+        ]
+
+
+class Moves:
+    """Proposes and values moves on one graph, which the search edits."""
+
+    def __init__(self, problem: Problem, edges: Iterable[Edge], cap: float, scorer: Scorer) -> None:
+        self.problem, self.cap, self.scorer = problem, cap, scorer
+        self.graph = Skeleton(len(problem.pairs), edges, problem.order)
+        self.screen = Screen(problem.pairs)
+        self._freedoms = problem.freedoms.tolist()
+
+    def values(self, moves: Collection[Move]) -> list[float]:
+        """Each move's gain in nats, less the price of what it adds. NaN if it cannot be solved."""
+        terms = [move.terms() for move in moves]
+        self.scorer.learn(atom for each in terms for _, atom in each)
+        known = self.scorer.known
+        return [
+            sum([times * known[atom] for times, atom in each]) - self._price(move)
+            for move, each in zip(moves, terms, strict=True)
+        ]
+
+    def make(self, added: tuple[Edge, ...], removed: tuple[Edge, ...]) -> Move | None:
+        """The move as the graph now stands; None if it no longer applies or breaks the cap."""
+        graph = self.graph
+        if any(b in graph.neighbours[a] for a, b in added):
+            return None
+        if any(b not in graph.neighbours[a] for a, b in removed):
+            return None
+        if not added:
+            region = graph.around(removed[0])
+        elif len(added) == 1:
+            region = graph.hull(*added[0])
+        else:
+            region = graph.closure(itertools.chain(*added), self.cap)
+        if len(region) > self.cap + _EXCHANGE_ROOM * bool(added and removed):
+            return None
+        if not all(graph.around(edge) <= region for edge in removed):
+            return None
+        move = self.within(region, added, removed)
+        return move if shapes.largest_atom(move.after) <= self.cap else None
+
+    def within(self, region: set[int], added: tuple[Edge, ...], removed: tuple[Edge, ...]) -> Move:
+        vertices = tuple(sorted(region))
+        before = self.graph.shape(vertices)
+        local = [(vertices.index(a), vertices.index(b)) for a, b in added + removed]
+        return Move(added, removed, vertices, before, before.toggled(*local))
+
+    def hints(self, vertex: int) -> np.ndarray:
+        """The screen's guess at the gain of an edge to each variable; −1 where none can go."""
+        around = self.graph.neighbours[vertex]
+        hints = self.screen.hints(vertex, around)
+        hints[[vertex, *around, *self.problem.forbidden[vertex]]] = -1
+        return hints
+
+    def edge_hint(self, one: int, other: int) -> float:
+        """The screen's guess at what removing an edge would lose."""
+        one, other = sorted((one, other), key=lambda end: len(self.graph.neighbours[end]))
+        return self.screen.hints(one, self.graph.neighbours[one] - {other})[other]
+
+    def pair_price(self, one: int, other: int) -> float:
+        df = self._freedoms[one] * self._freedoms[other]
+        return self.problem.evidence.price((one, other), df) if df else math.inf
+
+    def additions(self, vertex: int, with_exchanges: bool) -> Iterator[Move]:
+        """The most promising new edges at a vertex, some in exchange for an old one."""
+        hints, fitting, oversize = self.hints(vertex), [], []
+        for other, region in self._partners(vertex, hints):
+            if len(region) > self.cap:
+                oversize.append((other, region))
+            elif self.scorer.is_small(region) or hints[other] > self.pair_price(vertex, other) / 2:
+                fitting.append((other, region))
+        for other, region in sorted(fitting, key=lambda pair: -hints[pair[0]])[:_WIDTH]:
+            yield self.within(region, (ordered(vertex, other),), ())
+        if with_exchanges:
+            most = min(self.cap + _EXCHANGE_ROOM, _MOST_EXCHANGE_REGION)
+            near = [pair for pair in oversize if len(pair[1]) <= most]
+            for other, region in sorted(near, key=lambda pair: -hints[pair[0]])[: _WIDTH // 2]:
+                if hints[other] > self.pair_price(vertex, other) / 2:
+                    yield from self._exchanges(ordered(vertex, other), region)
+
+    def removals(self, edges: Iterable[Edge]) -> Iterator[Move]:
+        """Those that keep the cap. In a large atom, only an edge that looks weak is tried."""
+        for one, other in edges:
+            region = self.graph.around((one, other))
+            if len(region) > self.cap or other in self.problem.required[one]:
+                continue
+            is_small = self.scorer.is_small(region)
+            if is_small or self.edge_hint(one, other) < 5 * self.pair_price(one, other):
+                yield self.within(region, (), ((one, other),))
+
+    def _partners(self, vertex: int, hints: np.ndarray) -> Iterator[tuple[int, set[int]]]:
+        """The best anywhere, then the best nearby, going outwards as long as regions have room."""
+        graph, seen = self.graph, set[int]()
+        frontier = list(graph.neighbours[vertex])
+        far = np.argpartition(-hints, min(_FAR_PARTNERS, len(hints) - 1))[:_FAR_PARTNERS]
+        for _ in range(2, int(min(self.cap, 5))):
+            ring = {other for near in frontier for other in graph.neighbours[near]} - seen
+            ranked = np.array(sorted(ring), np.intp)
+            ranked = ranked[np.argsort(-hints[ranked], kind="stable")[:_LOOKED_AT]]
+            seen |= ring
+            frontier = []
+            for other in ranked[hints[ranked] >= 0].tolist():
+                region = graph.hull(vertex, other)
+                yield other, region
+                if len(region) < self.cap:
+                    frontier.append(other)
+                    if len(frontier) == _WIDTH:
+                        break
+        for other in far[hints[far] >= 0].tolist():
+            if other not in seen:
+                yield other, graph.hull(vertex, other)
+
+    def _exchanges(self, new: Edge, region: set[int]) -> Iterator[Move]:
+        vertices = tuple(sorted(region))
+        before = self.graph.shape(vertices)
+        local = vertices.index(new[0]), vertices.index(new[1])
+        for one, other in shapes.exchanges(before, local, self.cap):
+            old = vertices[one], vertices[other]
+            if old[1] not in self.problem.required[old[0]] and self.graph.around(old) <= region:
+                yield Move((new,), (old,), vertices, before, before.toggled(local, (one, other)))
+
+    def _price(self, move: Move) -> float:
+        """What the added edges must bring, less what the removed ones had to."""
+        evidence, freedoms = self.problem.evidence, tuple([self._freedoms[v] for v in move.region])
+        both = move.after if move.added else move.before
+        if move.added and move.removed:
+            one, other = map(move.region.index, move.removed[0])
+            both = both.toggled((one, other))
+        count, price = shapes.parameters(both, freedoms), 0.0
+        for sign, edges, without in ((1, move.added, move.before), (-1, move.removed, move.after)):
+            if edges:
+                df = count - shapes.parameters(without, freedoms)
+                price += sign * evidence.price(list(set().union(*edges)), df)
+        return price + 1e-9 * bool(move.added and move.removed)
+
+
+def ordered(one: int, other: int) -> Edge:
+    return (one, other) if one < other else (other, one)
