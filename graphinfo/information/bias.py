@@ -1,0 +1,260 @@
+"""What chance alone would give, and the bias of the plug-in value, with no refitting.
+
+The bias of H(MED) is minus the expected divergence of the fitted model from the true one. That is
+taken as a signed sum over the matched marginals and their overlaps, which counts each parameter
+once. Each marginal's own bias comes from a jackknife over the design's independent units.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from ..data.counting import Rows
+from ..data.dependence import Design, UnknownDependence, design_of
+from ..data.distribution import Distribution
+from ..data.tables import NATS_PER_BIT, Scope
+from . import cell_bias
+from .planning import Batch, Plan
+from .solving import Solution
+from .source import Source
+
+LEARNED = (
+    "the graph was learned from data, and a search finds information in noise. Use "
+    "gi.cross_validate with the search itself; if these data played no part in it, delete "
+    "graph.graph['learned']"
+)
+TOO_SPARSE = "the data are too sparse for this model"
+
+_MOST_CELLS = 1 << 22  # of one table, and of an array of them
+_MOST_PARAMETERS_A_SAMPLE = 0.1  # that one variable's conditional distribution may depend on
+_MOST_DOUBT = 0.4  # the share of a bias that may rest on cells seen once or never
+
+
+class NoCorrection(Exception):
+    """Nothing can be said about chance. The message says why."""
+
+
+def is_learned(graph: Any) -> bool:
+    """Whether a user's `graph` was found by a search of data."""
+    return isinstance(graph, nx.Graph) and "learned" in graph.graph
+
+
+@dataclass(frozen=True, eq=False)
+class Bias:
+    """In bits, for the terms of `term_values`. `bias` is NaN where the data are too sparse."""
+
+    design: Design
+    chance: np.ndarray
+    bias: np.ndarray
+
+
+def term_values(solution: Solution) -> np.ndarray:
+    """Replicates × terms: the total, then each atom, then each of the plan's links, taken once."""
+    return np.column_stack([solution.total, solution.atoms, solution.separators])
+
+
+def design_for(source: Source, learned: bool) -> Design:
+    """The design of data that a correction can be given for; otherwise raises `NoCorrection`."""
+    if not isinstance(source.data, Distribution) or source.data.n is None:
+        raise NoCorrection("probabilities have no sample size")
+    if source.pseudocount:
+        raise NoCorrection("a pseudocount has already moved the value")
+    if learned:
+        raise NoCorrection(LEARNED)
+    try:
+        return design_of(source.data)
+    except UnknownDependence as error:
+        message = str(error).removesuffix(".")
+        raise NoCorrection(message[0].lower() + message[1:]) from None
+
+
+def estimate_bias(solution: Solution, design: Design) -> Bias:
+    """The chance level and the bias of each term. It costs one count of each matched marginal."""
+    plan, data = solution.plan, solution.source.data
+    assert isinstance(data, Distribution)
+    values, n_atoms, n = term_values(solution)[0], len(plan.homes), data.store.total
+    batches = [(1, batch) for batch in plan.batches if batch.scopes.shape[1] > 1]
+    batches += [(1 + n_atoms, batch) for batch in plan.separator_batches]
+    sums = np.zeros((4, len(values)))
+    tables = _Tables(data, design, [batch for _, batch in batches])
+    for offset, batch in batches:
+        sums[:, offset + batch.members] = _batch_bias(batch, tables, design)
+    factors = np.r_[np.ones(n_atoms), [-times for times in plan.links.values()]]
+    sums[:, 0] = sums[:, 1:] @ factors
+    chance, bias, doubt, effect = sums
+    effect[0] = effect[1:].max(initial=1)
+    # A doubtful correction misleads only if the doubt is larger than the value's own noise.
+    noise = np.sqrt(effect * (2 * n * NATS_PER_BIT * values + np.abs(bias)))
+    bias[(doubt > _MOST_DOUBT * bias) & (doubt > noise)] = np.nan
+    return Bias(design, np.maximum(chance, 0) / (n * NATS_PER_BIT), bias / (n * NATS_PER_BIT))
+
+
+def rough_seconds(plan: Plan, data: Distribution) -> float:
+    """Roughly what measuring the design and `estimate_bias` take, at worst."""
+    tables = sum(len(members) * (len(route.marginals) + 1) for route, members, _ in plan.batches)
+    cells = sum(
+        len(members) * (route.basis.n_cells if route.basis else 0) for route, members, _ in plan.batches
+    )
+    return 2e-9 * tables * len(data.store.rows) + 1e-6 * cells
+
+
+def signed_marginals(marginals: Sequence[Scope]) -> dict[Scope, int]:
+    """Coefficients on the marginals and their overlaps that count each interaction once."""
+    if len(marginals) == 1:
+        return {tuple(marginals[0]): 1}
+    layers: defaultdict[int, dict[Scope, None]] = defaultdict(dict)
+    for scope in marginals:
+        layers[len(scope)][tuple(scope)] = None
+    holding = defaultdict(list)
+    for size in range(max(layers, default=0), 0, -1):
+        for scope in layers[size]:
+            for place, variable in enumerate(scope):
+                rest = scope[:place] + scope[place + 1 :]
+                layers[size - 1][rest] = None
+                holding[variable].append((scope, rest))
+    signs = {scope: 1 for layer in layers.values() for scope in layer}
+    for pairs in holding.values():  # Möbius inversion, one variable at a time
+        for scope, rest in pairs:
+            signs[rest] -= signs[scope]
+    return {scope: sign for scope, sign in signs.items() if scope and sign}
+
+
+class _Signed(NamedTuple):
+    """Tables of one shape: their scopes, members × tables × variables, and each table's sign."""
+
+    shape: tuple[int, ...]
+    scopes: np.ndarray
+    signs: np.ndarray
+
+
+def _signed_tables(batch: Batch) -> Iterator[_Signed]:
+    """The entropies that stand in for H(MED) − Σ H(xᵢ) in each of a batch's members."""
+    sizes, signs = batch.route.sizes, signed_marginals(batch.route.marginals)
+    for place in range(len(sizes)):
+        signs[place,] = signs.get((place,), 0) - 1
+    by_shape = defaultdict(list)
+    for scope, sign in signs.items():
+        by_shape[tuple(sizes[place] for place in scope)].append((scope, sign))
+    for shape, alike in by_shape.items():
+        scopes, weights = zip(*alike, strict=True)
+        yield _Signed(shape, batch.scopes[:, np.array(scopes)], np.array(weights))
+
+
+class _Counted(NamedTuple):
+    """By table: which cells are empty, what they expect of independent variables, and `_measure`."""
+
+    empty: np.ndarray
+    expected: np.ndarray
+    measures: np.ndarray
+
+
+class _Tables:
+    """Every table that the batches need, counted once however many atoms share it."""
+
+    def __init__(self, data: Distribution, design: Design, batches: Sequence[Batch]) -> None:
+        self._data, self._design, self.n = data, design, data.store.total
+        self._signed = {id(batch): list(_signed_tables(batch)) for batch in batches}
+        by_shape = defaultdict(list)
+        for signed in (signed for parts in self._signed.values() for signed in parts):
+            by_shape[signed.shape].append(signed)
+        self._shares = np.zeros((len(data.sizes), data.sizes.max(initial=0)))
+        for size in np.unique(data.sizes):
+            places = np.flatnonzero(data.sizes == size)
+            self._shares[places, :size] = data.probabilities(places[:, None])
+        self._found: dict[int, tuple[_Counted, np.ndarray]] = {}
+        for shape, parts in by_shape.items():
+            if math.prod(shape) <= _MOST_CELLS:
+                every = [part.scopes.reshape(-1, len(shape)) for part in parts]
+                scopes, which = np.unique(np.concatenate(every), axis=0, return_inverse=True)
+                counted, ends = self._count(scopes, shape), np.cumsum(list(map(len, every)))
+                for part, rows in zip(parts, np.split(which.ravel(), ends[:-1]), strict=True):
+                    self._found[id(part)] = counted, rows.reshape(part.scopes.shape[:2])
+
+    def of(self, batch: Batch) -> list[tuple[_Counted, np.ndarray]] | None:
+        """A batch's tables, members × tables, with their signs; None if one is too large."""
+        parts = []
+        for signed in self._signed[id(batch)]:
+            if id(signed) not in self._found:
+                return None
+            counted, rows = self._found[id(signed)]
+            parts.append((_Counted(*(array[rows] for array in counted)), signed.signs))
+        return parts
+
+    def _count(self, scopes: np.ndarray, shape: tuple[int, ...]) -> _Counted:
+        expected = np.full((len(scopes), 1), self.n)
+        for axis, size in enumerate(shape):
+            shares = self._shares[scopes[:, axis], None, :size]
+            expected = (expected[:, :, None] * shares).reshape(len(scopes), -1)
+        counts, measures = _measure(self._data, self._design, scopes)
+        return _Counted(counts == 0, expected, measures)
+
+
+def _batch_bias(batch: Batch, tables: _Tables, design: Design) -> np.ndarray:
+    """For each member: chance, bias, the doubtful part of that, and the design effect."""
+    parts, guess = tables.of(batch), design.inflation(batch.scopes)
+    if parts is None:
+        return np.stack([np.nan * guess] * 3 + [guess])
+    seen, if_simple, lone = sum(signs @ counted.measures for counted, signs in parts).T
+    # Where a model's cells are nearly all empty, the variables' own dependence has to serve.
+    effect = (np.maximum(seen, 0) + guess / 4) / (np.maximum(if_simple, 0) + 1 / 4)
+    chance, unseen = np.zeros((2, len(effect)))
+    for counted, signs in parts:
+        expected = counted.expected / effect[:, None, None]
+        chance += effect * (cell_bias.expected_bias(expected) @ signs)
+        unseen += effect * ((cell_bias.unseen_bias(expected) * counted.empty).sum(axis=2) @ signs)
+    bias, route = seen + unseen, batch.route
+    if route.basis is not None or len(route.marginals) > 1:
+        order = max(map(len, route.marginals))
+        crowded = 2 * bias * order / len(route.sizes) > _MOST_PARAMETERS_A_SAMPLE * tables.n
+        bias[crowded & (bias > 5 * effect)] = np.nan
+    return np.stack([chance, bias, np.maximum(unseen, lone), effect])
+
+
+def _measure(data: Distribution, design: Design, scopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The tables, and for each: its bias, what that would be in a simple sample, and its loners.
+
+    Loners are the mass in cells that one unit alone reaches, less that in cells that two do. Many
+    of them mean that many more cells were never seen.
+    """
+    rows, counts = data.store.rows if not design.is_simple else None, data.store.count(scopes)
+    if rows is None:
+        bias = cell_bias.jackknife(counts)
+        return counts, np.column_stack([bias, bias, _loners(counts, np.rint(counts))])
+    tallies = counts
+    if design.weighting > 1 and rows.mass is not None:
+        tallies = Rows(rows.codes, rows.sizes, 1.0 * (rows.mass > 0)).count(scopes)
+    if design.labels is None:
+        squares = Rows(rows.codes, rows.sizes, np.square(np.asarray(rows.mass))).count(scopes)
+        bias, lone = cell_bias.jackknife(counts, squares), _loners(counts, tallies)
+    else:
+        bias, lone = _by_block(rows, design.labels, scopes, counts.shape[1])
+    return counts, np.column_stack([bias, cell_bias.jackknife(tallies), lone])
+
+
+def _by_block(rows: Rows, labels: np.ndarray, scopes: np.ndarray, cells: int) -> np.ndarray:
+    sizes = np.bincount(labels, rows.mass)
+    step, found = _MOST_CELLS // (4 * len(sizes) * cells), []
+    for start in range(0, len(scopes), max(step, 1)):
+        if step:
+            parts = rows.count_by_block(scopes[start : start + step], labels)
+            totals = parts.sum(axis=0)
+            bias = cell_bias.block_jackknife(parts, totals).sum(axis=(0, 2))
+            units = np.count_nonzero(parts, axis=0)
+        else:  # only the occupied cells of one large table
+            patterns = rows.select(scopes[start].tolist()).patterns()
+            pairs, which = np.unique(patterns * len(sizes) + labels, return_inverse=True)
+            owners, totals = pairs // len(sizes), np.bincount(patterns, rows.mass)[None]
+            each = cell_bias.block_jackknife(np.bincount(which, rows.mass), totals[0, owners])
+            bias, units = each.sum(keepdims=True), np.bincount(owners)[None]
+        whole = cell_bias.block_jackknife(sizes, sizes.sum()).sum()
+        found.append([bias - whole, _loners(totals, units)])
+    return np.concatenate(found, axis=1)
+
+
+def _loners(counts: np.ndarray, units: np.ndarray) -> np.ndarray:
+    return np.vecdot(counts, 1.0 * (units == 1) - (units == 2))
