@@ -1,15 +1,19 @@
 """How far rows are from independent, and which sets of rows can be treated as if they were."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from ..base.text import plural
-from .counting import Rows
+from .counting import Rows, number_patterns
 from .distribution import Distribution
 from .encoding import dense
 
+NO_SAMPLE_SIZE = (
+    "Probabilities have no sample size, so nothing can be said about chance. "
+    "Pass samples or counts, or give n= to gi.Distribution.from_table."
+)
 FEWEST_UNITS = 5
 _MOST_BLOCKS, _ENOUGH_BLOCKS = 200, 20
 _MOST_GROUPS = 1000  # more are pooled, which costs no accuracy that matters
@@ -105,10 +109,7 @@ def autocorrelation_times(data: Distribution) -> np.ndarray:
     np.float64(10.0)
     """
     if data.n is None:
-        raise ValueError(
-            "Probabilities have no sample size, so nothing can be said about chance. "
-            "Pass samples or counts, or give n= to gi.Distribution.from_table."
-        )
+        raise ValueError(NO_SAMPLE_SIZE)
     if data.rows == "independent":
         if data.groups is None or not data.groups.any():
             return np.ones(len(data.variables))
@@ -130,6 +131,19 @@ def time_order(data: Distribution) -> np.ndarray | slice:
     if data.groups is None or (np.diff(data.groups) >= 0).all():
         return slice(None)
     return np.argsort(data.groups, kind="stable")
+
+
+def tally(rows: Rows, labels: np.ndarray | None = None) -> tuple[Rows, np.ndarray]:
+    """The distinct rows of each unit, with their summed mass, and where each one came from."""
+    patterns = rows.patterns()
+    if labels is not None:
+        patterns = number_patterns(
+            [patterns, labels], [len(rows), int(labels.max()) + 1], len(rows)
+        )
+    mass = np.bincount(patterns, rows.mass).astype(float)
+    examples = np.empty(len(mass), np.intp)
+    examples[patterns] = np.arange(len(rows))
+    return replace(rows.take(examples[mass > 0]), mass=mass[mass > 0]), examples[mass > 0]
 
 
 def _count_blocks(n_rows: int, time: float, declared: str | None) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from ..base.errors import TooLargeError
 from ..base.text import braces
 from ..data.counting import Rows
-from ..data.dependence import Design
+from ..data.dependence import NO_SAMPLE_SIZE, Design, tally
 from ..data.distribution import Distribution
 from ..data.tables import entropies
 from ..information.planning import Plan
@@ -58,6 +58,13 @@ class Units:
         return Reweighted(self.data, names, len(names), labels=labels, factors=1.0 * factors)
 
 
+def sample_of(source: Source) -> Distribution:
+    """The source's data, which must have a sample size."""
+    if not isinstance(source.data, Distribution) or source.data.n is None:
+        raise ValueError(NO_SAMPLE_SIZE)
+    return source.data
+
+
 def units_of(data: Distribution, design: Design, rng: np.random.Generator) -> Units:
     """The design's blocks or groups. Single rows are tallied, or else pooled at random."""
     rows = data.store.rows
@@ -79,13 +86,9 @@ def _tallied(data: Distribution) -> Distribution | None:
     most = math.inf if data.kind == "counts" else _MOST_PATTERNS
     if rows.take(np.arange(min(len(rows), 2 * _MOST_PATTERNS))).patterns().max() >= most:
         return None
-    patterns = rows.patterns()
-    counts = np.bincount(patterns, rows.mass).astype(float)
-    if len(counts) > most:
+    store = tally(rows)[0]
+    if len(store) > most:
         return None
-    examples = np.empty(len(counts), np.intp)
-    examples[patterns] = np.arange(len(rows))
-    store = replace(rows.take(examples[counts > 0]), mass=counts[counts > 0])
     return replace(data, store=store, kind="counts", rows="independent", groups=None)
 
 
@@ -155,9 +158,10 @@ def batch_sizes(count: int, plans: Sequence[Plan], entries: int) -> list[int]:
     """
     for batch in (batch for plan in plans for batch in plan.batches):
         route = batch.route
-        whole = route.basis is None or route.name == routes.FULL_TABLE
-        cells = math.prod(route.sizes) if whole or route.basis is None else route.basis.n_cells
-        entries += len(batch.members) * (cells if route.basis else min(cells, _MOST_COUNTED_CELLS))
+        cells = math.prod(route.sizes)
+        if route.name != routes.FULL_TABLE:
+            cells = route.basis.n_cells if route.basis else min(cells, _MOST_COUNTED_CELLS)
+        entries += len(batch.members) * cells
     seconds = max(map(seconds_a_replicate, plans))
     size = max(int(min(_MOST_ENTRIES / max(entries, 1), _SECONDS_A_BATCH / seconds)), 1)
     return [min(size, count - start) for start in range(0, count, size)]

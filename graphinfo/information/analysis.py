@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..structure.family import GraphLike, Order
+from .bias import is_learned
 from .model import Model
 from .planning import Budget, Plan, make_plan
 from .result import ConnectedInformation
@@ -57,7 +58,7 @@ def connected_information(
     """
     source, family = prepare(data, graph, order, pseudocount)
     planned = make_plan(family, source.sizes, method, device, budget)
-    return ConnectedInformation(solve(planned, source, rng, n_jobs))
+    return ConnectedInformation(solve(planned, source, rng, n_jobs), is_learned(graph))
 
 
 def maxent(

@@ -8,20 +8,20 @@ once. Each marginal's own bias comes from a jackknife over the design's independ
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from ..data.counting import Rows
-from ..data.dependence import Design, UnknownDependence, design_of
+from ..data.dependence import Design, UnknownDependence, design_of, tally
 from ..data.distribution import Distribution
 from ..data.tables import NATS_PER_BIT, Scope
-from . import cell_bias
 from .planning import Batch, Plan
 from .solving import Solution
 from .source import Source
+from .table_bias import MOST_CELLS, expected_bias, measure, unseen_bias
 
 LEARNED = (
     "the graph was learned from data, and a search finds information in noise. Use "
@@ -30,8 +30,8 @@ LEARNED = (
 )
 TOO_SPARSE = "the data are too sparse for this model"
 
-_MOST_CELLS = 1 << 22  # of one table, and of an array of them
-_MOST_PARAMETERS_A_SAMPLE = 0.1  # that one variable's conditional distribution may depend on
+_MOST_PARAMETERS_A_SAMPLE = 0.25  # that one variable's conditional distribution may depend on
+_WORTH_TALLYING = 40  # passes over each variable
 _MOST_DOUBT = 0.4  # the share of a bias that may rest on cells seen once or never
 
 
@@ -46,11 +46,15 @@ def is_learned(graph: Any) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Bias:
-    """In bits, for the terms of `term_values`. `bias` is NaN where the data are too sparse."""
+    """In bits, for the terms of `term_values`. `bias` is NaN where the data are too sparse.
+
+    `effect` is the design effect: the factor by which dependence and weights raise the bias.
+    """
 
     design: Design
     chance: np.ndarray
     bias: np.ndarray
+    effect: np.ndarray
 
 
 def term_values(solution: Solution) -> np.ndarray:
@@ -87,18 +91,20 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     factors = np.r_[np.ones(n_atoms), [-times for times in plan.links.values()]]
     sums[:, 0] = sums[:, 1:] @ factors
     chance, bias, doubt, effect = sums
-    effect[0] = effect[1:].max(initial=1)
-    # A doubtful correction misleads only if the doubt is larger than the value's own noise.
+    effect[0] = np.average(effect[1:], weights=np.nan_to_num(np.abs(chance[1:])) + 1e-300)
+    # A doubtful correction misleads only if the doubt stands out of the value's own noise.
     noise = np.sqrt(effect * (2 * n * NATS_PER_BIT * values + np.abs(bias)))
-    bias[(doubt > _MOST_DOUBT * bias) & (doubt > noise)] = np.nan
-    return Bias(design, np.maximum(chance, 0) / (n * NATS_PER_BIT), bias / (n * NATS_PER_BIT))
+    bias[(doubt > _MOST_DOUBT * bias) & (doubt > 2 * noise)] = np.nan
+    scale = n * NATS_PER_BIT
+    return Bias(design, np.maximum(chance, 0) / scale, bias / scale, effect)
 
 
 def rough_seconds(plan: Plan, data: Distribution) -> float:
     """Roughly what measuring the design and `estimate_bias` take, at worst."""
     tables = sum(len(members) * (len(route.marginals) + 1) for route, members, _ in plan.batches)
     cells = sum(
-        len(members) * (route.basis.n_cells if route.basis else 0) for route, members, _ in plan.batches
+        len(members) * (route.basis.n_cells if route.basis else 0)
+        for route, members, _ in plan.batches
     )
     return 2e-9 * tables * len(data.store.rows) + 1e-6 * cells
 
@@ -146,7 +152,7 @@ def _signed_tables(batch: Batch) -> Iterator[_Signed]:
 
 
 class _Counted(NamedTuple):
-    """By table: which cells are empty, what they expect of independent variables, and `_measure`."""
+    """By table: which cells are empty, what they expect of independent variables, and `measure`."""
 
     empty: np.ndarray
     expected: np.ndarray
@@ -162,13 +168,16 @@ class _Tables:
         by_shape = defaultdict(list)
         for signed in (signed for parts in self._signed.values() for signed in parts):
             by_shape[signed.shape].append(signed)
+        wanted = sum(part.scopes.size for parts in by_shape.values() for part in parts)
+        if wanted > _WORTH_TALLYING * len(data.sizes) and isinstance(data.store, Rows):
+            self._data, self._design = _tallied(data, design)
         self._shares = np.zeros((len(data.sizes), data.sizes.max(initial=0)))
         for size in np.unique(data.sizes):
             places = np.flatnonzero(data.sizes == size)
             self._shares[places, :size] = data.probabilities(places[:, None])
         self._found: dict[int, tuple[_Counted, np.ndarray]] = {}
         for shape, parts in by_shape.items():
-            if math.prod(shape) <= _MOST_CELLS:
+            if math.prod(shape) <= MOST_CELLS:
                 every = [part.scopes.reshape(-1, len(shape)) for part in parts]
                 scopes, which = np.unique(np.concatenate(every), axis=0, return_inverse=True)
                 counted, ends = self._count(scopes, shape), np.cumsum(list(map(len, every)))
@@ -190,8 +199,19 @@ class _Tables:
         for axis, size in enumerate(shape):
             shares = self._shares[scopes[:, axis], None, :size]
             expected = (expected[:, :, None] * shares).reshape(len(scopes), -1)
-        counts, measures = _measure(self._data, self._design, scopes)
+        counts, measures = measure(self._data, self._design, scopes)
         return _Counted(counts == 0, expected, measures)
+
+
+def _tallied(data: Distribution, design: Design) -> tuple[Distribution, Design]:
+    """With each unit's equal rows merged, where that leaves far fewer to count."""
+    if len(data.sizes) > 24 or (design.labels is None and not design.is_simple):
+        return data, design
+    rows, examples = tally(data.store.rows, design.labels)
+    if len(rows) > len(data.store.rows) / 10:
+        return data, design
+    labels = None if design.labels is None else design.labels[examples]
+    return replace(data, store=rows), replace(design, labels=labels)
 
 
 def _batch_bias(batch: Batch, tables: _Tables, design: Design) -> np.ndarray:
@@ -199,62 +219,17 @@ def _batch_bias(batch: Batch, tables: _Tables, design: Design) -> np.ndarray:
     parts, guess = tables.of(batch), design.inflation(batch.scopes)
     if parts is None:
         return np.stack([np.nan * guess] * 3 + [guess])
-    seen, if_simple, lone = sum(signs @ counted.measures for counted, signs in parts).T
+    seen, if_simple, lone = np.sum([signs @ counted.measures for counted, signs in parts], axis=0).T
     # Where a model's cells are nearly all empty, the variables' own dependence has to serve.
     effect = (np.maximum(seen, 0) + guess / 4) / (np.maximum(if_simple, 0) + 1 / 4)
     chance, unseen = np.zeros((2, len(effect)))
     for counted, signs in parts:
         expected = counted.expected / effect[:, None, None]
-        chance += effect * (cell_bias.expected_bias(expected) @ signs)
-        unseen += effect * ((cell_bias.unseen_bias(expected) * counted.empty).sum(axis=2) @ signs)
+        chance += effect * (expected_bias(expected) @ signs)
+        unseen += effect * ((unseen_bias(expected) * counted.empty).sum(axis=2) @ signs)
     bias, route = seen + unseen, batch.route
-    if route.basis is not None or len(route.marginals) > 1:
+    if len(route.marginals) > 1:
         order = max(map(len, route.marginals))
         crowded = 2 * bias * order / len(route.sizes) > _MOST_PARAMETERS_A_SAMPLE * tables.n
         bias[crowded & (bias > 5 * effect)] = np.nan
     return np.stack([chance, bias, np.maximum(unseen, lone), effect])
-
-
-def _measure(data: Distribution, design: Design, scopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The tables, and for each: its bias, what that would be in a simple sample, and its loners.
-
-    Loners are the mass in cells that one unit alone reaches, less that in cells that two do. Many
-    of them mean that many more cells were never seen.
-    """
-    rows, counts = data.store.rows if not design.is_simple else None, data.store.count(scopes)
-    if rows is None:
-        bias = cell_bias.jackknife(counts)
-        return counts, np.column_stack([bias, bias, _loners(counts, np.rint(counts))])
-    tallies = counts
-    if design.weighting > 1 and rows.mass is not None:
-        tallies = Rows(rows.codes, rows.sizes, 1.0 * (rows.mass > 0)).count(scopes)
-    if design.labels is None:
-        squares = Rows(rows.codes, rows.sizes, np.square(np.asarray(rows.mass))).count(scopes)
-        bias, lone = cell_bias.jackknife(counts, squares), _loners(counts, tallies)
-    else:
-        bias, lone = _by_block(rows, design.labels, scopes, counts.shape[1])
-    return counts, np.column_stack([bias, cell_bias.jackknife(tallies), lone])
-
-
-def _by_block(rows: Rows, labels: np.ndarray, scopes: np.ndarray, cells: int) -> np.ndarray:
-    sizes = np.bincount(labels, rows.mass)
-    step, found = _MOST_CELLS // (4 * len(sizes) * cells), []
-    for start in range(0, len(scopes), max(step, 1)):
-        if step:
-            parts = rows.count_by_block(scopes[start : start + step], labels)
-            totals = parts.sum(axis=0)
-            bias = cell_bias.block_jackknife(parts, totals).sum(axis=(0, 2))
-            units = np.count_nonzero(parts, axis=0)
-        else:  # only the occupied cells of one large table
-            patterns = rows.select(scopes[start].tolist()).patterns()
-            pairs, which = np.unique(patterns * len(sizes) + labels, return_inverse=True)
-            owners, totals = pairs // len(sizes), np.bincount(patterns, rows.mass)[None]
-            each = cell_bias.block_jackknife(np.bincount(which, rows.mass), totals[0, owners])
-            bias, units = each.sum(keepdims=True), np.bincount(owners)[None]
-        whole = cell_bias.block_jackknife(sizes, sizes.sum()).sum()
-        found.append([bias - whole, _loners(totals, units)])
-    return np.concatenate(found, axis=1)
-
-
-def _loners(counts: np.ndarray, units: np.ndarray) -> np.ndarray:
-    return np.vecdot(counts, 1.0 * (units == 1) - (units == 2))

@@ -5,22 +5,35 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
+from ..base.files import FilePath
 from ..base.report import MOST_ROWS, Report, Reported
 from ..base.text import braces, fixed, plural
 from ..data.distribution import Distribution
 from ..data.tables import NATS_PER_BIT
 from ..structure.decomposition import Decomposition, describe_order
 from ..structure.family import Order
+from . import export
+from .bias import (
+    TOO_SPARSE,
+    Bias,
+    NoCorrection,
+    design_for,
+    estimate_bias,
+    rough_seconds,
+    term_values,
+)
 from .freedom import Unknown, degrees_of_freedom
 from .model import Model
 from .solving import Solution
 
 _MOST_CELLS_WITH_DEVIANCE = 1 << 12  # printed; past this the table is too sparse for it to help
+_MOST_SECONDS_TO_PRINT = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,9 +41,12 @@ class ConnectedInformation(Reported):
     """I(G) and its terms, in bits: `value` is the sum of `atoms` less the sum of `separators`.
 
     Atoms that share a separator are not independent, so their values are not shares of the whole.
+    `value` is biased upward: `chance` and `corrected` are worked out when first asked for.
+    `learned` says that the graph was found by a search of data.
     """
 
     solution: Solution
+    learned: bool = False
 
     @cached_property
     def value(self) -> float:
@@ -53,6 +69,56 @@ class ConnectedInformation(Reported):
         label, links = self.decomposition.family.labels, self.solution.plan.links
         terms = zip(links.items(), self.solution.separators[0].tolist(), strict=True)
         return {frozenset(label(scope)): times * bits for (scope, times), bits in terms}
+
+    @property
+    def chance(self) -> float | None:
+        """The mean `value` of independent variables with these frequencies, sampled likewise."""
+        return _known(self._corrections[0][0])
+
+    @property
+    def corrected(self) -> float | None:
+        """`value` less its bias. It is unbiased, and so can be negative where the truth is near 0.
+
+        Serial dependence, groups and weights are allowed for. None where no correction can be
+        trusted; `correction_reason` then says why.
+        """
+        return _known(self._corrections[1][0])
+
+    @property
+    def chance_atoms(self) -> dict[frozenset[Hashable], float] | None:
+        """Each atom's `chance`."""
+        return self._by_atom(self._corrections[0])
+
+    @property
+    def corrected_atoms(self) -> dict[frozenset[Hashable], float] | None:
+        """Each atom's `corrected` value: NaN for an atom whose data are too sparse."""
+        return self._by_atom(self._corrections[1])
+
+    @property
+    def correction_reason(self) -> str | None:
+        if isinstance(self._bias, str):
+            return self._bias
+        return TOO_SPARSE if self.corrected is None else None
+
+    @cached_property
+    def _bias(self) -> Bias | str:
+        try:
+            return estimate_bias(self.solution, design_for(self.solution.source, self.learned))
+        except NoCorrection as reason:
+            return str(reason)
+
+    @cached_property
+    def _corrections(self) -> np.ndarray:
+        """The chance level and the corrected value of each of `term_values`."""
+        values = term_values(self.solution)[0]
+        if isinstance(self._bias, str):
+            return np.full((2, len(values)), np.nan)
+        return np.array([self._bias.chance, values - self._bias.bias])
+
+    def _by_atom(self, terms: np.ndarray) -> dict[frozenset[Hashable], float] | None:
+        if isinstance(self._bias, str):
+            return None
+        return dict(zip(self.decomposition.atoms, terms[1:].tolist(), strict=False))
 
     @property
     def monte_carlo_error(self) -> float:
@@ -116,8 +182,15 @@ class ConnectedInformation(Reported):
         except Unknown as reason:
             return None, str(reason)
 
-    def to_frame(self) -> pd.DataFrame:
-        """One row for each atom and each non-empty separator. The column "term" sums to `value`."""
+    def save(self, path: FilePath, *, overwrite: bool = False) -> Path:
+        """Write the result to a .json, .csv, .tex or .graphml file, and return its path."""
+        return export.save(self, path, overwrite=overwrite)
+
+    def to_frame(self, *, correct: bool = True) -> pd.DataFrame:
+        """One row for each atom and each non-empty separator. The column "term" sums to `value`.
+
+        "chance" and "corrected" go with "bits", where there is a correction and `correct` is True.
+        """
         solution, label = self.solution, self.decomposition.family.labels
         atoms = zip(
             self.decomposition.atom_tree.atoms,
@@ -139,13 +212,18 @@ class ConnectedInformation(Reported):
             rows, columns=["kind", "variables", "factor", "bits", "route", "monte_carlo_error"]
         )
         frame.insert(4, "term", frame["factor"] * frame["bits"] + 0.0)
+        if correct and isinstance(self._bias, Bias):
+            shown = [False, *[True] * len(solution.scopes), *map(bool, solution.plan.links)]
+            frame.insert(5, "chance", self._corrections[0][shown])
+            frame.insert(6, "corrected", self._corrections[1][shown])
         return frame if self.monte_carlo_error else frame.drop(columns="monte_carlo_error")
 
     def __float__(self) -> float:
         return self.value
 
     def _report(self) -> Report:
-        frame = self.to_frame()
+        frame = self.to_frame(correct=self._is_quick_to_correct())
+        extra = [column for column in ("chance", "corrected") if column in frame]
         shown = frame
         if len(frame) > MOST_ROWS:
             shown = frame.sort_values(["kind", "bits"], ascending=[True, False], kind="stable")[
@@ -157,6 +235,7 @@ class ConnectedInformation(Reported):
                 braces(row.variables, 8),
                 row.route if row.kind == "atom" else "",
                 fixed(row.term),
+                *(shown_bits(row.factor * getattr(row, column)) for column in extra),
             )
             for row in shown.itertuples()
         ]
@@ -165,13 +244,33 @@ class ConnectedInformation(Reported):
             decimals = max(1 - math.floor(math.log10(self.monte_carlo_error)), 0)
             error = fixed(self.monte_carlo_error, decimals)
             total = f"{fixed(self.value, decimals)} ± {error} bits (an estimate, by sampling)"
-        header = ("", "variables", "solved by", "bits")
-        notes = [self._describe_data(), *self._describe_fit()]
+        header = ("", "variables", "solved by", "bits", *extra)
+        notes = [*self._describe_chance(), self.describe_data(), *self._describe_fit()]
         return Report(
             f"Connected information: {total}", header, rows, notes, 3, len(frame) - len(rows)
         )
 
-    def _describe_data(self) -> str:
+    def _is_quick_to_correct(self) -> bool:
+        if isinstance(self.data, Model) or self.learned or "_bias" in vars(self):
+            return True
+        return rough_seconds(self.solution.plan, self.data) < _MOST_SECONDS_TO_PRINT
+
+    def _describe_chance(self) -> list[str]:
+        if self.n is None:
+            return []
+        if not self._is_quick_to_correct():
+            return ["The value is biased upward: see .chance and .corrected, which take a moment."]
+        if isinstance(self._bias, str):
+            return [f"No chance level or correction: {self._bias}."]
+        line = "" if self.chance is None else f"Chance alone gives {fixed(self.chance)} bits. "
+        if self.corrected is None:
+            line += f"No correction: {TOO_SPARSE}."
+        else:
+            line += f"Corrected for bias: {fixed(self.corrected)} bits."
+        return [line, self._bias.design.assumption]
+
+    def describe_data(self) -> str:
+        """What was analysed, in a sentence."""
         source = self.solution.source
         variables = plural(source.available, "variable")
         if len(source.variables) < source.available:
@@ -201,3 +300,12 @@ class ConnectedInformation(Reported):
             freedom = f"no df, as {self.df_reason}" if self.df is None else f"{self.df:,} df"
             lines[-1] += f" Deviance: {self.deviance:,.2f} on {freedom}."
         return lines
+
+
+def shown_bits(bits: float) -> str:
+    """A corrected value as it is printed."""
+    return "too sparse" if math.isnan(bits) else fixed(bits)
+
+
+def _known(bits: float) -> float | None:
+    return None if math.isnan(bits) else float(bits)

@@ -8,8 +8,9 @@ import pandas as pd
 from ..base.errors import TooLargeError, check_integer
 from ..base.progress import progress
 from ..structure.family import Family, GraphLike
+from .bias import TOO_SPARSE, NoCorrection, design_for, estimate_bias, is_learned
 from .planning import Budget, Plan, make_plan
-from .solving import solve
+from .solving import Solution, solve
 from .source import prepare
 
 
@@ -18,6 +19,7 @@ def spectrum(
     graph: "GraphLike | None" = None,
     *,
     max_order: int | None = None,
+    correct: bool = True,
     pseudocount: float = 0.0,
     budget: Budget | None = None,
     device: str = "cpu",
@@ -28,6 +30,10 @@ def spectrum(
     The rows run to `max_order`, by default the size of the graph's largest clique. "value" is the
     increase and "cumulative" the total so far, which on the complete graph ends at the
     multi-information. Other arguments are as for `connected_information`.
+
+    For samples and counts, unless `correct=False`, "chance" is the increase that independent
+    variables would show and "corrected" the increase less its bias. Where they are NaN,
+    `.attrs["correction_reason"]` says why.
 
     Examples
     --------
@@ -43,12 +49,32 @@ def spectrum(
             "A spectrum runs over the orders of a graph: pass an nx.Graph, not a list."
         )
     plans = _plans(family, source.sizes, max_order, device, budget)
-    totals = [solve(plan, source, n_jobs=n_jobs).total[0] for plan in progress("Orders", plans)]
+    solutions = [solve(plan, source, n_jobs=n_jobs) for plan in progress("Orders", plans)]
+    totals = [solution.total[0] for solution in solutions]
     cumulative = np.maximum.accumulate(totals)  # rounding must not make an increase negative
-    return pd.DataFrame(
+    frame = pd.DataFrame(
         {"value": np.diff(cumulative, prepend=0), "cumulative": cumulative},
         index=pd.RangeIndex(2, len(plans) + 2, name="order"),
     )
+    if correct and source.data.n is not None:
+        _add_corrections(frame, solutions, is_learned(graph))
+    return frame
+
+
+def _add_corrections(frame: pd.DataFrame, solutions: list[Solution], learned: bool) -> None:
+    frame["chance"] = frame["corrected"] = np.nan
+    try:
+        design = design_for(solutions[0].source, learned)
+    except NoCorrection as reason:
+        frame.attrs["correction_reason"] = str(reason)
+        return
+    biases = [estimate_bias(solution, design) for solution in solutions]
+    chance = np.maximum.accumulate([bias.chance[0] for bias in biases])
+    frame["chance"] = np.diff(chance, prepend=0)
+    frame["corrected"] = frame["value"] - np.diff([bias.bias[0] for bias in biases], prepend=0)
+    frame.attrs["assumption"] = design.assumption
+    if frame["corrected"].isna().any():
+        frame.attrs["correction_reason"] = TOO_SPARSE
 
 
 def _plans(

@@ -1,0 +1,182 @@
+"""Bootstrap intervals for connected information, in total and term by term."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..base.errors import check_integer
+from ..base.parallel import spread
+from ..base.report import MOST_ROWS, Report, Reported
+from ..base.text import braces, fixed
+from ..data.dependence import design_of
+from ..data.tables import NATS_PER_BIT
+from ..information.bias import LEARNED, TOO_SPARSE, estimate_bias, is_learned, term_values
+from ..information.planning import Budget, Plan, make_plan
+from ..information.result import ConnectedInformation, shown_bits
+from ..information.solving import solve
+from ..information.source import prepare
+from ..structure.family import GraphLike, Order
+from .intervals import Interval, check_confidence, limits
+from .resampling import Units, batch_sizes, check_exact, sample_of, seconds_a_replicate, units_of
+
+_RESAMPLES, _FEWEST_BY_DEFAULT, _SECONDS_BY_DEFAULT = 1000, 200, 10.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bootstrap(Reported):
+    """Bias-corrected estimates and confidence intervals, in bits.
+
+    Attributes
+    ----------
+    result : the analysis of the data as they are.
+    assumption : what was taken as independent, in words.
+    replicates : resamples × terms: the plug-in total, then each atom's, then each separator's.
+        They are biased twice over, so their percentiles are not an interval.
+    """
+
+    result: ConnectedInformation
+    confidence: float
+    assumption: str
+    replicates: np.ndarray
+    intervals: np.ndarray  # terms × (estimate, low, high)
+
+    @property
+    def value(self) -> float:
+        """The plug-in value."""
+        return self.result.value
+
+    @property
+    def estimate(self) -> float:
+        """The bias-corrected value, no less than 0; NaN where the data are too sparse for one."""
+        return float(self.intervals[0, 0])
+
+    @property
+    def low(self) -> float:
+        return float(self.intervals[0, 1])
+
+    @property
+    def high(self) -> float:
+        return float(self.intervals[0, 2])
+
+    @property
+    def n_resamples(self) -> int:
+        return len(self.replicates)
+
+    @cached_property
+    def atoms(self) -> dict[frozenset[Hashable], Interval]:
+        """Each atom's `estimate`, `low` and `high`."""
+        rows = zip(self.result.atoms, self.intervals[1:].tolist(), strict=False)
+        return {atom: Interval(*row) for atom, row in rows}
+
+    @cached_property
+    def separators(self) -> dict[frozenset[Hashable], Interval]:
+        """The same for each separator's term: its information, once for every link it is on."""
+        links = np.array(list(self.result.solution.plan.links.values()))
+        terms = self.intervals[1 + len(self.atoms) :] * links[:, None]
+        rows = zip(self.result.separators, terms.tolist(), strict=True)
+        return {separator: Interval(*row) for separator, row in rows}
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for the total, each atom and each non-empty separator's term."""
+        result = self.result
+        rows = [("total", result.decomposition.variables, self.value, *self.intervals[0])]
+        for term in result.to_frame(correct=False).itertuples():
+            found = self.atoms if term.kind == "atom" else self.separators
+            rows.append(
+                (term.kind, term.variables, abs(term.term), *found[frozenset(term.variables)])
+            )
+        return pd.DataFrame(rows, columns=["kind", "variables", "value", *Interval._fields])
+
+    def _report(self) -> Report:
+        frame = self.to_frame()[1:]
+        is_sparse = frame["estimate"].isna().any() or np.isnan(self.estimate)
+        if len(frame) > MOST_ROWS:
+            frame = frame.sort_values(["kind", "value"], ascending=[True, False], kind="stable")
+        rows = [
+            (kind, braces(names, 8), *map(shown_bits, bits))
+            for kind, names, *bits in frame[:MOST_ROWS].itertuples(index=False)
+        ]
+        span = f"{100 * self.confidence:g}% interval {fixed(self.low)} to {fixed(self.high)}"
+        centre = "no estimate" if np.isnan(self.estimate) else f"{fixed(self.estimate)} bits"
+        headline = f"Connected information: {centre}, {span}"
+        notes = [
+            f"Estimates are corrected for bias; the plug-in total is {fixed(self.value)} bits.",
+            f"{self.n_resamples:,} resamples. {self.assumption}",
+            self.result.describe_data(),
+        ]
+        if is_sparse:
+            notes.insert(1, f"Where {TOO_SPARSE}, only an upper limit is given.")
+        if self.result.learned:
+            headline += " (NOT VALID for the data that the graph was learned from)"
+            notes.insert(0, f"These figures are too high, since {LEARNED}.")
+        header = ("", "variables", "plug-in", *Interval._fields)
+        return Report(headline, header, rows, notes, 2, len(frame) - len(rows))
+
+
+def bootstrap(
+    data: Any,
+    graph: "GraphLike | None" = None,
+    *,
+    order: Order | None = None,
+    confidence: float = 0.95,
+    n_resamples: int | None = None,
+    budget: Budget | None = None,
+    rng: Any = None,
+    n_jobs: int | None = None,
+) -> Bootstrap:
+    """Confidence intervals for I(G) and for each atom, corrected for bias.
+
+    Whole groups are resampled if the data have them, blocks of rows if they are or look like a
+    series, and otherwise single rows. One plan serves every resample, and small atoms are solved
+    for all resamples at once; a large atom costs one fit a resample.
+
+    Parameters
+    ----------
+    data, graph, order, budget : as for `connected_information`. The data need a sample size.
+    confidence : the share of such intervals that hold the true value.
+    n_resamples : by default 1,000, or as few as 200 where that would be slow.
+    rng : seed or numpy Generator.
+    n_jobs : workers, as in joblib. The result does not depend on it.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> found = bootstrap(gi.datasets.autoworkers(), [("mental", "phys")], rng=0)
+    >>> round(found.low, 2), round(found.estimate, 2), round(found.high, 2)
+    (0.23, 0.27, 0.31)
+    """
+    check_confidence(confidence)
+    source, family = prepare(data, graph, order)
+    sample, plan = sample_of(source), make_plan(family, source.sizes, budget=budget)
+    check_exact(plan, "The bootstrap")
+    if n_resamples is None:
+        affordable = int(_SECONDS_BY_DEFAULT / seconds_a_replicate(plan))
+        n_resamples = min(max(affordable, _FEWEST_BY_DEFAULT), _RESAMPLES)
+    check_integer("n_resamples", n_resamples, 10)
+    design, generator = design_of(sample), np.random.default_rng(rng)
+    solution, units = solve(plan, source, n_jobs=n_jobs), units_of(sample, design, generator)
+
+    sizes = batch_sizes(n_resamples, [plan], len(units))
+    tasks = list(zip(sizes, generator.spawn(len(sizes)), strict=True))
+    parts = spread(_resample, (plan, units), tasks, n_jobs=n_jobs, description="Resampling")
+    replicates, bias = np.concatenate(parts), estimate_bias(solution, design)
+    intervals = limits(
+        term_values(solution)[0],
+        bias.bias,
+        replicates.var(axis=0, ddof=1) * (1 + 1 / units.freedom),
+        bias.effect / (2 * sample.store.total * NATS_PER_BIT),
+        confidence,
+        1 / (1 / units.freedom + 1 / (n_resamples - 1)),
+    )
+    result = ConnectedInformation(solution, is_learned(graph))
+    return Bootstrap(result, float(confidence), design.assumption, replicates, intervals)
+
+
+def _resample(shared: tuple[Plan, Units], task: tuple[int, np.random.Generator]) -> np.ndarray:
+    plan, units = shared
+    values = term_values(solve(plan, units.draw(*task), n_jobs=1))
+    return np.broadcast_to(values, (task[0], values.shape[1]))  # constant data give one row
