@@ -1,5 +1,6 @@
 """How far rows are from independent, and which sets of rows can be treated as if they were."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -49,6 +50,10 @@ class Design:
     def is_simple(self) -> bool:
         """Whether the data are a multinomial sample."""
         return self.labels is None and self.weighting == 1
+
+    def on(self, positions: Sequence[int]) -> "Design":
+        """The same units, for some of the variables."""
+        return replace(self, times=self.times[list(positions)])
 
     def inflation(self, scopes: np.ndarray) -> np.ndarray:
         """Roughly how many rows count as one, for the interactions within each scope (one a row).

@@ -91,7 +91,8 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     factors = np.r_[np.ones(n_atoms), [-times for times in plan.links.values()]]
     sums[:, 0] = sums[:, 1:] @ factors
     chance, bias, doubt, effect = sums
-    effect[0] = np.average(effect[1:], weights=np.nan_to_num(np.abs(chance[1:])) + 1e-300)
+    weights = np.nan_to_num(np.abs(chance[1:]))
+    effect[0] = np.average(effect[1:], weights=weights) if weights.any() else design.weighting
     # A doubtful correction misleads only if the doubt stands out of the value's own noise.
     noise = np.sqrt(effect * (2 * n * NATS_PER_BIT * values + np.abs(bias)))
     bias[(doubt > _MOST_DOUBT * bias) & (doubt > 2 * noise)] = np.nan
