@@ -81,10 +81,10 @@ class ModelCheck(Reported):
             (name if name == "activity" else f"unfitted {name}", f"{size:,}", *map(fixed, misfits))
             for name, size, *misfits in self.to_frame().itertuples()
         ]
-        how = f"from {self.draws:,} rows drawn from it" if self.draws else "exact"
+        how = f"from {self.draws:,} rows drawn from the model" if self.draws else "exact"
         notes = [
             "Misfit includes sampling noise: total variation for activity, else root mean square.",
-            f"The model's predictions are {how}. See .activity, .pairs, .triplets and gi.plot.checks.",
+            f"Predictions are {how}. See .activity, .pairs, .triplets and gi.plot.checks.",
             self.result.describe_data(),
         ]
         return Report(headline, ("", "values", "misfit", "if independent"), rows, notes)
@@ -108,8 +108,9 @@ def check_model(
     Examples
     --------
     >>> import graphinfo as gi
-    >>> round(check_model(gi.datasets.autoworkers(), rng=0).explained, 2)
-    0.99
+    >>> path = [("smoke", "mental"), ("mental", "phys")]
+    >>> round(check_model(gi.datasets.autoworkers(), path, rng=0).explained, 2)
+    0.97
     """
     generator = np.random.default_rng(rng)
     result = connected_information(

@@ -30,7 +30,7 @@ _SECONDS_IN_ALL, _SECONDS_A_TEST = 30.0, 1.0
 _TEST_COLUMNS = ["bits", "statistic", "test_df", "design_effect", "p_value", "method"]
 _METHODS = {
     "scaled χ²": "scaled χ²: G² is divided by its design effect, for dependence or weights.",
-    "simulate": "simulate: too sparse for χ², so G² is ranked among data drawn from the null model.",
+    "simulate": "simulate: too sparse for χ², so G² is ranked among draws from the null model.",
     "bound": "bound: too sparse for χ², so p is an upper bound, from χ² with twice the df.",
     "permute": "permute: G² is ranked among permutations, which ignore any serial dependence.",
     "shift": "shift: G² is ranked among circular shifts. A shared clock or stimulus misleads them.",

@@ -53,7 +53,7 @@ class Nested:
     def fit_null(self, data: Distribution) -> Solution:
         """The null model of these data, with its variables named by position."""
         names = tuple(range(len(data.sizes)))
-        states = {place: data.states[name] for place, name in enumerate(data.variables)}
+        states: dict = dict(enumerate(map(data.states.__getitem__, data.variables)))
         return solve(
             self.plans[0], as_source(replace(data, variables=names, states=states)), n_jobs=1
         )

@@ -196,8 +196,8 @@ def _shuffled(pair: Nested, kind: str) -> Draw:
         pieces = ([v for v in scope if part_of[v] == part] for part in {part_of[v] for v in scope})
         if not all(map(null.is_saturated, pieces)):
             raise ValueError(
-                f"null={kind!r} makes parts of the data independent, so it tests only edges between "
-                "parts that the smaller graph does not connect. Use null='auto'."
+                f"null={kind!r} makes parts of the data independent, so it tests only edges "
+                "between parts that the smaller graph does not connect. Use null='auto'."
             )
     make = surrogate_maker(pair.data, kind, parts)
     return lambda count, rng: stacked([make(rng) for _ in range(count)])
