@@ -1,7 +1,8 @@
 """Independent work, through joblib, so that `joblib.parallel_config` decides where it runs."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 
@@ -10,6 +11,18 @@ from .progress import progress
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_SHARES_A_WORKER = 8  # enough to balance the load and move a progress bar
+
+
+@dataclass(frozen=True, eq=False)
+class _SentOnce(Generic[Shared]):
+    """joblib's dask backend sends an argument to each worker once only if it looks large."""
+
+    shared: Shared
+
+    def __sizeof__(self) -> int:
+        return 1 << 20
 
 
 def spread(
@@ -22,19 +35,20 @@ def spread(
 ) -> list[Result]:
     """`[work(shared, task) for task in tasks]`, on `n_jobs` workers.
 
-    Each worker gets one share of the tasks, so `shared` (the data) travels to it once. Give each
-    task its own generator, from `rng.spawn`, and results do not depend on `n_jobs`.
+    The arrays in `shared` (the data) travel to each worker once. Give each task its own generator,
+    from `rng.spawn`, and results do not depend on `n_jobs`.
     """
     workers = min(effective_n_jobs(n_jobs), len(tasks)) if len(tasks) > 1 else 1
     if workers == 1:
         return [work(shared, task) for task in progress(description, tasks)]
-    calls = (delayed(_run_share)(work, shared, tasks[start::workers]) for start in range(workers))
+    count, parcel = min(len(tasks), _SHARES_A_WORKER * workers), _SentOnce(shared)
+    calls = (delayed(_run_share)(work, parcel, tasks[start::count]) for start in range(count))
     finished = Parallel(n_jobs=workers, batch_size=1, return_as="generator")(calls)
-    shares = list(progress(description, finished, total=workers))
-    return [shares[place % workers][place // workers] for place in range(len(tasks))]
+    shares = list(progress(description, finished, total=count))
+    return [shares[place % count][place // count] for place in range(len(tasks))]
 
 
 def _run_share(
-    work: Callable[[Shared, Task], Result], shared: Shared, tasks: Sequence[Task]
+    work: Callable[[Shared, Task], Result], parcel: _SentOnce[Shared], tasks: Sequence[Task]
 ) -> list[Result]:
-    return [work(shared, task) for task in tasks]
+    return [work(parcel.shared, task) for task in tasks]

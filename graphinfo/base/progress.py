@@ -1,6 +1,8 @@
 """Progress bars: shown after two seconds, in terminals and notebooks, and silent in pipes."""
 
+import multiprocessing
 import sys
+import threading
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,6 +17,15 @@ def progress(
     """A bar to iterate over, or to use as a context manager and `update`."""
     # A notebook's stderr is no terminal, yet it redraws a line as one does.
     visible = "ipykernel" in type(sys.stderr).__module__ or (sys.stderr and sys.stderr.isatty())
+    is_worker = (
+        multiprocessing.parent_process()
+        or threading.current_thread() is not threading.main_thread()
+    )
     return tqdm(
-        items, desc=description, total=total, delay=DELAY_SECONDS, leave=False, disable=not visible
+        items,
+        desc=description,
+        total=total,
+        delay=DELAY_SECONDS,
+        leave=False,
+        disable=bool(is_worker or not visible),
     )

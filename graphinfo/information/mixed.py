@@ -8,12 +8,12 @@ import pandas as pd
 from ..base.errors import ConvergenceError, TooLargeError
 from ..base.report import MOST_ROWS, Report, Reported
 from ..base.text import braces
-from ..data import coordinates, transforms
+from ..data import coordinates
 from ..data.distribution import Distribution
 from ..data.table_terms import TableTerms, only, subsets
 from ..data.terms import Terms
 from ..solver.basis import Basis
-from ..solver.curvature import Fresh, covariance
+from ..solver.curvature import Fresh
 from ..solver.kernel import EXCLUDED
 from ..solver.optimiser import Point, minimise
 from ..solver.table import TableKernel
@@ -86,11 +86,6 @@ def from_mixed_terms(eta: Terms, theta: Terms) -> Distribution:
     return coordinates.as_distribution_like(theta, table.reshape(target.shape))
 
 
-class _FreshOn(Fresh):
-    def __init__(self, n_features: int) -> None:
-        self._features = np.arange(1, n_features)
-
-
 class _Tilted(TableKernel):
     """The full-table route, with the given θ held fixed and only the sets that have an η free."""
 
@@ -112,7 +107,7 @@ class _Tilted(TableKernel):
     def solve(self) -> np.ndarray:
         try:
             best = minimise(
-                self.evaluate, self._target[None], self._start(), _FreshOn(len(self._free))
+                self.evaluate, self._target[None], self._start(), Fresh(len(self._free))
             )
         except ConvergenceError:
             raise ConvergenceError(
@@ -124,9 +119,9 @@ class _Tilted(TableKernel):
     def _start(self) -> np.ndarray:
         """The flattest log P. Without their low orders, high-order θ put all mass in one cell."""
         uniform = self._allowed / self._allowed.sum()
-        features = np.arange(1, len(self._free))
-        spread = covariance(self.point(np.zeros(1), uniform[None]), features)[0]
         logs = np.where(self._allowed, self._base, 0)
-        pull = transforms.to_moments(uniform * (logs - uniform @ logs), self._basis.sizes)
-        spread[np.diag_indices_from(spread)] += 1e-12
-        return np.r_[0, -np.linalg.solve(spread, pull[self.places[self._free[1:]]])][None]
+        spread, pull = (
+            self.point(np.zeros(1), table[None])
+            for table in (uniform, uniform * (logs - uniform @ logs))
+        )
+        return -Fresh(len(self._free)).solve(spread, pull.moments, damping=1e-12)

@@ -77,12 +77,8 @@ class Model(Reported):
     def to_graph(self) -> nx.Graph:
         """The graph, with each field and pairwise coupling as the attribute "theta"."""
         graph = self.decomposition.family.graph()
-        for name, attributes in graph.nodes(data=True):
-            attributes["theta"] = self.theta.get(frozenset([name]), math.nan)
-        for one, other, attributes in graph.edges(data=True):
-            attributes["theta"] = (
-                self.theta[[one, other]] if {one, other} in self.theta else math.nan
-            )
+        for *names, attributes in [*graph.nodes(data=True), *graph.edges(data=True)]:
+            attributes["theta"] = self.theta[names] if names in self.theta else math.nan
         return graph
 
     def marginal(self, variables: Iterable[Hashable] | Hashable) -> Distribution:

@@ -41,8 +41,8 @@ class Fresh:
 
     most_evaluations = 500
 
-    def __init__(self, basis: Basis) -> None:
-        self._features = np.arange(1, basis.n_features)
+    def __init__(self, n_features: int) -> None:
+        self._features = np.arange(1, n_features)
 
     def step(self, theta: np.ndarray, gradient: np.ndarray, point: Point) -> np.ndarray:
         return self.solve(point, -gradient, _damping(point.moments[:, 1:], gradient[:, 1:]))

@@ -145,7 +145,7 @@ def fit_marginals(route: Route, cells: np.ndarray) -> KernelFit:
 
 
 def _fit_batch(basis: Basis, data: np.ndarray) -> tuple[np.ndarray, Optimum]:
-    kernel, curvature = TableKernel(basis), Fresh(basis)
+    kernel, curvature = TableKernel(basis), Fresh(basis.n_features)
     observed = kernel.point(np.zeros(1), data)
     if data.min() > _SMALLEST_FOR_REGRESSION:
         # Regress log P on the features, weighted by P: all but exact where the model fits.
