@@ -192,6 +192,7 @@ def test_counts_can_be_named_or_denied(reading):
         ("smoker,sex,age\n" + "smoker,m,old\nnot,f,young\n" * 3, ("smoker", "sex", "age"), 6),
         ("# x y\n0.0e+00 1.0e+00\n1.0e+00 1.0e+00\n", ("x", "y"), 2),
         ("a,,\n" + "0,1,1\n1,0,0\n" * 3, (0, 1, 2), 6),
+        ("0,1\nlow,mid\nhigh,low\nmid,mid\n", (0, 1), 3),
         ("answer\nyes\nno\nyes\n", ("answer",), 3),
     ],
 )

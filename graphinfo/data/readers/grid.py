@@ -49,6 +49,8 @@ def parse_grid(cells: pd.DataFrame, decimal: str, marker: str = "") -> pd.DataFr
 
 def named(frame: pd.DataFrame, layout: Layout, form: Format) -> Source:
     """With the header's names, and without the columns that are only padding or row names."""
+    if not len(frame):
+        raise ValueError("The file has no rows of data.")
     notes, names = list(layout.notes), layout.names()
     _check_no_thousands(layout, names)
     if skipped := form.skipped_lines():

@@ -109,8 +109,8 @@ def _evidence(first: Row, rest: Sequence[Row], decimal: str) -> tuple[int, int, 
         elif isinstance(value, str):
             foreign += 1
             over_numbers += bool(values) and not any(isinstance(other, str) for other in values)
-        else:
-            foreign += 0 < 4 * len(values) <= len(cells)  # a new number is news only among repeats
+        elif values:  # a new number is news only among text, or among numbers that repeat
+            foreign += 2 * len(values) <= len(cells) or all(isinstance(v, str) for v in values)
     return recurring, foreign, over_numbers
 
 
