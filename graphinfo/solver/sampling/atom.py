@@ -36,8 +36,18 @@ class SampledAtom:
     ) -> "SampledAtom":
         layout = chains.layout
         residual = float(np.abs(layout.cells(run.moments.sum(axis=0)) - layout.target).max())
-        sampler = (chains.swaps, chains.states, chains.umbrella)
-        return cls(*entropy, residual, iterations, layout, run.model, log_partition, *sampler)
+        return cls(
+            entropy.value,
+            entropy.error,
+            residual,
+            iterations,
+            layout,
+            run.model,
+            log_partition,
+            chains.swaps,
+            chains.states,
+            chains.umbrella,
+        )
 
     def log_prob(self, codes: np.ndarray) -> np.ndarray:
         """The log probability of each column of `codes`."""

@@ -171,7 +171,7 @@ class Chains:
         self.sweeps += sweeps
         self.states = np.array([state for state, _ in ends])
         moments, visits, updates, jumps, kept, counters = zip(*(t for _, t in ends), strict=True)
-        self.umbrella = umbrella.retuned(sum(updates), sum(jumps))
+        self.umbrella = umbrella.retuned(np.sum(updates, axis=0), np.sum(jumps, axis=0))
         return Run(
             model,
             umbrella,

@@ -6,15 +6,15 @@ with fields and means on the diagonal. Moments fill its upper triangle only.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
 REACH = 8  # changes of level up to this size are counted, to tune the umbrella
 
-compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-inlined = njit(inline="always")
+compiled: Any = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+inlined: Any = njit(inline="always")
 
 
 class Wiring(NamedTuple):
