@@ -13,12 +13,16 @@ MOST_TABLE_CELLS = 1 << 26
 NATS_PER_BIT = math.log(2)
 
 
+def describe_cells(shape: Sequence[int]) -> str:
+    return f"2^{sum(map(math.log2, shape)):,.1f} cells".replace(".0 ", " ")
+
+
 def check_table_size(shape: Sequence[int]) -> None:
     """Refuse a joint table past the limit, or past numpy's limit on axes."""
     cells = math.prod(map(int, shape))
     if cells > MOST_TABLE_CELLS or len(shape) > 60:
         raise TooLargeError(
-            f"A joint table of these {len(shape):,} variables has 2^{math.log2(cells):.1f} cells; "
+            f"A joint table of these {len(shape):,} variables has {describe_cells(shape)}; "
             f"the limit is 2^{math.log2(MOST_TABLE_CELLS):.0f}. Ask for fewer variables."
         )
 
@@ -77,6 +81,8 @@ def strides_of(shape: Sequence[int]) -> np.ndarray:
 
 def cell_codes(cells: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     """The codes, variables × cells, of flat indices into a table."""
+    if len(cells) > 2 * (total := math.prod(shape)):  # look-ups beat divisions
+        return cell_codes(np.arange(total), shape).take(cells, axis=1)
     codes = np.empty((len(shape), len(cells)), np.min_scalar_type(max(shape, default=0)))
     for row, size, stride in zip(codes, shape, strides_of(shape), strict=True):
         row[:] = cells // stride % size

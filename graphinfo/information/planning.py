@@ -15,7 +15,7 @@ import pandas as pd
 from ..base.errors import TooLargeError, check_choice
 from ..base.report import Report, Reported
 from ..base.text import braces, plural
-from ..data.tables import Scope
+from ..data.tables import Scope, describe_cells
 from ..solver import routes
 from ..solver.kernel import namespace
 from ..solver.routes import Route
@@ -122,14 +122,13 @@ class Plan(Reported):
             (braces(names, 8), route, f"{size:,}", _bytes(memory), _seconds(seconds))
             for names, size, route, seconds, memory in frame.head(20).itertuples(index=False)
         ]
-        bits = sum(map(math.log2, self.sizes))
         return Report(
             f"Plan for {plural(len(self.sizes), 'variable')} "
             f"{describe_order(self.decomposition.order)}: {plural(len(frame), 'atom')}, "
             f"roughly {_seconds(self.seconds)} and {_bytes(self.memory)}",
             ("atom", "route", "size", "memory", "time"),
             rows,
-            [f"Counting comes on top. The joint table would have 2^{bits:.4g} cells."],
+            [f"Counting comes on top. The joint table would have {describe_cells(self.sizes)}."],
             labels=2,
             omitted=len(frame) - len(rows),
         )
@@ -196,7 +195,7 @@ def _choose_route(
         fewer = "use a sparser graph (gi.learn_graph finds one), a lower order or fewer variables"
         return TooLargeError(
             f"The atom {braces(names, 8)} has {len(names):,} variables and "
-            f"2^{sum(map(math.log2, shape)):.4g} cells. {cause} "
+            f"{describe_cells(shape)}. {cause} "
             f"You can {'; or '.join([*options, fewer])}."
         )
 

@@ -15,11 +15,10 @@ from .curvature import Fresh, Reused
 from .kernel import Kernel
 from .optimiser import TOLERANCE, Optimum, minimise
 from .pieces import Factor, Piece, Restricted, Table
-from .routes import MOST_HESSIAN_FEATURES, Route, hessian_price
+from .routes import MOST_BATCHED_FEATURES, MOST_HESSIAN_FEATURES, Route, hessian_price
 from .support import Face, Support, find_face, support_of_fit
 from .table import TableKernel
 
-_MOST_BATCHED_FEATURES = 130
 _SMALLEST_FOR_REGRESSION = 1e-7  # a cell with less weight may be extrapolated wildly
 _BATCH_ENTRIES = 1 << 17  # of tables or Hessians a step, to stay in cache
 _MOST_CELLS_TO_SETTLE = 1 << 16  # up to here a model looks for its support unasked
@@ -117,7 +116,7 @@ def fit_tables(route: Route, data: np.ndarray) -> TableFits:
     basis, exact = route.basis, np.zeros(len(data))
     if basis is None:
         return TableFits(route, data, data, Summary(entropies(data), exact, exact, 0))
-    is_small = basis.n_features <= _MOST_BATCHED_FEATURES
+    is_small = basis.n_features <= MOST_BATCHED_FEATURES
     step = _BATCH_ENTRIES // max(data.shape[1], basis.n_features**2) + 1 if is_small else 1
     starts = range(0, len(data), step)
     fitted, entropy, residual = np.empty_like(data), np.empty(len(data)), np.empty(len(data))

@@ -1,6 +1,7 @@
 """Solved distributions: a table, and a tree of pieces joined on their separators."""
 
 import heapq
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -28,14 +29,19 @@ class Piece(Protocol):
 
 def draw(weights: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A column for each of `rows`, in proportion to that row of `weights`."""
+    bits = (weights.shape[1] - 1).bit_length()
     cumulative = np.cumsum(weights, axis=1)
-    level = rng.random(len(rows)) * cumulative[rows, -1]
-    last = weights.shape[1] - 1
-    column = np.zeros(len(rows), np.intp)
-    for bit in reversed(range(last.bit_length())):  # one binary search for all the rows
-        ahead = np.minimum(column + (1 << bit), last)
-        column = np.where(cumulative[rows, ahead - 1] <= level, ahead, column)
-    return column
+    shares = np.ones((len(weights), 1 << bits))
+    np.divide(
+        cumulative,
+        cumulative[:, -1:],
+        out=shares[:, : weights.shape[1]],
+        where=cumulative[:, -1:] > 0,
+    )
+    level, place = rng.random(len(rows)), rows << bits
+    for bit in reversed(range(bits)):  # one binary search for all the rows
+        place += (shares.take(place + ((1 << bit) - 1)) <= level) << bit
+    return place & ((1 << bits) - 1)
 
 
 class Table:
@@ -56,9 +62,9 @@ class Table:
         order = [*given, *(axis for axis in range(self.table.ndim) if axis not in given)]
         table = self.table.transpose(order)
         rows = np.zeros(n, np.intp)
-        if given and codes is not None:
-            rows = np.ravel_multi_index(tuple(codes), table.shape[: len(given)])
-        width = int(np.prod(table.shape[len(given) :]))
+        for size, known in zip(table.shape, () if codes is None else codes, strict=False):
+            rows = rows * size + known
+        width = math.prod(table.shape[len(given) :])
         cells = rows * width + draw(table.reshape(-1, width), rows, rng)
         return cell_codes(cells, table.shape)[np.argsort(order)]
 

@@ -18,7 +18,7 @@ from .pieces import Factor
 CLOSED_FORM, FULL_TABLE, DENSE = "closed form", "full table", "dense"
 JUNCTION_TREE, SAMPLING = "junction tree", "sampling"
 
-MOST_HESSIAN_FEATURES = 6000
+MOST_BATCHED_FEATURES, MOST_HESSIAN_FEATURES = 130, 6000
 _MOST_HESSIAN_MEMORY = 2e9
 _ALWAYS_TABLE_CELLS = 1 << 12
 _MOST_DENSE_CELLS = 1 << 62
@@ -120,4 +120,6 @@ def _route(
     if 15 + 5 * price < without_hessian:
         memory += cost.hessian_memory + 48.0 * basis.n_features**2
     seconds = evaluations * (cost.seconds + 2e-8 * basis.n_cells)
+    if name == FULL_TABLE and basis.n_features <= MOST_BATCHED_FEATURES:
+        seconds = 1e-7 * math.prod(basis.sizes) + 2e-7 * basis.n_features**2  # calls are shared
     return Route(name, basis.sizes, seconds, memory, marginals, basis, cost, bags, device)
