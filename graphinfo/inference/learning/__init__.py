@@ -1,5 +1,7 @@
 """Learning the graph from data, judging it honestly, and following its modules in time."""
 
+from .assessment import Assessment, assess_learning
 from .graph import learn_graph
+from .windows import Timeline, timeline
 
-__all__ = ["learn_graph"]
+__all__ = ["Assessment", "Timeline", "assess_learning", "learn_graph", "timeline"]

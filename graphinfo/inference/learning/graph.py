@@ -8,13 +8,13 @@ from typing import Any
 import networkx as nx
 
 from ...base.errors import TooLargeError, check_integer, check_known
-from ...base.text import braces
+from ...base.text import braces, plural
 from ...data.distribution import Distribution
 from ...data.pairs import count_pairs
 from ...information.model import Model
 from ...information.source import as_source
 from ...structure.collector import collector_paused
-from ...structure.decomposition import decompose
+from ...structure.decomposition import decompose, describe_order
 from ...structure.family import Order, variable_set
 from .cap import detour, is_capped
 from .evidence import evidence_for
@@ -84,7 +84,7 @@ def learn_graph(
         raise ValueError(f"alpha must be above 0 and at most 1, not {alpha!r}.")
     if not (isinstance(order, str) and order == "all"):
         order = check_integer("order", order, 2)
-    data = as_distribution(data)
+    data = _as_distribution(data)
     names, count = data.variables, len(data.variables)
     required, forbidden = _edges(require, "require", names), _edges(forbid, "forbid", names)
     _check_rules(required, forbidden, names, cap, order)
@@ -109,7 +109,20 @@ def learn_graph(
     return graph
 
 
-def as_distribution(data: Any) -> Distribution:
+def describe_learning(graph: nx.Graph) -> str:
+    """How a graph was learned, in a sentence or two."""
+    learned = graph.graph["learned"]
+    cap = learned["max_atom_size"]
+    said = (
+        f"Learned {plural(graph.number_of_edges(), 'edge')} among {plural(len(graph), 'variable')} "
+        f"{describe_order(graph.graph['order'])}, with max_atom_size={cap} and "
+        f"alpha={learned['alpha']:g}."
+    )
+    limit = "The cost of solving" if cap is None else "The cap"
+    return said + f" {limit} stopped the search: the data support larger atoms." * learned["capped"]
+
+
+def _as_distribution(data: Any) -> Distribution:
     """Any `data` on one common set of rows. A model becomes its joint table."""
     data = as_source(data).data
     if not isinstance(data, Model):
