@@ -1,0 +1,211 @@
+import itertools
+import json
+import math
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse, stats
+
+import graphinfo as gi
+
+from .planted import GRAPHS, edge_set, independent_units, planted_model
+from .test_learn_parts import mixed_samples
+
+
+def largest_atom(graph):
+    return max(map(len, gi.decompose(graph).atoms))
+
+
+@pytest.fixture(scope="module")
+def dense():
+    return mixed_samples(np.random.default_rng(0), [2] * 14, 4000)
+
+
+@pytest.mark.parametrize("kind", ["fresh", "repeated", "held"])
+def test_independent_units_give_no_edge(kind):
+    graphs = [gi.learn_graph(independent_units(kind, np.random.default_rng(s))) for s in range(10)]
+    assert sum(graph.number_of_edges() == 0 for graph in graphs) >= 9
+    assert list(graphs[0]) == list(range(200))
+
+
+def test_declaring_rows_independent_drops_the_allowance():
+    held = independent_units("held", np.random.default_rng(0), units=40)
+    assert gi.learn_graph(gi.Distribution.from_samples(held, rows="independent")).edges
+
+
+def test_alpha_is_the_chance_of_any_edge():
+    rng = np.random.default_rng(0)
+    found = [gi.learn_graph(rng.integers(3, size=(400, 4)), alpha=0.3) for _ in range(200)]
+    assert 0.17 < np.mean([bool(graph.edges) for graph in found]) < 0.36
+
+
+@pytest.mark.parametrize("field", [None, -2])
+@pytest.mark.parametrize(
+    ("name", "options", "seeds"),
+    [
+        ("ladder", {}, 6),
+        ("ladder", {"max_atom_size": 4}, 6),
+        ("triangles", {}, 6),
+        ("triangles", {"max_atom_size": 3}, 6),
+        ("grid", {"max_atom_size": None}, 1),
+    ],
+)
+def test_planted_graphs_are_recovered(name, options, seeds, field):
+    misses = 0
+    for seed in range(seeds):
+        rng = np.random.default_rng(seed)
+        graph = GRAPHS[name](rng)
+        learned = gi.learn_graph(planted_model(graph, rng, field).sample(50_000, rng=rng), **options)
+        misses += edge_set(learned) != edge_set(graph)
+    assert misses <= seeds // 6
+
+
+def test_an_edge_with_no_mutual_information_is_found():
+    cancelling = -math.atanh(math.tanh(0.8) ** 2)
+    model = gi.examples.ising(0, {"ab": 0.8, "bc": 0.8, "ac": cancelling})
+    assert model.marginal(["a", "c"]).multi_information() < 1e-12
+    for data in (model, model.sample(20_000, rng=0)):
+        assert gi.learn_graph(data).number_of_edges() == 3
+
+
+def test_a_false_edge_of_the_best_tree_is_revised():
+    graph = nx.complete_bipartite_graph(2, 3)  # 0 and 1 agree more than any true pair
+    samples = gi.examples.ising(0, dict.fromkeys(graph.edges, 0.6)).sample(50_000, rng=0)
+    assert gi.learn_graph(samples, max_atom_size=2).has_edge(0, 1)
+    assert edge_set(gi.learn_graph(samples)) == edge_set(graph)
+    capped = gi.learn_graph(samples, max_atom_size=3)
+    assert capped.has_edge(0, 1)
+    assert capped.graph["learned"]["capped"]
+
+
+@pytest.mark.parametrize("size", [3, 4])
+def test_parity_is_found_at_its_order_only(size):
+    bits = np.random.default_rng(0).integers(2, size=(2000, 9))
+    bits[:, 0] = bits[:, 1:size].sum(axis=1) % 2
+    assert not gi.learn_graph(bits, order=size - 1).edges
+    for order in (size, "all"):
+        graph = gi.learn_graph(bits, order=order)
+        assert edge_set(graph) == edge_set(nx.complete_graph(size))
+        assert gi.connected_information(bits, graph).value == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(("states", "order"), [(3, 2), (2, 3)])
+def test_other_alphabets_and_orders_are_recovered(states, order):
+    graph = nx.ladder_graph(4) if order == 2 else nx.power(nx.path_graph(8), 2)
+    model = gi.examples.random_model(graph, order=order, states=states, rng=1)
+    for data in (model, model.sample(100_000, rng=0)):
+        assert edge_set(gi.learn_graph(data, order=order)) == edge_set(graph)
+
+
+def test_size_two_is_the_optimal_tree():
+    samples = mixed_samples(np.random.default_rng(2), [2, 3, 4, 2, 5, 3, 2, 2], 500)
+    data, weighted = gi.Distribution.from_samples(samples), nx.Graph()
+    for pair in itertools.combinations(range(8), 2):
+        weighted.add_edge(*pair, weight=data.select(pair).multi_information())
+    tree = gi.learn_graph(samples, max_atom_size=2, alpha=1)
+    assert edge_set(tree) == edge_set(nx.maximum_spanning_tree(weighted))
+
+
+@pytest.mark.parametrize("order", [2, 3, "all"])
+def test_the_cap_holds_and_is_reported(dense, order):
+    values = []
+    for cap in (2, 3, 4, 5):
+        graph = gi.learn_graph(dense, max_atom_size=cap, order=order, alpha=1)
+        assert largest_atom(graph) == cap
+        assert graph.graph["learned"]["capped"]
+        result = gi.connected_information(dense, graph)
+        assert (result.order, result.monte_carlo_error) == (order, 0)
+        values.append(result.value)
+    assert values == sorted(values)
+
+
+def test_the_cap_is_not_blamed_when_it_stopped_nothing():
+    chain = planted_model(nx.path_graph(8), np.random.default_rng(0)).sample(20_000, rng=0)
+    assert not gi.learn_graph(chain, max_atom_size=2).graph["learned"]["capped"]
+    ring = planted_model(nx.cycle_graph(4), np.random.default_rng(0)).sample(20_000, rng=0)
+    capped = [gi.learn_graph(ring, max_atom_size=k).graph["learned"]["capped"] for k in (2, 3, 4)]
+    assert capped == [True, True, False]
+
+
+def test_alpha_one_keeps_every_edge_that_adds_information(dense):
+    assert gi.learn_graph(dense, max_atom_size=3, alpha=1).number_of_edges() == 2 * 14 - 3
+    assert gi.learn_graph(dense[:, :9], max_atom_size=None, alpha=1).number_of_edges() == 36
+
+
+def test_with_no_cap_every_edge_is_supported_and_no_other(dense):
+    data = gi.Distribution.from_samples(dense[:, :7], rows="independent")
+    graph = gi.learn_graph(data, max_atom_size=None)
+    value = gi.connected_information(data, graph).value
+    for edge in itertools.combinations(graph, 2):
+        other = graph.copy()
+        (other.remove_edge if graph.has_edge(*edge) else other.add_edge)(*edge)
+        g2 = 2 * data.n * math.log(2) * abs(gi.connected_information(data, other).value - value)
+        assert (stats.chi2.sf(g2, 1) < 0.05 / 21) == graph.has_edge(*edge)
+
+
+@pytest.mark.parametrize("cap", [2, 3, 5])
+def test_edges_can_be_required_and_forbidden(dense, cap):
+    samples = np.column_stack([dense, np.zeros(len(dense), int)])
+    banned = list(gi.learn_graph(samples, max_atom_size=cap).edges)[:5]
+    needed = [(0, 14), (14, 13), *[(0, 13)] * (cap > 2 and (0, 13) not in banned)]
+    graph = gi.learn_graph(samples, max_atom_size=cap, require=needed, forbid=nx.Graph(banned))
+    assert all(graph.has_edge(*edge) for edge in needed)
+    assert not any(graph.has_edge(*edge) for edge in banned)
+    assert largest_atom(graph) <= cap
+
+
+def test_every_form_of_data_gives_the_same_graph(dense):
+    expected = edge_set(gi.learn_graph(dense, order=3))
+    rows, counts = np.unique(dense, axis=0, return_counts=True)
+    forms = [
+        sparse.csr_array(dense),
+        pd.DataFrame(np.array(["no", "yes"])[dense]),
+        gi.Distribution.from_samples(rows, counts=counts),
+        gi.Distribution.from_samples(dense, weights=np.full(len(dense), 7.0)),
+    ]
+    assert all(edge_set(gi.learn_graph(form, order=3)) == expected for form in forms)
+
+
+def test_unequal_weights_are_not_taken_for_evidence():
+    rng = np.random.default_rng(0)
+    samples, weights = rng.integers(2, size=(5000, 30)), rng.exponential(size=5000) ** 2
+    assert not gi.learn_graph(gi.Distribution.from_samples(samples, weights=weights)).edges
+
+
+def test_labels_constants_copies_and_gaps():
+    bits = np.random.default_rng(0).integers(2, size=(500, 2)).astype(float)
+    frame = pd.DataFrame({"a": bits[:, 0], 7: bits[:, 0], ("t", 1): 1 - bits[:, 0], 2.5: 0})
+    frame["z"] = np.where(np.arange(500) < 20, np.nan, bits[:, 1])
+    graph = gi.learn_graph(gi.Distribution.from_samples(frame, missing="drop"))
+    assert list(graph) == list(frame)
+    assert (graph.number_of_edges(), graph.degree[2.5], graph.degree["z"]) == (2, 0, 0)
+    assert json.loads(json.dumps(graph.graph))["learned"]["n"] == 480
+
+
+@pytest.mark.parametrize("samples", [[[0], [1]], [[0, 1]], [[0, 0], [0, 0]], [[0, 1], [1, 0]]])
+def test_tiny_data_give_a_graph_with_no_edge(samples):
+    graph = gi.learn_graph(np.array(samples))
+    assert (len(graph), graph.number_of_edges()) == (len(samples[0]), 0)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_atom_size": 1}, "max_atom_size"),
+        ({"max_atom_size": 2.5}, "max_atom_size"),
+        ({"alpha": 0}, "alpha"),
+        ({"alpha": math.nan}, "alpha"),
+        ({"order": 1}, "order"),
+        ({"require": [(0, 99)]}, "Not in the data"),
+        ({"require": [(0, 1, 2)]}, "two variables"),
+        ({"forbid": [(1, 1)]}, "repeat"),
+        ({"forbid": (0, 1)}, "list, tuple or set"),
+        ({"require": [(0, 1)], "forbid": [(1, 0)]}, "both required and forbidden"),
+        ({"require": nx.cycle_graph(4), "max_atom_size": 3}, "Raise max_atom_size"),
+    ],
+)
+def test_bad_options_are_named(dense, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        gi.learn_graph(dense, **options)

@@ -1,0 +1,139 @@
+"""`assess_learning` and `timeline`."""
+
+import matplotlib.pyplot as plt
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import graphinfo as gi
+
+from .planted import edge_set, independent_units, planted_model, switching_modules
+
+
+@pytest.fixture(scope="module")
+def switching():
+    return switching_modules(np.random.default_rng(0))
+
+
+def test_information_found_in_noise_is_exposed():
+    noise = independent_units("held", np.random.default_rng(0), units=30, rate=0.2)
+    found = gi.assess_learning(noise, max_atom_size=2, alpha=1, n_resamples=10, rng=0)
+    assert found.held_out.value < 0 < found.result.value
+    assert found.surrogates.mean() == pytest.approx(found.result.value, rel=0.25)
+    assert np.mean([found.edges[edge] for edge in edge_set(found.graph)]) < 0.6
+    assert "'shift'" in repr(found)
+
+
+def test_a_real_graph_stands():
+    ladder = nx.ladder_graph(4)
+    model = planted_model(ladder, np.random.default_rng(0))
+    found = gi.assess_learning(model.sample(20_000, rng=0), n_resamples=6, rng=0)
+    truth = gi.connected_information(model, ladder).value
+    assert found.held_out.value == pytest.approx(truth, abs=0.02)
+    assert found.surrogates.max() < 0.002
+    assert found.random_graphs.mean() < 0.7 * truth
+    frame = found.to_frame().query("in_graph")
+    assert frame["kind"].value_counts().to_dict() == {"edge": 10, "atom": 3}
+    assert frame["recurrence"].min() > 0.8
+    assert "10 of 10 edges and 3 of 3 atoms" in repr(found)
+
+
+def test_parts_can_be_left_out_and_seeds_repeat():
+    data = gi.datasets.autoworkers()
+    bare = gi.assess_learning(data, folds=0, n_surrogates=0, n_random=0, n_resamples=0)
+    assert (bare.held_out, len(bare.surrogates), len(bare.to_frame())) == (None, 0, 0)
+    assert "held out" not in repr(bare)
+    once, again = (gi.assess_learning(data, n_resamples=4, rng=3) for _ in range(2))
+    assert repr(once) == repr(again)
+
+
+def test_weights_get_everything_but_surrogates():
+    rng = np.random.default_rng(0)
+    samples = planted_model(nx.path_graph(3), rng).sample(3000, rng=rng)
+    data = gi.Distribution.from_samples(samples, weights=rng.uniform(1, 2, 3000))
+    found = gi.assess_learning(data, n_resamples=2, require=iter([(0, 2)]), rng=0)
+    assert "No surrogates" in repr(found)
+    assert found.edges[frozenset([0, 2])] == 1
+
+
+def test_a_learned_graph_gets_no_in_sample_correction():
+    data = gi.datasets.autoworkers()
+    result = gi.connected_information(data, gi.learn_graph(data))
+    assert result.corrected is None
+    assert "learned" in result.correction_reason
+
+
+def test_each_window_is_an_ordinary_analysis(switching):
+    graph = nx.Graph(["ab", "bc", "ac", "ad", "bd", "de"])
+    found = gi.timeline(switching, graph, window=8000, step=6000, width=0.5, start=10)
+    frame = found.to_frame()
+    assert found.windows["start"].tolist() == [10 + 3000 * k for k in range(8)]
+    for window, first in enumerate(range(0, 42_001, 6000)):
+        expected = gi.connected_information(switching.take_rows(slice(first, first + 8000)), graph)
+        assert found.atoms.iloc[window].to_dict() == pytest.approx(expected.atoms, abs=1e-9)
+        assert found.total.iloc[window] == pytest.approx(expected.value, abs=1e-9)
+    assert frame.groupby("window")["term"].sum().tolist() == pytest.approx(found.total.tolist())
+
+
+def test_a_switch_of_modules_is_located(switching):
+    fixed = gi.timeline(switching, [tuple("abc")], window=2000, step=500)
+    assert abs(fixed.switch - 30_000) <= 500
+    relearned = gi.timeline(switching, gi.learn_graph, window=5000)
+    assert relearned.switch == 30_000
+    present = relearned.atoms.notna()
+    assert present[frozenset("abc")].tolist() == [True] * 6 + [False] * 4
+    assert present[frozenset("cef")].tolist() == [False] * 6 + [True] * 4
+    assert "{a, b, c}" in repr(relearned)
+
+
+def test_trials_are_aligned_even_when_interleaved_and_uneven():
+    rng = np.random.default_rng(0)
+    time, trial = np.divmod(np.arange(30 * 200 - 50), 200)
+    a, b = rng.integers(2, size=(2, len(time)))
+    frame = pd.DataFrame({"a": a, "b": np.where((time >= 10) & (time < 20), a, b), "trial": trial})
+    data = gi.Distribution.from_samples(frame, groups="trial")
+    found = gi.timeline(data, [("a", "b")], window=10, align=True, start=-10)
+    assert found.total.round(1).to_dict() == {-5: 0, 5: 1, 15: 0}
+    assert found.windows["n"].tolist() == [2000, 2000, 1500]
+
+
+def test_dropped_rows_keep_their_time():
+    a, b = np.random.default_rng(0).integers(2, size=(2, 1000)).astype(float)
+    b[600:], a[:150:2] = a[600:], np.nan
+    data = gi.Distribution.from_samples(pd.DataFrame({"a": a, "b": b}), missing="drop")
+    found = gi.timeline(data, window=100)
+    assert (found.switch, found.windows["n"].tolist()[:3]) == (600, [50, 75, 100])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"window": 60_000}, "longer than the data"),
+        ({"window": 0.5}, "window"),
+        ({"window": 10, "step": 0}, "step"),
+        ({"window": 10, "width": 0}, "width"),
+        ({"window": 10, "align": True}, "needs trials"),
+    ],
+)
+def test_bad_windows_are_named(switching, options, message):
+    with pytest.raises(ValueError, match=message):
+        gi.timeline(switching, **options)
+
+
+def test_counts_have_no_timeline():
+    with pytest.raises(ValueError, match="no order in time"):
+        gi.timeline(gi.datasets.autoworkers(), window=10)
+
+
+def test_the_plot_draws_each_atom(switching):
+    found = gi.timeline(switching, gi.learn_graph, window=10_000)
+    ax = gi.plot.timeline(found, max_atoms=2, total=True)
+    labels = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert (labels[0], labels[-1], len(labels)) == ("whole graph", "other atoms", 4)
+    np.testing.assert_array_equal(ax.lines[1].get_ydata(), found.atoms.iloc[:, 0])
+    empty = gi.timeline(np.eye(40, 2, dtype=int), gi.learn_graph, window=20)
+    assert not gi.plot.timeline(empty).lines
+    assert (empty.switch, len(empty.to_frame())) == (None, 0)
+    assert "2 windows" in repr(empty)
+    plt.close("all")
