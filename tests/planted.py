@@ -47,7 +47,7 @@ def switching_modules(rng, before=30_000, after=20_000):
         edges = [edge for triangle in triangles for edge in nx.complete_graph(triangle).edges]
         model = gi.examples.ising(-2, dict.fromkeys(edges, 1.25), coding="0/1")
         parts.append(model.sample(rows, rng=rng)[list("abcdef")].to_numpy())
-    return gi.Distribution.from_samples(np.vstack(parts), variables="a b c d e f".split())
+    return gi.Distribution.from_samples(np.vstack(parts), variables=["a", "b", "c", "d", "e", "f"])
 
 
 def edge_set(graph):

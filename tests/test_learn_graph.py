@@ -57,14 +57,16 @@ def test_planted_graphs_are_recovered(name, options, seeds, field):
     for seed in range(seeds):
         rng = np.random.default_rng(seed)
         graph = GRAPHS[name](rng)
-        learned = gi.learn_graph(planted_model(graph, rng, field).sample(50_000, rng=rng), **options)
+        learned = gi.learn_graph(
+            planted_model(graph, rng, field).sample(50_000, rng=rng), **options
+        )
         misses += edge_set(learned) != edge_set(graph)
     assert misses <= seeds // 6
 
 
 def test_an_edge_with_no_mutual_information_is_found():
     cancelling = -math.atanh(math.tanh(0.8) ** 2)
-    model = gi.examples.ising(0, {"ab": 0.8, "bc": 0.8, "ac": cancelling})
+    model = gi.examples.ising(0, {("a", "b"): 0.8, ("b", "c"): 0.8, ("a", "c"): cancelling})
     assert model.marginal(["a", "c"]).multi_information() < 1e-12
     for data in (model, model.sample(20_000, rng=0)):
         assert gi.learn_graph(data).number_of_edges() == 3
@@ -186,7 +188,7 @@ def test_labels_constants_copies_and_gaps():
 
 @pytest.mark.parametrize("samples", [[[0], [1]], [[0, 1]], [[0, 0], [0, 0]], [[0, 1], [1, 0]]])
 def test_tiny_data_give_a_graph_with_no_edge(samples):
-    graph = gi.learn_graph(np.array(samples))
+    graph = gi.learn_graph(gi.Distribution.from_samples(samples, rows="series"))
     assert (len(graph), graph.number_of_edges()) == (len(samples[0]), 0)
 
 

@@ -93,7 +93,9 @@ def test_a_move_is_worth_what_the_exact_solver_says_of_the_whole_graph(order, si
     rng, count = np.random.default_rng(1), len(sizes)
     data = gi.Distribution.from_samples(mixed_samples(rng, sizes, 150))
     none = [set()] * count
-    problem = Problem(data, count_pairs(data.store.rows), evidence_for(data, 1, 1), order, none, none)
+    problem = Problem(
+        data, count_pairs(data.store.rows), evidence_for(data, 1, 1), order, none, none
+    )
     kinds = set()
     for seed in range(4):
         graph = nx.gnm_random_graph(count, count + 2 * seed, seed=seed)

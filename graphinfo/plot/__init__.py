@@ -2,6 +2,7 @@
 
 from .files import FORMATS, save
 from .style import PALETTE, STYLES, Style, subplots
+from .timelines import timeline
 
 __all__ = [
     "FORMATS",
@@ -10,4 +11,5 @@ __all__ = [
     "Style",
     "save",
     "subplots",
+    "timeline",
 ]

@@ -118,7 +118,7 @@ def assess_learning(
         "shift" rotates each variable in time, "permute" shuffles it, and "trials" shuffles its
         groups, which keeps the response to a repeated stimulus. "auto" shifts a series and
         permutes independent rows.
-    n_random : graphs of the learned one's shape, with the variables dealt to its vertices at random.
+    n_random : graphs of the learned one's shape, with the variables dealt to it at random.
     n_resamples : the search is rerun on random halves of the rows, blocks or groups
         A bootstrap's repeated rows would pass for evidence. Half of the data supports fewer edges,
         so a true but weak one recurs seldom.
@@ -139,7 +139,7 @@ def assess_learning(
     check_choice("null", null, ("auto", *SURROGATES))
     data = sample_of(as_source(data))
     settings = {key: list(v) if isinstance(v, Iterator) else v for key, v in settings.items()}
-    search = functools.partial(learn_graph, **settings)
+    search: Learner = functools.partial(learn_graph, **settings)
     graph, notes = search(data), list(data.notes)
     for_folds, for_surrogates, for_graphs, for_halves = np.random.default_rng(rng).spawn(4)
 

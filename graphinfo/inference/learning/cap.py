@@ -3,10 +3,11 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from .moves import Move, Moves, ordered
+from .moves import Moves, ordered
 from .problem import Edge
 from .scoring import MOST_TABLE_CELLS
 from .search import Search
@@ -17,18 +18,29 @@ _DETOUR_ROOM = 6  # vertices past the cap
 _FEW_BLOCKED = 24
 
 
+class Blocked(NamedTuple):
+    """A move past the limits. It looks worth making if `strength` is above 1."""
+
+    strength: float
+    added: tuple[Edge, ...]
+    removed: tuple[Edge, ...]
+    region: set[int]
+
+    def value(self, moves: Moves) -> float:
+        return moves.values([moves.within(self.region, self.added, self.removed)])[0]
+
+
 def is_capped(moves: Moves) -> bool:
     """Whether the data support a move that the cap, or the cost of solving, rules out."""
     large = []
-    for strength, added, removed, region in _blocked(moves):
-        if not moves.scorer.is_small(region):
-            large.append((strength, added, removed, region))
-        elif moves.values([moves.within(region, added, removed)])[0] > 0:
+    for blocked in _blocked(moves):
+        if not moves.scorer.is_small(blocked.region):
+            large.append(blocked)
+        elif blocked.value(moves) > 0:
             return True
-    large.sort(key=lambda entry: -entry[0])
-    for strength, added, removed, region in large[:_MOST_LARGE_CHECKS]:
-        (value,) = moves.values([moves.within(region, added, removed)])
-        if value > 0 or (math.isnan(value) and strength > 1):
+    for blocked in sorted(large, key=lambda each: -each.strength)[:_MOST_LARGE_CHECKS]:
+        value = blocked.value(moves)
+        if value > 0 or (math.isnan(value) and blocked.strength > 1):
             return True
     return False
 
@@ -43,13 +55,13 @@ def detour(moves: Moves) -> Moves:
     if loose <= moves.cap or (problem.evidence.level == 1 and problem.data.n is not None):
         return moves
     few = _FEW_BLOCKED + len(problem.pairs) // 10
-    blocked = list(itertools.islice((entry for entry in _blocked(moves) if entry[0] > 1), few + 1))
-    if len(blocked) > few:
+    blocked = list(itertools.islice((each for each in _blocked(moves) if each.strength > 1), few))
+    if len(blocked) in (0, few):
         return moves
     trial = Moves(problem, moves.graph.edges(), loose, moves.scorer)
-    first: list[Move | None] = [trial.make(added, removed) for _, added, removed, _ in blocked]
+    first = [trial.make(each.added, each.removed) for each in blocked]
     search = Search(trial)
-    if not search.climb(filter(None, first), with_exchanges=False):
+    if not search.climb(filter(None, first), with_exchanges=False, room=few // 5):
         return moves
     search.prune()
     if trial.graph.largest_atom() > moves.cap:
@@ -58,8 +70,8 @@ def detour(moves: Moves) -> Moves:
     return trial
 
 
-def _blocked(moves: Moves) -> Iterator[tuple[float, tuple[Edge, ...], tuple[Edge, ...], set[int]]]:
-    """Moves past the limits that the screen likes: how much, their edges, and their region."""
+def _blocked(moves: Moves) -> Iterator[Blocked]:
+    """New edges that the screen likes and the limits may rule out, then needless old ones."""
     graph, seen = moves.graph, set()
     for vertex in range(len(graph.neighbours)):
         hints = moves.hints(vertex)
@@ -69,10 +81,23 @@ def _blocked(moves: Moves) -> Iterator[tuple[float, tuple[Edge, ...], tuple[Edge
                 seen.add(edge)
                 region = graph.hull(*edge)
                 if len(region) > moves.cap or not moves.scorer.is_small(region):
-                    yield strength, (edge,), (), region
-    for one, other in graph.edges():
-        region = graph.around((one, other))
-        if len(region) > moves.cap and other not in moves.problem.required[one]:
-            strength = moves.pair_price(one, other) / max(moves.edge_hint(one, other), 1e-300)
-            if strength > 0.5:
-                yield strength, (), ((one, other),), region
+                    yield Blocked(strength, (edge,), (), region)
+    yield from _needless_chords(moves)
+
+
+def _needless_chords(moves: Moves) -> Iterator[Blocked]:
+    """Edges that only keep atoms apart. The screen overrates them, so small ones are all scored."""
+    small = []
+    for one, other in moves.graph.edges():
+        region = moves.graph.around((one, other))
+        if len(region) <= moves.cap or other in moves.problem.required[one]:
+            continue
+        if moves.scorer.is_small(region):
+            small.append(moves.within(region, (), ((one, other),)))
+        elif (
+            strength := moves.pair_price(one, other) / (moves.edge_hint(one, other) + 1e-30)
+        ) > 0.5:
+            yield Blocked(strength, (), ((one, other),), region)
+    for move, value in zip(small, moves.values(small), strict=True):
+        if value > 0:
+            yield Blocked(math.inf, (), move.removed, set(move.region))

@@ -118,14 +118,14 @@ class Moves:
                 if hints[other] > self.pair_price(vertex, other) / 2:
                     yield from self._exchanges(ordered(vertex, other), region)
 
-    def removals(self, edges: Iterable[Edge]) -> Iterator[Move]:
-        """Those that keep the cap. In a large atom, only an edge that looks weak is tried."""
+    def removals(self, edges: Iterable[Edge], *, screened: bool = False) -> Iterator[Move]:
+        """Those that keep the cap. `screened` leaves out edges of large atoms that look strong."""
         for one, other in edges:
             region = self.graph.around((one, other))
             if len(region) > self.cap or other in self.problem.required[one]:
                 continue
-            is_small = self.scorer.is_small(region)
-            if is_small or self.edge_hint(one, other) < 5 * self.pair_price(one, other):
+            is_tried = not screened or self.scorer.is_small(region)
+            if is_tried or self.edge_hint(one, other) < 5 * self.pair_price(one, other):
                 yield self.within(region, (), ((one, other),))
 
     def _partners(self, vertex: int, hints: np.ndarray) -> Iterator[tuple[int, set[int]]]:

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable
 
@@ -39,8 +40,13 @@ class Search:
         while self.climb(self._moves.removals(self._graph.edges()), with_exchanges=False):
             pass
 
-    def climb(self, proposed: Iterable[Move], with_exchanges: bool) -> float:
-        """Make these moves and those that they open up, while any gains. Returns the value."""
+    def climb(
+        self, proposed: Iterable[Move], with_exchanges: bool, room: float = math.inf
+    ) -> float:
+        """Make these moves and those that they open up, while any gains, and return their value.
+
+        Gives up, and returns 0, once the graph has grown by more than `room` edges.
+        """
         heap: list[tuple[float, int, Move]] = []
         gained = 0.0
         self._enqueue(heap, proposed)
@@ -56,6 +62,9 @@ class Search:
                     self._additions.update(move.added)
                     touched.update(*move.added, *move.removed)
                     gained -= loss
+                    room -= len(move.added) - len(move.removed)
+            if room < 0:
+                return 0
             self._enqueue(
                 heap, itertools.chain(altered, self._proposals(sorted(touched), with_exchanges))
             )
@@ -68,7 +77,7 @@ class Search:
             if moves.problem.evidence.level < 1:
                 edges = {ordered(vertex, other) for other in self._graph.neighbours[vertex]} - seen
                 seen |= edges
-                yield from moves.removals(sorted(edges))
+                yield from moves.removals(sorted(edges), screened=True)
 
     def _enqueue(self, heap: list[tuple[float, int, Move]], proposed: Iterable[Move]) -> None:
         proposed = iter(proposed)

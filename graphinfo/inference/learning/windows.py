@@ -98,8 +98,13 @@ class Timeline(Reported):
     def _report(self) -> Report:
         shown = self.atoms.iloc[:, :20]
         rows = [
-            (braces(self.names[atom], 8), f"{bits.count():,}", fixed(bits.mean()), fixed(bits.max()))
-            + (f"{bits.idxmax():,.6g}",)
+            (
+                braces(self.names[atom], 8),
+                f"{bits.count():,}",
+                fixed(bits.mean()),
+                fixed(bits.max()),
+                f"{bits.idxmax():,.6g}",
+            )
             for atom, bits in shown.items()
         ]
         notes = list(self.notes)
@@ -150,7 +155,10 @@ def timeline(
     """
     window = check_integer("window", window, 2)
     step = window if step is None else check_integer("step", step, 1)
-    if not all(isinstance(x, numbers.Real) and math.isfinite(x) for x in (width, start)) or width <= 0:
+    if (
+        not all(isinstance(x, numbers.Real) and math.isfinite(x) for x in (width, start))
+        or width <= 0
+    ):
         raise ValueError(f"width must be above 0 and start finite, not {width!r} and {start!r}.")
     family = None if graph is None or callable(graph) else as_family(graph, order)
     series = _series(data, None if family is None else family.variables)
