@@ -9,6 +9,8 @@ from .data.discretise import discretise
 from .data.distribution import Distribution
 from .data.readers import read
 from .data.spikes import bin_spikes
+from .inference import bootstrap, check_model, compare, compare_conditions, cross_validate
+from .inference.learning import learn_graph
 from .information.analysis import connected_information, maxent, plan
 from .information.cuts import cut
 from .information.model import Model
@@ -28,14 +30,20 @@ __all__ = [
     "Model",
     "TooLargeError",
     "bin_spikes",
+    "bootstrap",
+    "check_model",
+    "compare",
+    "compare_conditions",
     "connected_information",
     "coordinates",
+    "cross_validate",
     "cut",
     "datasets",
     "decompose",
     "discretise",
     "examples",
     "induced_interactions",
+    "learn_graph",
     "maxent",
     "obstructions",
     "plan",

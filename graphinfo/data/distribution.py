@@ -18,6 +18,7 @@ from . import inputs
 from .counting import Joint, Rows
 from .encoding import States, dense, encode
 from .missing import POLICIES, complete_rows, with_missing_state
+from .pairs import count_pairs
 from .screening import check_discrete, check_no_count_column
 from .tables import NATS_PER_BIT, cell_codes, check_table_size, entropies
 
@@ -228,25 +229,15 @@ class Distribution(Reported):
 
     def multi_information(self) -> float:
         """Σ H(xᵢ) − H(x), in bits (eq. 2)."""
-        data = self.complete()
-        return max(data._summed_entropy(1) - data.entropy(), 0.0)
+        data, sizes = self.complete(), self.sizes
+        alike = (np.flatnonzero(sizes == size)[:, None] for size in np.unique(sizes))
+        singles = sum(entropies(data.probabilities(scopes)).sum() for scopes in alike)
+        return max(float(singles) / NATS_PER_BIT - data.entropy(), 0.0)
 
     def pairwise_information(self) -> float:
         """Σ H(xᵢ) − Σ H(xᵢ, xⱼ)/(N − 1), in bits (eq. 4), which is Σ I(xᵢ; xⱼ)/(N − 1)."""
-        data, others = self.complete(), len(self.variables) - 1
-        if not others:
-            return 0.0
-        return max(data._summed_entropy(1) - data._summed_entropy(2) / others, 0.0)
-
-    def _summed_entropy(self, size: int) -> float:
-        """The entropies of all sets of `size` variables, added up."""
-        sizes, total = self.sizes, 0.0
-        scopes = itertools.combinations(range(len(sizes)), size)
-        while len(batch := np.array(list(itertools.islice(scopes, 1 << 16)))):
-            shapes = np.unique(sizes[batch], axis=0, return_inverse=True)[1].ravel()
-            for shape in range(shapes.max() + 1):
-                total += entropies(self.probabilities(batch[shapes == shape])).sum()
-        return float(total) / NATS_PER_BIT
+        total = count_pairs(self.complete().store.rows).total_information()
+        return max(total / max(len(self.variables) - 1, 1) / NATS_PER_BIT, 0.0)
 
     def describe_sample(self) -> str:
         """The sample size in words."""

@@ -12,7 +12,7 @@ import numpy as np
 from ..base.parallel import spread
 from ..data.encoding import dense
 from ..data.tables import NATS_PER_BIT, Scope, check_table_size
-from ..solver import routes
+from ..solver import routes, sampling
 from ..solver.fits import Count, Summary, fit_marginals, fit_tables
 from ..solver.pieces import Joined, Piece, Table
 from ..solver.support import Support
@@ -220,8 +220,6 @@ def _sample(
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> Fits:
-    from ..solver import sampling
-
     tables: dict[Scope, np.ndarray] = {}
     by_shape: dict[tuple[int, ...], list[Scope]] = {}
     for pair in route.marginals:

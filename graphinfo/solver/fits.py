@@ -151,7 +151,7 @@ def _fit_batch(basis: Basis, data: np.ndarray) -> tuple[np.ndarray, Optimum]:
         logs = data * (np.log(data) + entropies(data)[:, None])
         start = curvature.solve(observed, kernel.point(np.zeros(1), logs).moments)
     else:
-        start = _independent(basis, observed.moments)
+        start = independent_theta(basis, observed.moments)
         kernel = TableKernel(basis, kernel.allowed_by_marginals(data > 0))
     optimum = minimise(kernel.evaluate, observed.moments, start, curvature)
     return kernel.tables(optimum.theta, np.arange(len(data)))[1], optimum
@@ -181,7 +181,7 @@ def _fit_one(
 ) -> Optimum:
     basis, atom = route.basis, np.arange(1)
     assert basis is not None
-    start = _independent(basis, target[None])
+    start = independent_theta(basis, target[None])
     if basis.order == 2 and route.bags:
         # The Bethe approximation: exact on a tree, and all but exact on a long cycle.
         bethe = basis.theta(np.log(np.where(cells > 0, cells, 1)))[None]
@@ -201,7 +201,7 @@ def _fit_one(
         return minimise(kernel.evaluate, target[None], start, curvature, report)
 
 
-def _independent(basis: Basis, target: np.ndarray) -> np.ndarray:
+def independent_theta(basis: Basis, target: np.ndarray) -> np.ndarray:
     """θ of the product of the single marginals. States that never occur are ruled out anyway."""
     singles, owners = basis.singles
     shares = target[:, singles]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..data.tables import Scope
 from ..data.transforms import Shape
-from . import blocked, junction, table, threeway
+from . import blocked, junction, sampling, table, threeway
 from .basis import Basis
 from .elimination import Bag, junction_tree
 from .kernel import Cost, Kernel, namespace
@@ -69,8 +69,6 @@ def closed_form(sizes: Shape) -> Route:
 
 def sampling_route(sizes: Shape, marginals: tuple[Scope, ...]) -> Route:
     """The route of an estimate, for a pairwise model. It has a limit of its own."""
-    from . import sampling
-
     pairs = [scope for scope in marginals if len(scope) == 2]
     sampling.check_size(sizes, pairs)
     seconds, memory = sampling.cost(sizes, pairs)

@@ -7,7 +7,7 @@ A search needs the entropy alone, of atoms with hundreds of different graphs. Th
 import numpy as np
 
 from ...solver.basis import Basis
-from ...solver.fits import _independent
+from ...solver.fits import independent_theta
 from ...solver.table import TableKernel
 
 _SETTLED = 1e-11  # the Newton decrement: about twice the error in nats
@@ -20,7 +20,7 @@ def least_entropies(
     basis: Basis, kernel: TableKernel, target: np.ndarray, free: np.ndarray
 ) -> np.ndarray:
     """The minimum in nats of log Z − θ·target over the `free` θ; NaN where it is not reached."""
-    theta = np.where(free & (target <= 0), _NEVER, _independent(basis, target))
+    theta = np.where(free & (target <= 0), _NEVER, independent_theta(basis, target))
     moving = 1.0 * (free & (target > 0))
     features = np.arange(basis.n_features)
     found, atoms = np.full(len(target), np.nan), np.arange(len(target))
