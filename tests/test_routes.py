@@ -199,3 +199,17 @@ def test_a_fit_that_does_not_converge_raises(monkeypatch):
     monkeypatch.setattr(curvature.Fresh, "most_evaluations", 2)
     with pytest.raises(gi.ConvergenceError, match=r"did not converge.*tolerance"):
         gi.connected_information(gi.datasets.autoworkers())
+
+
+def test_sampling_copes_with_an_atom_that_silent_units_disconnect():
+    samples = np.random.default_rng(8).integers(0, 2, (3000, 14)).cumsum(axis=1) // 2 % 2
+    samples[:, [0, 2, 5]] = 0
+    graph = nx.cycle_graph(14)
+    graph.add_edges_from([(6, 13), (7, 11)])
+    graph.add_edges_from([(2, 9), (1, 5)])
+    exact = gi.connected_information(samples, graph)
+    estimate = gi.connected_information(samples, graph, method="sampling", rng=0)
+    assert 0 < estimate.monte_carlo_error < 0.02
+    assert estimate.value == pytest.approx(exact.value, abs=4 * estimate.monte_carlo_error)
+    assert "estimate" in repr(estimate)
+    assert np.isfinite(estimate.model.log_prob(estimate.model.sample(10, rng=0))).all()

@@ -69,10 +69,10 @@ def closed_form(sizes: Shape) -> Route:
 
 def sampling_route(sizes: Shape, marginals: tuple[Scope, ...]) -> Route:
     """The route of an estimate, for a pairwise model. It has a limit of its own."""
-    pairs = [scope for scope in marginals if len(scope) == 2]
+    pairs = [(scope[0], scope[1]) for scope in marginals if len(scope) == 2]
     sampling.check_size(sizes, pairs)
     seconds, memory = sampling.cost(sizes, pairs)
-    return Route(SAMPLING, sizes, seconds, memory, pairs)
+    return Route(SAMPLING, sizes, seconds, memory, marginals, Basis(sizes, marginals))
 
 
 def exact_routes(sizes: Shape, marginals: tuple[Scope, ...], device: str) -> list[Route]:
