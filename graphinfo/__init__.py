@@ -10,7 +10,7 @@ from .data.distribution import Distribution
 from .data.readers import read
 from .data.spikes import bin_spikes
 from .inference import bootstrap, check_model, compare, compare_conditions, cross_validate
-from .inference.learning import learn_graph
+from .inference.learning import assess_learning, learn_graph, timeline
 from .information.analysis import connected_information, maxent, plan
 from .information.cuts import cut
 from .information.model import Model
@@ -22,6 +22,8 @@ from .structure.reading import read_graph
 
 if TYPE_CHECKING:
     from . import plot
+    from .paper import paper_figure
+    from .widget import explore
 
 __all__ = [
     "Budget",
@@ -29,6 +31,7 @@ __all__ = [
     "Distribution",
     "Model",
     "TooLargeError",
+    "assess_learning",
     "bin_spikes",
     "bootstrap",
     "check_model",
@@ -42,10 +45,12 @@ __all__ = [
     "decompose",
     "discretise",
     "examples",
+    "explore",
     "induced_interactions",
     "learn_graph",
     "maxent",
     "obstructions",
+    "paper_figure",
     "plan",
     "plot",
     "read",
@@ -53,6 +58,7 @@ __all__ = [
     "repair",
     "spectrum",
     "structure",
+    "timeline",
 ]
 
 # These load matplotlib, so they are imported on first use.
