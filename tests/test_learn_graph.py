@@ -41,6 +41,13 @@ def test_alpha_is_the_chance_of_any_edge():
     assert 0.17 < np.mean([bool(graph.edges) for graph in found]) < 0.36
 
 
+@pytest.mark.parametrize(("states", "shape", "order"), [(10, (200, 10), 2), (6, (500, 6), 3)])
+def test_alpha_holds_in_thin_tables(states, shape, order):
+    rng = np.random.default_rng(0)
+    found = [gi.learn_graph(rng.integers(states, size=shape), order=order) for _ in range(60)]
+    assert sum(bool(graph.edges) for graph in found) <= 6
+
+
 @pytest.mark.parametrize("field", [None, -2])
 @pytest.mark.parametrize(
     ("name", "options", "seeds"),

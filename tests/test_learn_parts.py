@@ -92,10 +92,8 @@ def test_the_tree_of_atoms_survives_any_edits(order):
 def test_a_move_is_worth_what_the_exact_solver_says_of_the_whole_graph(order, sizes):
     rng, count = np.random.default_rng(1), len(sizes)
     data = gi.Distribution.from_samples(mixed_samples(rng, sizes, 150))
-    none = [set()] * count
-    problem = Problem(
-        data, count_pairs(data.store.rows), evidence_for(data, 1, 1), order, none, none
-    )
+    none, pairs = [set()] * count, count_pairs(data.store.rows)
+    problem = Problem(data, pairs, evidence_for(data, pairs, 1, 1), order, none, none)
     kinds = set()
     for seed in range(4):
         graph = nx.gnm_random_graph(count, count + 2 * seed, seed=seed)

@@ -4,21 +4,30 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ...data.dependence import autocorrelation_times
 from ...data.distribution import Distribution
+from ...data.pairs import Pairs
 
 NEGLIGIBLE = 1e-10  # nats: the accuracy of the scores
+_MOST_INFLATION = 1.3  # G² exceeds χ² most at one or two samples a cell, by about this
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """A G² test at the level `level`. `noise` is 1/(2n) for each variable's effective n."""
+    """A G² test at the level `level`, from facts about each variable.
+
+    `freedoms` is the number of its states that occur, less one. `noise` is 1/(2n) for its
+    effective n, and `rarity` the typical 1/p of its states, for each freedom.
+    """
 
     level: float
+    freedoms: np.ndarray
     noise: np.ndarray
+    rarity: np.ndarray
 
     def price(self, variables: Sequence[int], df: int) -> float:
         """The nats that `df` new parameters among these variables must bring.
@@ -29,26 +38,48 @@ class Evidence:
         if self.level == 1 or df == 0:
             return NEGLIGIBLE
         noise = sorted([self.noise[variable] for variable in variables])[-2]
-        return NEGLIGIBLE + float(noise) * _critical_value(self.level, df)
+        rarity = math.prod([self.rarity[variable] for variable in variables])
+        return float(_price(_critical_value(self.level, df), df * rarity, noise))
 
-    def pair_prices(self, variables: slice, freedoms: np.ndarray) -> np.ndarray | float:
+    def pair_prices(self, variables: slice) -> np.ndarray | float:
         """`price` for these variables with every other, where no third variable is involved."""
         if self.level == 1:
             return NEGLIGIBLE
-        kinds, which = np.unique(freedoms, return_inverse=True)
-        critical = np.array([[_critical_value(self.level, a * b) for b in kinds] for a in kinds])
-        noise = np.minimum.outer(self.noise[variables], self.noise)
-        return NEGLIGIBLE + noise * critical[which[variables]][:, which]
+        critical, kinds = self._critical_values
+        rarity = self.freedoms * self.rarity
+        return _price(
+            critical[kinds[variables]][:, kinds],
+            np.outer(rarity[variables], rarity),
+            np.minimum.outer(self.noise[variables], self.noise),
+        )
+
+    @functools.cached_property
+    def _critical_values(self) -> tuple[np.ndarray, np.ndarray]:
+        """For every two kinds of alphabet, and each variable's kind."""
+        each, kinds = np.unique(self.freedoms, return_inverse=True)
+        return np.array([[_critical_value(self.level, a * b) for b in each] for a in each]), kinds
 
 
-def evidence_for(data: Distribution, alpha: float, n_tests: int) -> Evidence:
+def evidence_for(data: Distribution, pairs: Pairs, alpha: float, n_tests: int) -> Evidence:
     """Bonferroni's bound over `n_tests`. Exact probabilities hold no chance to allow for."""
+    shares, first = pairs.means[1:], pairs.reference_shares
+    occurs, first_occurs = shares > 0, first > 1e-12
+    states = pairs.by_variable(1 * occurs) + first_occurs
+    logs = pairs.by_variable(np.log(np.where(occurs, shares, 1)))
+    logs += np.log(np.where(first_occurs, first, 1))
+    rarity = (1 + np.exp(-logs / states)) / np.maximum(states - 1, 1)
     if alpha == 1 or data.n is None:
-        return Evidence(1, np.zeros(len(data.variables)))
+        return Evidence(1, states - 1, np.zeros(len(states)), rarity)
     size, mass = float(data.n), data.store.rows.mass if data.kind == "weights" else None
     if mass is not None:
         size = float(mass.sum() ** 2 / (mass @ mass))  # Kish's effective sample size
-    return Evidence(alpha / max(n_tests, 1), autocorrelation_times(data) / (2 * size))
+    noise = autocorrelation_times(data) / (2 * size)
+    return Evidence(alpha / max(n_tests, 1), states - 1, noise, rarity)
+
+
+def _price(critical: Any, rarity: Any, noise: Any) -> Any:
+    """G² runs above χ² in thin tables. Williams's correction, doubled, holds down to them."""
+    return NEGLIGIBLE + noise * critical * np.minimum(1 + rarity * noise / 1.5, _MOST_INFLATION)
 
 
 @functools.lru_cache(maxsize=4096)

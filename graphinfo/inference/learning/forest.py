@@ -35,7 +35,7 @@ def best_forest(problem: Problem) -> list[Edge]:
 def _weights(problem: Problem, first: int, stop: int) -> np.ndarray:
     """Mutual information; 0 where no edge may go, and infinite where one must."""
     weights = problem.pairs.mutual_informations(first, stop)
-    weights *= weights > problem.evidence.pair_prices(slice(first, stop), problem.freedoms)
+    weights *= weights > problem.evidence.pair_prices(slice(first, stop))
     for ruled, weight in ((problem.forbidden, 0), (problem.required, np.inf)):
         for vertex in range(first, stop):
             if ruled[vertex]:

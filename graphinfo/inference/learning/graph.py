@@ -91,7 +91,8 @@ def learn_graph(
 
     top = max(int(min(count if order == "all" else order, cap)), 2)
     n_tests = sum(math.comb(count, size) for size in (2, *set_sizes(count, top)))
-    pairs, evidence = count_pairs(data.store.rows), evidence_for(data, float(alpha), n_tests)
+    pairs = count_pairs(data.store.rows)
+    evidence = evidence_for(data, pairs, float(alpha), n_tests)
     rules = _partners(required, count), _partners(forbidden, count)
     edges, capped = _search(Problem(data, pairs, evidence, top, *rules), required, cap)
 

@@ -47,7 +47,7 @@ class Moves:
         self.problem, self.cap, self.scorer = problem, cap, scorer
         self.graph = Skeleton(len(problem.pairs), edges, problem.order)
         self.screen = Screen(problem.pairs)
-        self._freedoms = problem.freedoms.tolist()
+        self._freedoms = problem.evidence.freedoms.tolist()
 
     def values(self, moves: Collection[Move]) -> list[float]:
         """Each move's gain in nats, less the price of what it adds. NaN if it cannot be solved."""

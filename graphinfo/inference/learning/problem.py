@@ -1,9 +1,6 @@
 """What one search is asked, with variables as positions."""
 
 from dataclasses import dataclass
-from functools import cached_property
-
-import numpy as np
 
 from ...data.distribution import Distribution
 from ...data.pairs import Pairs
@@ -22,9 +19,3 @@ class Problem:
     order: int
     required: list[set[int]]
     forbidden: list[set[int]]
-
-    @cached_property
-    def freedoms(self) -> np.ndarray:
-        """For each variable, the number of states that occur, less one."""
-        occurring = self.pairs.by_variable(1 * (self.pairs.means[1:] > 0))
-        return occurring + (self.pairs.reference_shares > 1e-12) - 1

@@ -1,7 +1,6 @@
 """The information of candidate atoms, each worked out once, and thousands at a time."""
 
 import functools
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,9 +14,7 @@ from ...data.tables import NATS_PER_BIT, Scope, entropies
 from ...information.planning import Budget, make_plan
 from ...information.solving import solve
 from ...information.source import Source
-from ...solver.basis import Basis
-from ...solver.table import TableKernel
-from .newton import least_entropies
+from .newton import Features
 from .problem import Problem
 from .shapes import Shape, cliques_of, family_of, marginals_of
 
@@ -72,20 +69,19 @@ class Scorer:
             if is_saturated and order > 2:
                 joint = entropies(self._data.probabilities(scopes))
             elif is_saturated:
-                joint = entropies(_basis(sizes, 2).cells(self._moments(sizes, 2, scopes)))
+                joint = entropies(_features(sizes, 2).basis.cells(self._moments(sizes, 2, scopes)))
             else:
                 free = np.array([_free_features(shape, sizes, order) for _, shape in part])
                 target = self._moments(sizes, order, scopes)
-                joint = least_entropies(_basis(sizes, order), _kernel(sizes, order), target, free)
+                joint = _features(sizes, order).entropies(target, free)
             found += (self._pairs.entropies[scopes].sum(axis=1) - joint).tolist()
         return found
 
     def _moments(self, sizes: Scope, order: int, scopes: np.ndarray) -> np.ndarray:
         """Pairwise moments are looked up: only a higher order goes back to the rows."""
         if order > 2:
-            tables = self._data.probabilities(scopes)
-            return _kernel(sizes, order).point(np.zeros(1), tables).moments
-        basis = _basis(sizes, 2)
+            return _features(sizes, order).moments(self._data.probabilities(scopes))
+        basis = _features(sizes, 2).basis
         index = self._pairs.indicators(scopes[:, basis.variables], basis.states)
         counts = self._pairs.counts[index[..., 0], index[..., 1]]
         return np.divide(counts, self._pairs.total, dtype=float)
@@ -113,25 +109,11 @@ def _count_features(sizes: Scope, order: int) -> int:
     return int(by_order[: order + 1].sum())
 
 
-@functools.lru_cache(maxsize=256)
-def _basis(sizes: Scope, order: int) -> Basis:
-    return Basis(sizes, list(itertools.combinations(range(len(sizes)), order)))
-
-
-@functools.lru_cache(maxsize=256)
-def _kernel(sizes: Scope, order: int) -> TableKernel:
-    return TableKernel(_basis(sizes, order))
-
-
-@functools.lru_cache(maxsize=256)
-def _feature_scopes(sizes: Scope, order: int) -> list[Scope]:
-    basis = _basis(sizes, order)
-    rows = zip(basis.variables, basis.states, strict=True)
-    return [tuple(variables[states > 0].tolist()) for variables, states in rows]
+_features = functools.lru_cache(maxsize=256)(Features)
 
 
 @functools.lru_cache(maxsize=1 << 15)
 def _free_features(shape: Shape, sizes: Scope, order: int) -> np.ndarray:
     """Which features of the complete graph the shape's model has."""
     cliques = cliques_of(shape)
-    return np.array([len(part) == 1 or part in cliques for part in _feature_scopes(sizes, order)])
+    return np.array([len(part) == 1 or part in cliques for part in _features(sizes, order).scopes])

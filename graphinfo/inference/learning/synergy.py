@@ -23,9 +23,10 @@ def completions(moves: Moves, size: int) -> Iterator[Move]:
     problem, graph = moves.problem, moves.graph
     count, local = len(problem.pairs), tuple(itertools.combinations(range(size), 2))
     clique = Shape(size, local, problem.order)
+    varying = np.flatnonzero(problem.evidence.freedoms).tolist()
     sets = [
         members
-        for members in itertools.combinations(np.flatnonzero(problem.freedoms).tolist(), size)
+        for members in itertools.combinations(varying, size)
         if moves.scorer.is_small(members) and not graph.is_matched(members)
     ]
     if not sets:
