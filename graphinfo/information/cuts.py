@@ -44,11 +44,17 @@ class MeasuredCut(Cut):
         θ in the MED's marginal on the cut, with all sides summed out: the sum of the above.
     eta, data_eta : mappings
         η in the MED and in the data. Nothing makes them agree (end of §3.5).
+    pieces, shared : I(side ∪ cut) for each of `sides`, and I(cut).
     result : the whole graph's connected information.
     """
 
     result: ConnectedInformation
-    in_pieces: float
+    pieces: list[float]
+    shared: float
+
+    @property
+    def in_pieces(self) -> float:
+        return math.fsum(self.pieces) - (len(self.pieces) - 1) * self.shared
 
     @property
     def gap(self) -> float:
@@ -212,6 +218,5 @@ def cut(
     whole = solved(range(len(family.variables)))
     pieces = [solved([*side, *judged.positions]).value for side in judged.side_positions]
     shared = solved(judged.positions).value if judged.positions else 0.0
-    in_pieces = math.fsum(pieces) - (len(pieces) - 1) * shared
     graph_part = {field.name: getattr(judged, field.name) for field in fields(judged)}
-    return MeasuredCut(**graph_part, result=whole, in_pieces=in_pieces)
+    return MeasuredCut(**graph_part, result=whole, pieces=pieces, shared=shared)

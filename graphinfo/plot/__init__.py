@@ -1,6 +1,9 @@
 """Draw graphs and results for print. Nothing here fits a model or changes a global setting."""
 
 from .files import FORMATS, save
+from .layouts import layout
+from .panels import decomposition, figure, graph, obstruction, ranking, tree
+from .spectra import spectrum
 from .style import PALETTE, STYLES, Style, subplots
 from .timelines import timeline
 
@@ -9,7 +12,15 @@ __all__ = [
     "PALETTE",
     "STYLES",
     "Style",
+    "decomposition",
+    "figure",
+    "graph",
+    "layout",
+    "obstruction",
+    "ranking",
     "save",
+    "spectrum",
     "subplots",
     "timeline",
+    "tree",
 ]

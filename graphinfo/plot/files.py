@@ -21,6 +21,7 @@ _SETTINGS: dict[Any, Any] = {
     "pdf.use14corefonts": False,
     "svg.fonttype": "path",
     "svg.hashsalt": "graphinfo",
+    "text.hinting": "no_hinting",  # hinted type is wider than it was measured
     "savefig.bbox": "standard",  # "tight" would change the width
 }
 

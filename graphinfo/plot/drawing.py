@@ -1,0 +1,148 @@
+"""The one routine that draws a graph. Every panel says what to show, and this finds the room."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+from matplotlib.colors import to_rgba
+from matplotlib.path import Path
+
+from .annotating import annotate
+from .diagram import MOST_NAMED, Diagram, Scaled, typical_length
+from .geometry import hull
+from .sketch import Sketch, disc, overlay, polygon, shapes
+from .style import GHOST, GREY, INDUCED, INK, SLATE, Style
+from .subject import Part
+
+
+def draw(
+    diagram: Diagram,
+    style: Style,
+    width: float,
+    height: float,
+    *,
+    edge: float = 9.0,
+    outside: bool = True,
+) -> Sketch:
+    """The largest drawing that fits, up to a typical `edge` length in type sizes.
+
+    Names that do not fit inside their vertices stand `outside` them, or else are left off.
+    """
+    span = np.maximum(np.ptp(diagram.points, axis=0), 1e-300)
+    space = np.array([width, height])
+    longest = max(len(str(name)) for name in diagram.names)
+    beside = outside and longest > 3 and len(diagram.names) <= MOST_NAMED
+    margins = style.size * np.array([2 + min(0.7 * longest, 9), 4.6] if beside else [2.9, 2.9])
+    scale = float(np.min(np.maximum(space - margins, space / 2) / span))
+    scale = min(scale, edge * style.size / typical_length(diagram))
+    for _ in range(5):
+        sketch = _paint(Scaled(diagram, style, scale, space, outside))
+        excess = np.array([sketch.width, sketch.height]) - space
+        if excess.max() <= 0:
+            break
+        scale *= np.clip(np.min(1 - (excess + 2) / (span * scale + 1)), 0.88, 0.97)
+    return sketch
+
+
+def _paint(graph: Scaled) -> Sketch:
+    leaders, labels = annotate(graph)
+    layers = [_ghost_edges, _regions, _shading, _edges]
+    marks = overlay([*(layer(graph) for layer in layers), leaders, _vertices(graph), labels])
+    return replace(marks, frame=(graph.scale, 0.0, 0.0))
+
+
+def _regions(graph: Scaled) -> Sketch:
+    return overlay(
+        shapes(
+            "region",
+            [graph.outlines[part][0]],
+            fill=to_rgba(colour, 0.2),
+            stroke=to_rgba(colour, 0.9),
+            weight=0.65 * graph.line,
+        )
+        for part, colour in graph.diagram.regions.items()
+    )
+
+
+def _shading(graph: Scaled) -> Sketch:
+    """Induced interactions of three or more variables."""
+    paths = []
+    for part in (part for part in graph.diagram.induced if len(part) > 2):
+        path, solid = graph.outline(part)
+        corners = hull(graph.points[list(part)])
+        paths.append(polygon(corners) if solid and len(corners) == len(part) else path)
+    paint = {"fill": to_rgba(INDUCED, 0.33), "stroke": INDUCED, "weight": 0.6 * graph.line}
+    return overlay(shapes("induced set", [path], **paint) for path in paths)
+
+
+def _ghost_edges(graph: Scaled) -> Sketch:
+    pairs = (pair for pair in graph.diagram.edges if not graph.focus.issuperset(pair))
+    paths = [Path(graph.routes[pair]) for pair in pairs]
+    return shapes("ghost edge", paths, stroke=GHOST, weight=graph.line)
+
+
+def _edges(graph: Scaled) -> Sketch:
+    diagram, line = graph.diagram, graph.line
+    marked = {pair for part in diagram.separators for pair in combinations(part, 2)}
+    hidden = set(diagram.hidden)
+    groups: dict[tuple[float, str, str, float], list[Part]] = {}
+    for pair in diagram.edges:
+        if not graph.focus.issuperset(pair):
+            continue
+        if pair in diagram.strokes:
+            weight, colour = diagram.strokes[pair]
+            kind = (weight, "edge", colour, weight * graph.style.line)
+        elif pair in marked:
+            kind = (3, "separator edge", INK, 2.8 * line)
+        elif hidden.isdisjoint(pair):
+            kind = (2, "edge", SLATE, 1.1 * line * min(1.0, max(0.3, _sparseness(graph))))
+        else:
+            kind = (1, "hidden edge", GREY, 0.8 * line)
+        groups.setdefault(kind, []).append(pair)
+
+    def lines(role: str, pairs: Sequence[Part], **paint: object) -> Sketch:
+        return shapes(role, [Path(graph.routes[pair]) for pair in pairs], **paint)
+
+    return overlay(
+        [
+            lines(
+                "dotted edge",
+                diagram.dotted,
+                stroke=SLATE,
+                weight=1.2 * line,
+                dashes=(0.01, 2.4),
+            ),
+            *(
+                lines(role, pairs, stroke=colour, weight=weight)
+                for (_, role, colour, weight), pairs in sorted(groups.items())
+            ),
+            lines(
+                "induced edge", graph.missing, stroke=INDUCED, weight=1.8 * line, dashes=(2, 2.1)
+            ),
+        ]
+    )
+
+
+def _sparseness(graph: Scaled) -> float:
+    """Below 1 for dense graphs, whose edges are thinned so that they do not merge."""
+    return float(np.sqrt(3 * len(graph.points) / len(graph.diagram.edges)))
+
+
+def _vertices(graph: Scaled) -> Sketch:
+    def discs(role: str, vertices: set[int], radius: float, **paint: object) -> Sketch:
+        return shapes(role, [disc(graph.points[v], radius) for v in sorted(vertices)], **paint)
+
+    hidden = set(graph.diagram.hidden)
+    ringed = {vertex for part in graph.diagram.separators for vertex in part} - hidden
+    radius, line = graph.radius, graph.line
+    ring = radius + 0.6 * line
+    return overlay(
+        [
+            discs("ghost", graph.everyone - graph.focus, radius, fill=GHOST),
+            discs("vertex", graph.focus - hidden - ringed, radius, fill=SLATE),
+            discs("hidden", hidden, radius, fill="white", stroke=SLATE, weight=line),
+            discs("ring", ringed, ring, fill="white", stroke=INK, weight=0.9 * line),
+            discs("separator", ringed, ring - 1.4 * line, fill=INK),
+        ]
+    )

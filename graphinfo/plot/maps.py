@@ -1,0 +1,144 @@
+"""A graph with its atoms, in full while there is room and as a summary when there is not."""
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.colors import to_hex, to_rgba
+from matplotlib.path import Path
+
+from .diagram import Diagram
+from .drawing import draw
+from .geometry import Points
+from .layouts import edges_of
+from .lettering import ZERO, paragraph, word
+from .sketch import Sketch, break_rows, column, disc, rounded, row, shapes
+from .style import INDUCED, INK, PALETTE, SLATE, Style, shade
+from .subject import Part, Subject
+
+MOST_TINTED = 60  # atoms
+MOST_DETAILED = 150  # vertices
+MOST_ANNOTATED = 16  # atoms
+MOST_WITH_SEPARATORS = 8  # atoms: past this, separators' values would only be clutter
+
+
+def plain(subject: Subject, points: Points) -> Diagram:
+    return Diagram(subject.family.variables, points, edges_of(subject.family))
+
+
+def tinted(subject: Subject, points: Points) -> Diagram:
+    """The graph with its atoms and separators, and no numbers."""
+    regions = {atom: subject.colours[atom] for atom in subject.atoms if len(atom) > 1}
+    return replace(plain(subject, points), regions=regions, separators=list(subject.links))
+
+
+def is_crowded(subject: Subject) -> bool:
+    return len(subject.ranked) > MOST_TINTED or len(subject.family.variables) > MOST_DETAILED
+
+
+def hues(subject: Subject) -> dict[Part, str]:
+    """The colour of each atom that the map tints."""
+    if is_crowded(subject):
+        return dict(zip(subject.ranked, PALETTE, strict=False))
+    return subject.colours
+
+
+def atom_map(subject: Subject, points: Points, style: Style, width: float, height: float) -> Sketch:
+    """The annotated graph above its key."""
+    build = _summary if is_crowded(subject) else _detail
+    diagram, entries, remarks = build(subject, points, style)
+    footer = key(entries, [subject.summary(), *remarks, *subject.remarks], style, width)
+    return keyed(diagram, footer, style, width, height)
+
+
+def keyed(diagram: Diagram, footer: Sketch, style: Style, width: float, height: float) -> Sketch:
+    gap = 0.9 * style.size
+    left = max(height - footer.height - gap, height / 2)
+    return column(
+        [draw(diagram, style, width, left, edge=max(11, width / 5.5 / style.size)), footer], gap
+    )
+
+
+def _detail(subject: Subject, points: Points, style: Style) -> tuple[Diagram, list[str], list[str]]:
+    notes, remarks = {}, []
+    if subject.bits and len(subject.atoms) > 1:
+        shown = subject.ranked[:MOST_ANNOTATED]
+        size = style.size if len(shown) <= 4 else style.small
+        for atom in shown:
+            notes[atom] = word(
+                subject.value(atom), style, shade(subject.colours[atom]), size=size, bold=True
+            )
+        for part, times in subject.links.items():
+            if len(part) > 1 and len(shown) <= MOST_WITH_SEPARATORS:
+                text = subject.value(part, -times)
+                notes[part] = word(text, style, size=style.small)
+        if len(shown) < len(subject.ranked):
+            remarks.append(f"Values are shown for the {len(shown)} atoms that hold most.")
+    entries = ["atom"] * bool(subject.ranked) + ["separator"] * bool(subject.links)
+    return replace(tinted(subject, points), notes=notes), entries, remarks
+
+
+def _summary(
+    subject: Subject, points: Points, style: Style
+) -> tuple[Diagram, list[str], list[str]]:
+    """Edges as heavy as their best atom, and the leading atoms coloured and lettered."""
+    regions = hues(subject)
+    diagram = replace(plain(subject, points), regions=regions)
+    if len(subject.ranked) <= 1:
+        return diagram, ["atom"] * len(regions), []
+    if not subject.bits:
+        return diagram, [], [f"The {len(regions)} largest atoms are tinted."]
+    best = max(subject.bits[subject.ranked[0]], ZERO)
+    strokes: dict[Part, tuple[float, str]] = {}
+    for atom in reversed(subject.ranked):
+        # Rounded, so that thousands of edges make only a few artists.
+        share = round(float(np.nan_to_num(subject.bits[atom] / best).clip(0, 1)), 1)
+        stroke = (0.35 + 1.5 * share, to_hex(np.array([0.72, 0.74, 0.77]) - 0.5 * share))
+        if atom in regions and len(atom) <= 8:
+            stroke = (3.0, regions[atom])
+        members = set(atom)
+        for one in atom:
+            around = members.intersection(subject.family.neighbours[one])
+            strokes |= {(one, other): stroke for other in around}
+    notes = {atom: badge(subject, atom, style) for atom in regions}
+    remark = "Heavier edges lie in atoms that hold more, and the leading atoms are lettered."
+    return replace(diagram, notes=notes, strokes=strokes), [], [remark]
+
+
+def badge(subject: Subject, atom: Part, style: Style) -> Sketch:
+    """A leading atom's letter, on a disc of its colour."""
+    rank = subject.ranked.index(atom)
+    paint = {"fill": "white", "stroke": PALETTE[rank], "weight": 1.2 * style.line}
+    letter = word("ABCDE"[rank], style, shade(PALETTE[rank]), size=style.small, bold=True)
+    return shapes("badge", [disc((0, 0), 0.62 * style.size)], **paint) + letter.at(0, 0)
+
+
+def key(entries: list[str], remarks: list[str], style: Style, width: float) -> Sketch:
+    """Symbols with their meanings, and sentences beneath."""
+    size = style.size
+    items = [
+        row([_symbol(entry, style), word(entry, style, SLATE, size=style.small)], 0.45 * size)
+        for entry in entries
+    ]
+    rows = [row(line, 1.4 * size) for line in break_rows(items, 1.4 * size, width)]
+    text = paragraph(" ".join(remarks), style, width, SLATE, size=style.small)
+    return column([*rows, text], 0.3 * size)
+
+
+def _symbol(entry: str, style: Style) -> Sketch:
+    size, line = style.size, style.line
+    stroke = [Path([(-0.9 * size, 0), (0.9 * size, 0)])]
+    swatch = [rounded((-0.7 * size, -0.36 * size, 0.7 * size, 0.36 * size), 0, 0.3 * size)]
+    dot = [disc((0, 0), 0.38 * size)]
+    ring = shapes("key", dot, fill="white", stroke=INK, weight=0.8 * line)
+    tint = {"fill": to_rgba(PALETTE[0], 0.2), "stroke": PALETTE[0], "weight": 0.65 * line}
+    marked = ring + shapes("key", [disc((0, 0), 0.23 * size)], fill=INK)
+    return {
+        "atom": shapes("key", swatch, **tint),
+        "separator": marked,
+        "cut": marked,
+        "summed out": shapes("key", dot, fill="white", stroke=SLATE, weight=line),
+        "induced edge": shapes("key", stroke, stroke=INDUCED, weight=1.8 * line, dashes=(2, 2.1)),
+        "induced higher-order term": shapes(
+            "key", swatch, fill=to_rgba(INDUCED, 0.33), stroke=INDUCED, weight=0.6 * line
+        ),
+    }[entry]

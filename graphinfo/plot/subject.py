@@ -1,0 +1,158 @@
+"""One view of everything that can be drawn: a graph, a decomposition, a result or a bootstrap."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..base.text import braces, plural
+from ..information.result import ConnectedInformation
+from ..structure.cuts import Cut
+from ..structure.decomposition import Decomposition, decompose, describe_order
+from ..structure.family import Family, Order
+from .lettering import decimals_for, number
+from .style import PALETTE
+
+Part = tuple[int, ...]  # sorted positions of variables
+WHOLE: Part = (-1,)  # the key of the whole graph's value, even if the graph is one atom
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A decomposition and whatever numbers go with it, by part. A separator's are for one link.
+
+    With a bootstrap, `bits` are its bias-corrected estimates, which its `intervals` surround.
+    """
+
+    decomposition: Decomposition
+    bits: dict[Part, float] = field(default_factory=dict)
+    errors: dict[Part, float] = field(default_factory=dict)
+    intervals: dict[Part, tuple[float, float]] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def family(self) -> Family:
+        return self.decomposition.family
+
+    @property
+    def atoms(self) -> list[Part]:
+        return self.decomposition.atom_tree.atoms
+
+    @cached_property
+    def links(self) -> Counter[Part]:
+        """The number of links that each non-empty separator is on."""
+        return Counter(filter(None, self.decomposition.atom_tree.separators))
+
+    @cached_property
+    def colours(self) -> dict[Part, str]:
+        """Each atom takes the hue least used at its vertices, then the one least used overall."""
+        used = np.zeros((len(self.family.variables), len(PALETTE)), dtype=int)
+        overall = np.zeros(len(PALETTE))
+        colours = {}
+        for atom in self.atoms:
+            choice = np.lexsort([overall, used[list(atom)].sum(axis=0)])[0]
+            used[list(atom), choice] += 1
+            overall[choice] += len(atom) > 1
+            colours[atom] = PALETTE[choice]
+        return colours
+
+    @cached_property
+    def ranked(self) -> list[Part]:
+        """Atoms of two or more variables: the most informative first, or else the largest."""
+        joined = [atom for atom in self.atoms if len(atom) > 1]
+        return sorted(joined, key=lambda atom: -round(self.bits.get(atom, len(atom)), 12))
+
+    @cached_property
+    def decimals(self) -> int:
+        """Enough for the leading atoms, but no more than show the total to four figures."""
+        if not self.bits:
+            return 0
+        most = min(decimals_for([self.bits[WHOLE] / 100]), 6)
+        return decimals_for([self.bits[atom] for atom in self.ranked[:12]], most)
+
+    def name(self, part: Iterable[int], most: int = 6) -> str:
+        return braces(self.family.labels(part), most)
+
+    def value(self, part: Part, factor: float = 1) -> str:
+        """A part's bits as text, with the Monte Carlo error of an estimate."""
+        error = self.errors.get(part, 0.0)
+        decimals = max(self.decimals, decimals_for([10 * error]))
+        text = number(factor * self.bits[part], decimals)
+        return f"{text} ± {number(error, decimals)}" if error else text
+
+    def interval(self, part: Part, factor: float = 1) -> str:
+        if part not in self.intervals:
+            return ""
+        low, high = (number(factor * end, self.decimals) for end in self.intervals[part])
+        return f"[{low}, {high}]"
+
+    def summary(self) -> str:
+        """One sentence with the total, the size and the order."""
+        size = (
+            f"{plural(len(self.family.variables), 'variable')} in "
+            f"{plural(len(self.atoms), 'atom')} {describe_order(self.family.order)}"
+        )
+        if not self.bits:
+            return f"{size}."
+        total = " ".join(filter(None, [self.value(WHOLE), self.interval(WHOLE)]))
+        return f"{size}: {total} bits in all."
+
+
+def read(subject: Any, order: Order | None = None) -> Subject:
+    """What the user passed to a panel."""
+    if isinstance(subject, Cut):
+        return _checked(Subject(decompose(subject.family)), order)
+    result = getattr(subject, "result", subject)
+    if isinstance(result, ConnectedInformation):
+        drawn = _from_result(result) if result is subject else _from_bootstrap(subject)
+        return _checked(drawn, order)
+    decomposition = getattr(subject, "decomposition", subject)
+    if isinstance(decomposition, Decomposition):
+        return _checked(Subject(decomposition), order)
+    return _checked(Subject(decompose(subject, order=order)), None)
+
+
+def _checked(subject: Subject, order: Order | None) -> Subject:
+    if order is not None and order != subject.family.order:
+        raise ValueError(
+            f"This was worked out {describe_order(subject.family.order)}, and drawing cannot "
+            f"change that. Drop order={order!r}, or pass the graph itself."
+        )
+    if not subject.family.variables:
+        raise ValueError("The graph has no vertices, so there is nothing to draw.")
+    return subject
+
+
+def _from_result(result: ConnectedInformation) -> Subject:
+    frame, index = result.to_frame(correct=False), result.decomposition.family.index
+    parts = [tuple(map(index.__getitem__, names)) for names in frame["variables"]]
+    bits = dict(zip(parts, frame["bits"], strict=True)) | {WHOLE: result.value}
+    errors, remarks = {}, _learned(result)
+    if result.monte_carlo_error:
+        errors = dict(zip(parts, frame["monte_carlo_error"], strict=True))
+        errors[WHOLE] = result.monte_carlo_error
+        remarks += ("± is the standard error of an estimate by sampling.",)
+    return Subject(result.decomposition, bits, errors, remarks=remarks)
+
+
+def _from_bootstrap(bootstrap: Any) -> Subject:
+    shape = Subject(bootstrap.result.decomposition)
+    found = {WHOLE: (bootstrap.estimate, bootstrap.low, bootstrap.high)}
+    for part, times in [*((atom, 1) for atom in shape.atoms), *shape.links.items()]:
+        terms = bootstrap.separators if part in shape.links else bootstrap.atoms
+        found[part] = tuple(np.divide(terms[frozenset(shape.family.labels(part))], times))
+    remark = f"Bias-corrected, with {100 * bootstrap.confidence:g}% bootstrap intervals."
+    return Subject(
+        shape.decomposition,
+        bits={part: estimate for part, (estimate, _, _) in found.items()},
+        intervals={part: (low, high) for part, (_, low, high) in found.items()},
+        remarks=(remark, *_learned(bootstrap.result)),
+    )
+
+
+def _learned(result: ConnectedInformation) -> tuple[str, ...]:
+    remark = "The graph was learned: on the same data, values run high and no interval is valid."
+    return (remark,) if result.learned else ()

@@ -1,0 +1,99 @@
+"""What the browser shows, as plain data. It draws this and works nothing out."""
+
+from itertools import combinations, islice
+from typing import Any
+
+import numpy as np
+from matplotlib.path import Path
+
+from ..base.text import listing
+from ..plot.geometry import Points
+from ..plot.hiding import hide
+from ..plot.layouts import edges_of
+from ..plot.maps import plain
+from ..plot.regions import outline
+from ..plot.subject import Part, Subject
+from ..structure.obstacles import Obstructions
+
+SIZE = np.array([560.0, 400.0])  # of the drawing, in pixels
+RADIUS = 12.0
+_MARGIN = np.array([64.0, 44.0])
+_LONGEST_EDGE = 130.0
+_MOST_OBSTRUCTIONS = 4
+
+
+def to_screen(points: Points, *, unit_edges: bool) -> Points:
+    """Positions fitted to the drawing, whose y runs downwards."""
+    scale = np.min((SIZE - 2 * _MARGIN) / np.maximum(np.ptp(points, axis=0), 1e-300))
+    scale = min(scale, _LONGEST_EDGE) if unit_edges else scale
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    return SIZE / 2 + (points - middle) * [scale, -scale]
+
+
+def _regions(subject: Subject, points: Points) -> list[dict[str, str]]:
+    return [
+        {"path": _outline(subject, atom, points, RADIUS + 6), "colour": subject.colours[atom]}
+        for atom in subject.atoms
+        if len(atom) > 1
+    ]
+
+
+def _outline(subject: Subject, part: Part, points: Points, pad: float) -> str:
+    neighbours = subject.family.neighbours
+    pairs = [pair for pair in combinations(part, 2) if pair[1] in neighbours[pair[0]]]
+    routes = [points[list(pair)] for pair in pairs or combinations(part, 2)]
+    path, _ = outline(points[list(part)], routes, np.delete(points, part, axis=0), pad, RADIUS)
+    steps = zip(np.asarray(path.codes), np.asarray(path.vertices).round(1).tolist(), strict=True)
+    letters = {Path.MOVETO: "M", Path.LINETO: "L"}
+    return "".join(f"{letters[code]}{x} {y}" if code in letters else "Z" for code, (x, y) in steps)
+
+
+def drawing(subject: Subject, points: Points, hidden: Part) -> dict[str, Any]:
+    """The picture's marks, by the positions of vertices."""
+    induced = hide(plain(subject, points), subject.family, hidden).induced if hidden else []
+    edges = edges_of(subject.family)
+    pairs = {pair for part in induced for pair in combinations(part, 2)}
+    heavy = {pair for part in subject.links for pair in combinations(part, 2)}
+    said = ""
+    if hidden:
+        effect = listing(map(subject.name, induced), 5) if induced else "nothing new"
+        said = f"Summing out {subject.name(hidden)} induces {effect}."
+    return {
+        "size": SIZE.tolist(),
+        "radius": RADIUS,
+        "names": [str(name) for name in subject.family.variables],
+        "points": points.round(1).tolist(),
+        "edges": [[*edge, edge in heavy] for edge in edges],
+        "ringed": sorted({vertex for part in subject.links for vertex in part}),
+        "hidden": list(hidden),
+        "induced": sorted(pairs.difference(edges)),
+        "shaded": [
+            _outline(subject, part, points, RADIUS + 2) for part in induced if len(part) > 2
+        ],
+        "regions": _regions(subject, points),
+        "hiding": said,
+    }
+
+
+def findings(subject: Subject) -> dict[str, Any]:
+    """The words beside the picture: the terms of the identity, and the first obstructions."""
+
+    def term(kind: str, part: Part, factor: int) -> dict[str, Any]:
+        return {
+            "kind": kind,
+            "name": subject.name(part, 8) + f" × {-factor}" * (factor < -1),
+            "colour": subject.colours.get(part, ""),
+            "bits": subject.value(part, factor) if subject.bits else "",
+        }
+
+    terms = [term("atom", atom, 1) for atom in subject.atoms if len(atom) > 1]
+    terms += [term("separator", part, -times) for part, times in subject.links.items()]
+    found = list(islice(Obstructions(subject.decomposition), _MOST_OBSTRUCTIONS + 1))
+    return {
+        "summary": subject.summary(),
+        "terms": terms,
+        "obstructions": [
+            {"text": str(cut), "cut": list(cut.positions)} for cut in found[:_MOST_OBSTRUCTIONS]
+        ],
+        "more": len(found) > _MOST_OBSTRUCTIONS,
+    }

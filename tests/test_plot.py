@@ -1,0 +1,302 @@
+"""Panels: their numbers are the solver's, their type is legible, and their regions are honest."""
+
+import os
+import re
+import subprocess
+import sys
+from functools import cache
+from xml.etree import ElementTree
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import graphinfo as gi
+from graphinfo import plot
+from graphinfo.inference import bootstrap
+from graphinfo.plot.geometry import crossings, point_distances
+from graphinfo.plot.lettering import number, visible_number
+
+from .pictures import _close_figures, assert_legible, count, holds, patches, texts  # noqa: F401
+
+AWKWARD = ["$5 or $10", "x_1^2", "a<b & c", "Größe é", r"\frac{1}{0}", ("a", 1)]
+WORKERS = nx.Graph(
+    [
+        ("smoke", "phys"),
+        ("phys", "protein"),
+        ("smoke", "protein"),
+        ("smoke", "systol"),
+        ("systol", "protein"),
+        ("mental", "phys"),
+        ("mental", "family"),
+    ]
+)
+
+
+def cycles(*rings):
+    graph = nx.Graph()
+    for ring in rings:
+        nx.add_cycle(graph, ring)
+    return graph
+
+
+GRAPHS = {
+    "squares": gi.examples.paper_graph(3),
+    "cactus": cycles([0, 1, 2], [2, 3, 4, 5], [2, 6, 7], [5, 8, 9, 10, 11]),
+    "sun": cycles([0, 1, 2, 3], [0, 1, 4], [1, 2, 5], [2, 3, 6], [3, 0, 7]),
+    "book": cycles(*([0, 1, page] for page in range(2, 6))),
+    "ladder": nx.ladder_graph(12),
+    "families": nx.florentine_families_graph(),
+    "scattered": nx.gnm_random_graph(18, 22, seed=3),
+    "long": nx.relabel_nodes(
+        nx.ladder_graph(3), lambda v: f"export-administration-act {v} of 1984"
+    ),
+    "lone": nx.empty_graph(1),
+    "bare": nx.empty_graph(5),
+}
+
+
+@cache
+def solved(name):
+    graph = GRAPHS[name]
+    return gi.connected_information(gi.examples.random_model(graph, scale=1.6, rng=1), graph)
+
+
+def printed(drawn):
+    found = (re.fullmatch(r"(?:(\d+) × )?(−?\d+\.\d+)", text) for text in texts(drawn))
+    return [int(m[1] or 1) * float(m[2].replace("−", "-")) for m in found if m]
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+@pytest.mark.parametrize("panel", [plot.graph, plot.decomposition, plot.tree, plot.figure])
+def test_type_is_legible_and_on_the_page(name, panel):
+    assert_legible(panel(solved(name)))
+
+
+@pytest.mark.parametrize("style", plot.STYLES)
+def test_every_preset_keeps_its_width_and_type_size(style):
+    figure, look = plot.figure(solved("cactus"), style=style), plot.STYLES[style]
+    assert figure.get_figwidth() * 25.4 == pytest.approx(look.width)
+    assert figure.get_figheight() * 25.4 <= look.height + 1e-6
+    assert_legible(figure, smallest=0.75 * look.size)
+
+
+def test_the_graph_shows_each_atom_and_separator_with_its_value():
+    result = solved("sun")
+    ax = plot.graph(result, style="page")
+    expected = [*result.atoms.values(), *(-bits for bits in result.separators.values())]
+    assert sorted(printed(ax)) == pytest.approx(sorted(expected), abs=5e-4)
+    assert (count(ax, "region"), count(ax, "separator edge"), count(ax, "ring")) == (5, 4, 4)
+
+
+def test_each_value_lies_in_its_own_atom():
+    result, pos = solved("cactus"), plot.layout(GRAPHS["cactus"])
+    ax = plot.graph(result, pos=pos, style="page")
+    for (atom, bits), region in zip(result.atoms.items(), patches(ax, "region"), strict=True):
+        (text,) = [text for text in ax.texts if text.get_text() == f"{bits:.3f}"]
+        spot = (text.get_transform() - ax.transData).transform(text.get_position())
+        assert holds(region, ax, spot), atom
+
+
+@pytest.mark.parametrize("name", ["squares", "book", "ladder", "scattered"])
+@pytest.mark.parametrize("max_terms", [3, 9])
+def test_the_equation_adds_up_however_it_is_folded(name, max_terms):
+    ax = plot.decomposition(solved(name), max_terms=max_terms)
+    whole, *terms = printed(ax)
+    signs = [-1 if text == "−" else 1 for text in texts(ax) if text in "=+−"]
+    assert whole == pytest.approx(solved(name).value, abs=5e-4)
+    assert len(terms) <= max_terms
+    assert np.dot(signs, terms) == pytest.approx(whole, abs=5e-4 * (len(terms) + 3))
+
+
+def test_an_obstructed_cut_shows_its_gap_and_a_valid_one_does_not():
+    graph = nx.complete_bipartite_graph(2, 3)
+    data = gi.examples.random_model(graph, scale=2, rng=0)
+    cut = gi.cut(graph, [0, 1], data)
+    ax = plot.decomposition(cut)
+    whole, *sides, shared = printed(ax)
+    gap = float(texts(ax)[-1].split()[-2].replace("−", "-"))
+    assert "≠" in texts(ax)
+    assert len(sides) == 3
+    assert gap == pytest.approx(cut.gap, rel=0.05)
+    assert whole - sum(sides) + shared == pytest.approx(gap, rel=0.2)
+    valid = texts(plot.decomposition(gi.cut(GRAPHS["squares"], [3, 4], solved("squares").model)))
+    assert "=" in valid
+    assert not any("gap" in text or text == "≠" for text in valid)
+
+
+@pytest.mark.parametrize(("figure", "dashed", "shaded"), [("4a", 1, 0), ("4b", 1, 0), ("4c", 0, 1)])
+def test_obstructions_show_what_is_induced(figure, dashed, shaded):
+    graph = gi.examples.paper_graph(figure)
+    ax = plot.obstruction(graph)
+    assert (count(ax, "hidden"), count(ax, "induced edge")) == (1, dashed)
+    assert count(ax, "induced set") == shaded
+    assert_legible(ax)
+
+
+def test_the_induced_theta_is_that_of_the_hidden_side():
+    graph = gi.examples.paper_graph("4a")
+    model = gi.examples.from_theta({(1, 2): 1.0, (1, 3): 1.0, (2, 4): 2.0, (3, 4): 2.0}, graph)
+    for hidden, coupling in [(1, 1.0), (4, 2.0)]:
+        theta = np.log(2 * (1 + np.exp(2 * coupling)) / (1 + np.exp(coupling)) ** 2)
+        ax = plot.obstruction(gi.cut(graph, [2, 3], model), hidden=[hidden])
+        assert f"= {theta:.3f}" in texts(ax)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_region_holds_its_own_vertices_and_no_others(seed):
+    graph = nx.gnm_random_graph(12, 17, seed=seed)
+    # Places on a grid, in no order: edges run through vertices, and hulls round them.
+    cells = np.random.default_rng(seed).permutation(16)
+    pos = {vertex: divmod(cells[vertex], 4) for vertex in graph} if seed % 3 else plot.layout(graph)
+    ax = plot.graph(graph, pos=pos)
+    ax.figure.draw_without_rendering()
+    atoms = [atom for atom in gi.decompose(graph).atoms if len(atom) > 1]
+    for atom, region in zip(atoms, patches(ax, "region"), strict=True):
+        assert {vertex for vertex in graph if holds(region, ax, pos[vertex])} == atom
+
+
+def test_an_edge_bends_round_a_vertex_in_its_way():
+    ax = plot.graph(nx.cycle_graph(3), pos={0: (0, 0), 1: (1, 0), 2: (2, 0)}, atoms=False)
+    assert np.ptp(patches(ax, "edge")[0].get_path().vertices[:, 1]) > 8
+
+
+@pytest.mark.parametrize("graph", [nx.ladder_graph(7), nx.grid_2d_graph(4, 5), GRAPHS["squares"]])
+def test_squares_look_like_upright_squares(graph):
+    pos = plot.layout(graph)
+    steps = np.abs([np.subtract(pos[one], pos[other]) for one, other in graph.edges])
+    assert np.sort(steps) == pytest.approx(np.tile([0, 1], (len(steps), 1)), abs=0.04)
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        GRAPHS["cactus"],
+        GRAPHS["sun"],
+        nx.wheel_graph(9),
+        nx.balanced_tree(3, 3),
+        cycles(*([0, v, v + 1] for v in range(1, 9))),
+        nx.grid_2d_graph(18, 18),
+    ],
+)
+def test_layouts_avoid_crossings_and_crowding(graph):
+    pos = plot.layout(graph)
+    starts, ends = np.array([[pos[one], pos[other]] for one, other in graph.edges]).swapaxes(0, 1)
+    assert crossings(starts, ends) == 0
+    assert np.sort(point_distances(np.array([*pos.values()])))[:, 1].min() > 0.3
+
+
+def test_labels_appear_as_typed_in_every_panel(tmp_path):
+    graph = nx.relabel_nodes(gi.examples.paper_graph(3), dict(enumerate(AWKWARD, 1)))
+    result = gi.connected_information(gi.examples.random_model(graph, rng=0), graph)
+    with mpl.rc_context({"text.usetex": True}):
+        assert set(map(str, AWKWARD)) <= set(texts(plot.graph(result)))
+    for panel in (plot.graph, plot.decomposition, plot.tree, plot.ranking, plot.obstruction):
+        ax = panel(result, style="page")
+        assert all(str(label) in " ".join(texts(ax)) for label in AWKWARD[:4])
+        assert not any(text.get_parse_math() for text in ax.texts)
+        ElementTree.parse(plot.save(ax, tmp_path / "labels.svg")[0])
+
+
+def test_panels_draw_on_the_axes_given_and_change_no_setting():
+    before = dict(mpl.rcParams)
+    figure, axes = plt.subplots(2, 3, figsize=(11, 7))
+    result = solved("squares")
+    panels = [plot.graph, plot.decomposition, plot.obstruction, plot.tree, plot.ranking]
+    assert [panel(result, ax=ax) for panel, ax in zip(panels, axes.flat, strict=False)] == [
+        *axes.flat[:5]
+    ]
+    assert plot.spectrum(gi.spectrum(gi.examples.gate("xor")), ax=axes[1, 2]) is axes[1, 2]
+    assert plt.get_fignums() == [figure.number]
+    assert {key: mpl.rcParams[key] for key in before if key != "backend"}.items() <= before.items()
+    assert_legible(figure)
+
+
+def test_a_large_result_gets_a_summary_on_the_positions_given():
+    graph = nx.random_labeled_tree(1500, seed=0)
+    samples = np.random.default_rng(0).integers(0, 2, (200, 1500))
+    result = gi.connected_information(samples, graph)
+    pos = pd.DataFrame(np.random.default_rng(1).uniform(0, 2000, (1500, 2)), columns=["x", "y"])
+    ax = plot.graph(result, pos=pos)
+    assert (count(ax, "vertex"), count(ax, "edge"), count(ax, "badge")) == (1500, 1499, 5)
+    assert len(ax.patches) < 50
+    assert holds(patches(ax, "vertex")[0], ax, pos.loc[7].tolist())
+    figure = plot.figure(result)
+    assert printed(figure)[0] == pytest.approx(max(result.atoms.values()), abs=5e-4)
+    assert_legible(figure)
+
+
+def test_a_bootstrap_is_drawn_with_its_intervals():
+    found = bootstrap(gi.datasets.autoworkers(), WORKERS, n_resamples=200, rng=0)
+    shown = texts(plot.figure(found))
+    for estimate, low, high in [*found.atoms.values(), (found.estimate, found.low, found.high)]:
+        assert {f"{estimate:.4f}", f"[{low:.4f}, {high:.4f}]"} <= set(shown)
+    assert any("95% bootstrap" in text for text in shown)
+    assert count(plot.ranking(found), "interval") == 4
+
+
+def test_the_spectrum_has_a_bar_for_each_order():
+    frame = gi.spectrum(gi.datasets.autoworkers())
+    ax = plot.spectrum(frame)
+    assert [bar.get_height() for bar in ax.containers[0]] == frame["value"].tolist()
+    assert printed(ax) == pytest.approx(frame["value"].tolist(), abs=5e-5)
+    assert ax.lines[0].get_ydata() == pytest.approx(frame["corrected"].to_numpy(), nan_ok=True)
+    assert_legible(ax)
+
+
+def test_numbers_are_never_minus_zero_and_a_small_gap_still_shows():
+    assert [number(value, 3) for value in (-1e-9, -0.0, -0.25)] == ["0.000", "0.000", "−0.250"]
+    assert [visible_number(value, 3) for value in (-2.3e-7, -1e-15)] == ["−0.00000023", "0.000"]
+
+
+def test_files_have_the_exact_width_and_embedded_truetype(tmp_path):
+    ax = plot.graph(solved("squares"))
+    with mpl.rc_context({"savefig.bbox": "tight", "pdf.fonttype": 3}):
+        pdf, svg, png = plot.save(ax, tmp_path / "new" / "graph", dpi=254)
+    box = re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf.read_bytes())
+    assert float(box[1]) == pytest.approx(89 / 25.4 * 72)
+    assert b"/FontFile2" in pdf.read_bytes()
+    assert b"/Type3" not in pdf.read_bytes()
+    assert float(ElementTree.parse(svg).getroot().get("width")[:-2]) == pytest.approx(float(box[1]))
+    with Image.open(png) as image:
+        assert image.width == 890
+
+
+def test_files_are_the_same_bytes_under_any_hash_seed(tmp_path):
+    script = (
+        "import sys, graphinfo as gi, networkx as nx; G = nx.florentine_families_graph();"
+        "r = gi.connected_information(gi.examples.random_model(G, rng=0), G);"
+        "gi.plot.save(gi.plot.figure(r), sys.argv[1], dpi=100)"
+    )
+    for seed in "12":
+        settings = os.environ | {"PYTHONHASHSEED": seed, "MPLBACKEND": "Agg"}
+        root = os.path.dirname(os.path.dirname(gi.__file__))
+        command = [sys.executable, "-c", script, tmp_path / seed]
+        subprocess.run(command, env=settings, cwd=root, check=True)
+    for kind in plot.FORMATS:
+        assert (tmp_path / f"1.{kind}").read_bytes() == (tmp_path / f"2.{kind}").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda g: plot.graph(g, pos={1: (0, 0)}), "Not in pos: 2"),
+        (lambda g: plot.graph(g, pos=dict.fromkeys(g, (0, np.nan))), "two finite numbers"),
+        (lambda g: plot.graph(g, style="nature"), "style must be one of"),
+        (lambda g: plot.graph(nx.Graph()), "no vertices"),
+        (lambda g: plot.graph(gi.decompose(g), order=3), "worked out at order 2"),
+        (lambda g: plot.ranking(g), "pass a result"),
+        (lambda g: plot.obstruction(nx.complete_graph(4)), "no obstruction"),
+        (lambda g: plot.obstruction(g, hidden=[9]), "Not in the graph"),
+        (lambda g: plot.decomposition(gi.cut(g, [1])), "no separator"),
+        (lambda g: plot.save(plot.graph(g), "figure.docx"), "end the name in .pdf"),
+        (lambda g: plot.Style(width=0, size=7), "width must be positive"),
+    ],
+)
+def test_bad_input_is_refused_with_the_way_out(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(gi.examples.paper_graph(3))
