@@ -13,7 +13,6 @@ import networkx as nx
 import numpy as np
 
 import graphinfo as gi
-from graphinfo.inference import bootstrap
 from tests import simulations as sim
 from tests.simulations import FIGURE_3, held, independent, repeated, trials, updated, weighted
 
@@ -148,7 +147,7 @@ def timing(folder: Path | None) -> None:
     ]
 
     def row(label, data, graph, count):
-        seconds, _ = best_time(lambda: bootstrap(data, graph, n_resamples=count, rng=0))
+        seconds, _ = best_time(lambda: gi.bootstrap(data, graph, n_resamples=count, rng=0))
         return label, f"{count:,}", duration(seconds)
 
     print_table(["bootstrap", "resamples", "time"], (row(*job) for job in jobs))

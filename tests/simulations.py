@@ -11,7 +11,6 @@ import numpy as np
 from scipy.stats import chi2
 
 import graphinfo as gi
-from graphinfo.inference import bootstrap, compare, compare_conditions
 
 from . import oracle
 
@@ -104,7 +103,7 @@ def coverage(table, sampler, n, runs, **options):
     truths = np.array([truth(table, FIGURE_3), truth(table.sum(axis=(0, 1)), square)])
     found = []
     for rng in np.random.default_rng(n).spawn(runs):
-        result = bootstrap(sampler(table, n, rng), FIGURE_3, rng=rng, **options)
+        result = gi.bootstrap(sampler(table, n, rng), FIGURE_3, rng=rng, **options)
         found.append([(result.estimate, result.low, result.high), result.atoms[SQUARE]])
     estimates, lows, highs = np.transpose(found, (2, 0, 1))
     covered = ((lows <= truths) & (truths <= highs)).mean(axis=0)
@@ -116,7 +115,7 @@ def difference_coverage(first, second, sizes, runs, **options):
     difference, covered = truth(second, FIGURE_3) - truth(first, FIGURE_3), 0
     for rng in np.random.default_rng(0).spawn(runs):
         samples = draw(first, sizes[0], rng), draw(second, sizes[1], rng)
-        result = compare_conditions(*samples, FIGURE_3, rng=rng, **options)
+        result = gi.compare_conditions(*samples, FIGURE_3, rng=rng, **options)
         covered += result.low <= difference <= result.high
     return covered / runs
 
@@ -128,7 +127,7 @@ def rejections(table, sampler, n, runs, *graphs, **options):
     """
     ours, plain, methods = 0, 0, Counter()
     for rng in np.random.default_rng(n).spawn(runs):
-        frame = compare(sampler(table, n, rng), *graphs, rng=rng, **options).to_frame()
+        frame = gi.compare(sampler(table, n, rng), *graphs, rng=rng, **options).to_frame()
         frame = frame[frame["test_df"] > 0]
         ours += (frame.get("adjusted", frame["p_value"]) <= 0.05).any()
         plain += (chi2.sf(frame["statistic"], frame["test_df"]) * len(frame) <= 0.05).any()

@@ -76,7 +76,8 @@ def design_of(data: Distribution) -> Design:
     weighted = f" Unequal weights multiply variances by about {weighting:.3g}." * (weighting > 1)
     n_groups = 0 if data.groups is None else int(data.groups.max()) + 1
     if data.groups is not None and n_groups >= FEWEST_UNITS:
-        labels = data.groups * min(n_groups, _MOST_GROUPS) // n_groups
+        # Groups may be listed in a sorted order, so they are pooled in a fixed, scrambled one.
+        labels = (np.random.default_rng(0).permutation(n_groups) % _MOST_GROUPS)[data.groups]
         said = f"The {n_groups:,} groups are taken as independent, and each is kept whole."
         return Design("group", labels, times, weighting, said + weighted)
     if n_groups > 1 and data.rows == "independent":
@@ -126,7 +127,7 @@ def autocorrelation_times(data: Distribution) -> np.ndarray:
         codes = dense(rows.codes[part])[:, order]
         times[part] = _series_times(codes, int(rows.sizes[part].max()))
         if data.rows is None and data.groups is None:
-            for place in np.flatnonzero(times[part] > len(rows) / 100):
+            for place in np.flatnonzero(times[part] > max(len(rows) / 100, 1)):
                 _check_not_sorted(codes[place], data.variables[start + place])
     return times
 

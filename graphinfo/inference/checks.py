@@ -74,7 +74,7 @@ class ModelCheck(Reported):
         return frame.rename_axis("check")
 
     def _report(self) -> Report:
-        headline = f"Model check: no share of the multi-information, as {self.explained_reason}"
+        headline = "Model check"
         if self.explained is not None:
             headline = f"Model check: {self.explained:.1%} of the multi-information is explained"
         rows = [
@@ -87,6 +87,8 @@ class ModelCheck(Reported):
             f"Predictions are {how}. See .activity, .pairs, .triplets and gi.plot.checks.",
             self.result.describe_data(),
         ]
+        if self.explained is None:
+            notes.insert(0, f"No share of the multi-information is given: {self.explained_reason}.")
         return Report(headline, ("", "values", "misfit", "if independent"), rows, notes)
 
 
@@ -119,6 +121,8 @@ def check_model(
     observed, model = result.data, result.model
     if not isinstance(observed, Distribution):
         raise TypeError("A model is checked against data: pass samples, counts or a table.")
+    if not observed.variables:
+        raise ValueError("The graph has no nodes, so there is nothing to check.")
     sizes, draws = observed.sizes, 0
     if math.prod(sizes.tolist()) <= _MOST_EXACT_CELLS and len(sizes) <= 32:
         predicted = Joint(model.marginal(list(model.variables)).to_table()).rows
@@ -154,7 +158,7 @@ def _explained(result: ConnectedInformation) -> tuple[float | None, str | None]:
         part, total = result.corrected, whole.corrected
         noise = max(4 * whole.chance * math.sqrt(2 / effective), (whole.value - total) / 2, 1e-9)
     if total <= noise:
-        return None, "that is too small to tell from chance"
+        return None, "it is too small to tell from chance"
     return min(max(part / total, 0.0), 1.0), None
 
 

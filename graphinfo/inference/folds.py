@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import check_integer
+from ..base.text import plural
 from ..data.dependence import autocorrelation_times
 from ..data.distribution import Distribution
 
@@ -37,21 +38,21 @@ def split_folds(
 
 def fold_labels(data: Distribution, count: int, rng: np.random.Generator) -> np.ndarray:
     """Each row's fold, from 0."""
-    units, noun = np.arange(len(data.store.rows)), "rows"
+    units, noun = np.arange(len(data.store.rows)), "row"
     if data.groups is not None and data.groups.any():
-        units, noun = data.groups, "groups"
-    elif data.rows == "independent":
-        units = rng.permutation(units)
+        units, noun = data.groups, "group"
     elif data.rows is None:
         autocorrelation_times(data)  # asks about rows that look sorted
     available = int(units.max()) + 1
     _check_enough(count, available, noun)
+    if data.rows == "independent":
+        units = rng.permutation(available)[units]
     return units * count // available
 
 
 def _check_enough(count: int, available: int, noun: str) -> None:
     if available < count:
-        raise ValueError(f"{available:,} {noun} cannot fill {count:,} folds. Lower folds=.")
+        raise ValueError(f"{plural(available, noun)} cannot fill {count:,} folds. Lower folds=.")
 
 
 def _mask(n_rows: int, test: Any) -> np.ndarray:
@@ -71,7 +72,7 @@ def _mask(n_rows: int, test: Any) -> np.ndarray:
 def _deal_counts(data: Distribution, count: int, rng: np.random.Generator) -> Iterator[Split]:
     rows = data.store.rows
     assert rows.mass is not None
-    _check_enough(count, round(rows.total), "samples")
+    _check_enough(count, round(rows.total), "sample")
     counts = np.rint(rows.mass).astype(np.int64)
     if not np.allclose(counts, rows.mass, rtol=0, atol=1e-6):
         raise ValueError("Folds need whole counts, and this table with its n= does not give them.")

@@ -49,8 +49,10 @@ def limits(
     deviate = special.stdtrit(freedom, (1 + confidence) / 2)
     df = np.maximum(excess / scale, 1e-3)
     low = scale * _noncentrality(values / scale, df, deviate)
-    # A value that falls short of chance says no more about the upper limit than chance would.
-    high = scale * _noncentrality(np.maximum(values, excess) / scale, df, -deviate)
+    # A value far below chance would rule out every truth, so it counts as only somewhat below.
+    high = scale * _noncentrality(
+        np.maximum(values / scale, special.chdtri(df, 0.85)), df, -deviate
+    )
     estimate = np.maximum(values - np.maximum(bias, 0), 0)
     return np.column_stack([estimate, np.fmin(low * is_known, estimate), np.fmax(high, estimate)])
 

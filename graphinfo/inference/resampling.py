@@ -62,6 +62,8 @@ def sample_of(source: Source) -> Distribution:
     """The source's data, which must have a sample size."""
     if not isinstance(source.data, Distribution) or source.data.n is None:
         raise ValueError(NO_SAMPLE_SIZE)
+    if not source.variables:
+        raise ValueError("The graph has no nodes, so there is nothing to analyse.")
     return source.data
 
 

@@ -65,10 +65,11 @@ def significance(pair: Nested, settings: Settings, rng: np.random.Generator) -> 
         draw, size = _shuffled(pair, settings.null), pair.data.store.total * len(pair.data.sizes)
         return Significance(_exceeding(pair, draw, size, 1.0, settings, rng), settings.null)
     df = float(min(pair.df, 10**100))
-    effect = max(float(pair.design.inflation(np.array([scope]))[0]) for scope in pair.added)
-    found = None if pair.design.is_simple else _measure_spread(pair, settings.seconds, rng)
-    if found is not None:
-        effect = max(effect, found.effect * df / found.shape)
+    effect, found = 1.0, None
+    if not pair.design.is_simple:
+        expected = [float(pair.design.inflation(np.array([scope]))[0]) for scope in pair.added]
+        found = _measure_spread(pair, float(np.mean(expected)), settings.seconds, rng)
+        effect = max(*expected, 1 if found is None else found.effect * df / found.shape)
     if settings.null == "chi2" or (settings.null == "auto" and pair.is_ample(effect)):
         if found is not None:
             tail = special.fdtrc(found.shape, found.freedom, pair.statistic / (found.effect * df))
@@ -93,11 +94,15 @@ def significance(pair: Nested, settings: Settings, rng: np.random.Generator) -> 
     return Significance(p_value, "simulate", effect)
 
 
-def _measure_spread(pair: Nested, seconds: float, rng: np.random.Generator) -> _Spread | None:
+def _measure_spread(
+    pair: Nested, least: float, seconds: float, rng: np.random.Generator
+) -> _Spread | None:
     """The null distribution of G² under the design, or None if that would take too long.
 
     Nudging each unit's weight up or down at random moves the data as sampling would. The curvature
     of G² along such a move is a draw from its null distribution, whether or not the null is true.
+    Data that happen to lack a long run in a rare cell both inflate G² and hide its spread, so the
+    effect is taken as no less than `least`, which the variables' own dependence suggests.
     """
     units = units_of(pair.data, pair.design, rng)
     values = len(pair.data.store.rows) if _cells(pair) > 1 << 16 else 0
@@ -112,7 +117,7 @@ def _measure_spread(pair: Nested, seconds: float, rng: np.random.Generator) -> _
     draws, df = np.concatenate(curvatures) * (1 + 1 / units.freedom), float(min(pair.df, 10**100))
     mean = max(float(draws.mean()), df)
     shape = min(max(2 * mean**2 / max(float(draws.var(ddof=1)), 1e-300), 1), df)
-    return _Spread(mean / df, shape, shape / (1 / units.freedom + 1 / count))
+    return _Spread(max(mean / df, least), shape, shape / (1 / units.freedom + 1 / count))
 
 
 def _exceeding(

@@ -178,5 +178,6 @@ def bootstrap(
 
 def _resample(shared: tuple[Plan, Units], task: tuple[int, np.random.Generator]) -> np.ndarray:
     plan, units = shared
-    values = term_values(solve(plan, units.draw(*task), n_jobs=1))
-    return np.broadcast_to(values, (task[0], values.shape[1]))  # constant data give one row
+    if not plan.single_batches:  # no variable varies
+        return np.zeros((task[0], 1 + len(plan.homes) + len(plan.links)))
+    return term_values(solve(plan, units.draw(*task), n_jobs=1))

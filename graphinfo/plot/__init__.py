@@ -1,5 +1,6 @@
 """Draw graphs and results for print. Nothing here fits a model or changes a global setting."""
 
+from .checking import activity, checks, differences, moments
 from .files import FORMATS, save
 from .layouts import layout
 from .panels import decomposition, figure, graph, obstruction, ranking, tree
@@ -12,10 +13,14 @@ __all__ = [
     "PALETTE",
     "STYLES",
     "Style",
+    "activity",
+    "checks",
     "decomposition",
+    "differences",
     "figure",
     "graph",
     "layout",
+    "moments",
     "obstruction",
     "ranking",
     "save",
