@@ -25,6 +25,9 @@ MODELS = {
     "weak": sim.figure_3(0.2),
     "empty atom": sim.one_empty_square(),
     "strong, rare": sim.figure_3(1.0, field=-3.5),
+    "±1 couplings": sim.ising(
+        6, dict.fromkeys(FIGURE_3.edges, 4.0), [-2 * FIGURE_3.degree[v] for v in range(6)]
+    ),
 }
 
 
@@ -40,12 +43,13 @@ def intervals(runs: int) -> None:
         for sampler in (repeated, held)
         for n in (2000, 20_000)
     ]
-    cases += [("empty atom", held, 2000), ("strong", updated, 5000)]
+    cases += [("empty atom", held, 2000), ("±1 couplings", held, 2000)]
+    cases += [("strong", updated, 5000)]
     cases += [("strong", trials, 2000), ("strong", weighted, 2000)]
 
     def row(name, sampler, n):
         covered, width = sim.coverage(MODELS[name], sampler, n, runs)
-        shown = f"{width[0]:.2f}" if name.startswith("strong") else ""
+        shown = f"{width[0]:.2f}" if name not in ("weak", "empty atom") else ""
         return name, sampler.__name__, f"{n:,}", *map(percent, covered), shown
 
     header = ["model", "rows", "n", "total covered", "atom covered", "width"]

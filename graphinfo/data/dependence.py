@@ -37,7 +37,8 @@ class Design:
     """The independent units that the data are made of: single rows, blocks of a series, or groups.
 
     `labels` numbers each row's block or group from 0. `times` are `autocorrelation_times`, and
-    `weighting` is Kish's factor, by which unequal weights multiply a variance.
+    `weighting` is Kish's factor, by which unequal weights multiply a variance. `shortfall` makes
+    up for the covariance between neighbouring blocks, which treating them as independent misses.
     """
 
     unit: Literal["row", "block", "group"]
@@ -45,6 +46,7 @@ class Design:
     times: np.ndarray
     weighting: float
     assumption: str
+    shortfall: float = 1.0
 
     @property
     def is_simple(self) -> bool:
@@ -98,7 +100,8 @@ def design_of(data: Distribution) -> Design:
         f"Rows are taken as a series with an autocorrelation time of {time:,.1f} rows, in "
         f"{count} independent blocks of about {plural(round(len(rows) / count), 'row')}."
     )
-    return Design("block", labels, times, weighting, said + weighted + few)
+    shortfall = 1 + (time - 1 / time) / (2 * len(rows) / count)  # for an exponential decay
+    return Design("block", labels, times, weighting, said + weighted + few, shortfall)
 
 
 def autocorrelation_times(data: Distribution) -> np.ndarray:
@@ -153,7 +156,7 @@ def tally(rows: Rows, labels: np.ndarray | None = None) -> tuple[Rows, np.ndarra
 
 
 def _count_blocks(n_rows: int, time: float, declared: str | None) -> int:
-    """Blocks ten times as long as the dependence miss about 5% of a variance."""
+    """Blocks are ten times as long as the dependence, unless that leaves very few."""
     count = int(
         min(max(n_rows / (10 * time), min(n_rows / (3 * time), _ENOUGH_BLOCKS)), _MOST_BLOCKS)
     )

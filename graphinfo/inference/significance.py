@@ -64,7 +64,7 @@ def significance(pair: Nested, settings: Settings, rng: np.random.Generator) -> 
     if settings.null in SURROGATES:
         draw, size = _shuffled(pair, settings.null), pair.data.store.total * len(pair.data.sizes)
         return Significance(_exceeding(pair, draw, size, 1.0, settings, rng), settings.null)
-    df = float(min(pair.df, 10**100))
+    df = _df(pair)
     effect, found = 1.0, None
     if not pair.design.is_simple:
         expected = [float(pair.design.inflation(np.array([scope]))[0]) for scope in pair.added]
@@ -77,6 +77,8 @@ def significance(pair: Nested, settings: Settings, rng: np.random.Generator) -> 
         method = "χ²" if pair.design.is_simple else "scaled χ²"
         return Significance(float(special.chdtrc(df, pair.statistic / effect)), method, effect)
 
+    if pair.design.labels is not None:  # allow for the error in `effect`, as F does above
+        effect *= float(special.stdtrit(pair.design.labels.max(), 0.975) / 1.96) ** 2
     # However sparse a table is, its G² has a lighter tail than χ² with twice the df.
     bound = Significance(float(special.chdtrc(2 * df, pair.statistic / effect)), "bound", effect)
     count, n = settings.n_surrogates or _SURROGATES, max(round(pair.data.store.total / effect), 2)
@@ -114,7 +116,8 @@ def _measure_spread(
         nudges = _NUDGE * rng.choice([-1, 1], (size, len(units)))
         moved = pair.statistics(units.weighted(np.concatenate([1 + nudges, 1 - nudges])))
         curvatures.append((moved.reshape(2, -1).mean(axis=0) - pair.statistic) / _NUDGE**2)
-    draws, df = np.concatenate(curvatures) * (1 + 1 / units.freedom), float(min(pair.df, 10**100))
+    draws = np.concatenate(curvatures) * (1 + 1 / units.freedom) * pair.design.shortfall
+    df = _df(pair)
     mean = max(float(draws.mean()), df)
     shape = min(max(2 * mean**2 / max(float(draws.var(ddof=1)), 1e-300), 1), df)
     return _Spread(max(mean / df, least), shape, shape / (1 / units.freedom + 1 / count))
@@ -165,6 +168,10 @@ def _drift(pair: Nested, n: int, rng: np.random.Generator) -> float:
         again = pair.statistics(_simulator(pair.fit_null(data), n)(_EACH_REFIT, rng))
         falls.append(pair.statistics(stacked([data]))[0] - again.mean())
     return float(np.mean(falls))
+
+
+def _df(pair: Nested) -> float:
+    return float(min(pair.df, 10**100))
 
 
 def _cells(pair: Nested) -> int:

@@ -167,7 +167,7 @@ def bootstrap(
     intervals = limits(
         term_values(solution)[0],
         bias.bias,
-        replicates.var(axis=0, ddof=1) * (1 + 1 / units.freedom),
+        replicates.var(axis=0, ddof=1) * (1 + 1 / units.freedom) * design.shortfall,
         bias.effect / (2 * sample.store.total * NATS_PER_BIT),
         confidence,
         1 / (1 / units.freedom + 1 / (n_resamples - 1)),

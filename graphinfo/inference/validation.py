@@ -11,6 +11,7 @@ import pandas as pd
 from ..base.parallel import spread
 from ..base.report import Report, Reported
 from ..base.text import fixed, plural
+from ..data.dependence import autocorrelation_times
 from ..data.distribution import Distribution
 from ..data.encoding import dense
 from ..data.tables import NATS_PER_BIT
@@ -117,7 +118,7 @@ def cross_validate(
         independent, and counts, are dealt at random.
     pseudocount : imaginary samples spread evenly over the joint cells of the training data
         They keep the score finite on unseen patterns. By default, half a sample for each cell of
-        the largest matched marginal, and at most √n.
+        the largest matched marginal, times the median autocorrelation time, and at most √n.
     rng : seed or numpy Generator.
     n_jobs : workers for the folds, as in joblib. The result does not depend on it.
 
@@ -137,7 +138,8 @@ def cross_validate(
         raise ValueError("pseudocount must be above 0, or an unseen pattern would score −∞.")
     generator = np.random.default_rng(rng)
     tasks = [(split, generator.spawn(1)[0]) for split in split_folds(sample, folds, generator)]
-    scorer = _Scorer(chosen, order, pseudocount, method, budget)
+    time = 1.0 if pseudocount else float(np.median(autocorrelation_times(sample)))
+    scorer = _Scorer(chosen, order, pseudocount, time, method, budget)
     found = spread(_Scorer.score, scorer, tasks, n_jobs=n_jobs, description="Folds")
     scores, training, sizes = np.array([fold[:3] for fold in found]).T
     note = f"{plural(len(tasks), 'fold')} of {sample.describe_sample()}"
@@ -153,6 +155,7 @@ class _Scorer:
     graph: Any
     order: Order | None
     pseudocount: float | None
+    time: float
     method: str
     budget: Budget | None
 
@@ -166,7 +169,9 @@ class _Scorer:
             raise TypeError("The function passed as the graph must return a graph, not None.")
         source, family = prepare(training, graph, self.order)
         plan = make_plan(family, source.sizes, self.method, budget=self.budget)
-        pseudocount = self.pseudocount or _default_pseudocount(plan, training.store.total)
+        pseudocount = self.pseudocount or _default_pseudocount(
+            plan, training.store.total, self.time
+        )
         source = Source(source.data, source.variables, source.available, pseudocount)
         solution = solve(plan, source, rng, 1)
         held_out = test.select(source.variables)
@@ -183,10 +188,10 @@ class _Scorer:
         return gain / NATS_PER_BIT, float(solution.total[0]), rows.total, graph
 
 
-def _default_pseudocount(plan: Plan, n: float) -> float:
+def _default_pseudocount(plan: Plan, n: float, time: float) -> float:
     largest = max(
         math.prod(route.sizes[place] for place in scope)
         for route, _, _ in plan.batches
         for scope in route.marginals
     )
-    return min(largest, 2 * math.sqrt(n)) / 2
+    return min(min(largest, n) * time / 2, math.sqrt(n))
