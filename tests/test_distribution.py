@@ -32,6 +32,7 @@ def tally(samples, sizes, mass=None):
         np.ma.masked_array,
         sparse.csr_matrix,
         sparse.coo_array,
+        sparse.dok_array,
         lambda x: sparse.csc_array(2 * x - 1),
         lambda x: sparse.csc_array(x + 1),
         lambda x: sparse.csr_array(x.astype(bool)),
@@ -139,6 +140,10 @@ def test_missing_values_count_only_in_the_variables_analysed():
         from_samples(GAPS).entropy()
 
 
+def test_a_cross_tabulation_keeps_its_labels():
+    assert from_table(pd.crosstab(GAPS["b"], GAPS["c"])).states == {"b": ("x", "y"), "c": (0, 1)}
+
+
 COUNTS = gi.datasets.autoworkers().to_frame()
 
 
@@ -168,6 +173,13 @@ COUNTS = gi.datasets.autoworkers().to_frame()
         (lambda: from_samples(BITS).select(["1"]), "did you mean 1, of type int"),
         (lambda: gi.datasets.autoworkers().select(["smok"]), "did you mean 'smoke'"),
         (lambda: from_samples("data.csv"), "gi.read"),
+        (lambda: from_samples([[0, 1], [1]]), "one length"),
+        (lambda: from_samples(np.array([[0.2, 0.3], [0.1, 0.4]])), "from_table"),
+        (lambda: from_samples(np.broadcast_to(0, (10**6, 10**5))), "limit"),
+        (lambda: from_samples(sparse.csc_array((10**9, 3))), "limit"),
+        (lambda: from_samples(GAPS, counts=pd.Series([1, 2, 3, 4])[::-1]), "index"),
+        (lambda: from_table(GAPS.value_counts()), "one row a cell"),
+        (lambda: from_table(pd.crosstab(GAPS["a"], GAPS["c"], margins=True)), "totals"),
     ],
 )
 def test_bad_input_names_its_cause(make, message):

@@ -84,6 +84,8 @@ def test_a_unit_that_was_silent_cannot_fire():
     model = gi.maxent(np.array([[0, 0, 0], [1, 1, 0]]), [(2, 0)])
     assert model.log_prob([[1, 1, 0], [1, 1, 1]]).tolist() == [np.log(0.5), -np.inf]
     assert model.marginal([2, 0]).to_table().tolist() == [[0.5, 0.5]]
+    with pytest.raises(ValueError, match="states of 0: -1"):
+        model.log_prob([[-1, 1, 0]])
     with pytest.raises(ValueError, match="probability zero"):
         gi.maxent(from_table(np.eye(2)[:, :, None] * [1, 1])).conditional(2, {0: 0, 1: 1})
 

@@ -101,6 +101,7 @@ class Distribution(Reported):
         if not chosen:
             raise ValueError("No columns are left to be variables.")
         columns = inputs.take_columns(samples, _positions(chosen, names))
+        inputs.check_size(columns)
         encoded = encode(columns)
         if encoded.has_gaps and missing == "state":
             encoded = with_missing_state(encoded)
@@ -129,7 +130,7 @@ class Distribution(Reported):
         states: Mapping[Hashable, Sequence[Hashable]] | Sequence[Sequence[Hashable]] | None = None,
         n: float | None = None,
     ) -> "Distribution":
-        """From a table of counts or probabilities, one axis a variable.
+        """From a table of counts or probabilities, one axis a variable, or from `pd.crosstab`.
 
         Whole numbers are counts. Any other table has no sample size unless `n` gives one.
 
@@ -141,7 +142,11 @@ class Distribution(Reported):
         masses = inputs.as_masses(table, "The table's cells")
         if not masses.ndim:
             raise ValueError("A table needs one axis a variable, not a single number.")
-        names = inputs.axis_names(variables, masses.ndim, "axis")
+        own_names, own_states = inputs.table_labels(table)
+        names = inputs.axis_names(
+            own_names if variables is None else variables, masses.ndim, "axis"
+        )
+        states = own_states if states is None else states
         labels = dict(zip(names, inputs.table_states(states, names, masses.shape), strict=True))
         if n is not None and not (isinstance(n, numbers.Real) and 1 <= n < math.inf):
             raise ValueError(f"n must be a sample size of at least 1, not {n!r}.")

@@ -2,21 +2,26 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..base.errors import check_known
+from ..base.errors import TooLargeError, check_known
 from ..base.text import listing, plural
 from .encoding import States
+
+MOST_SAMPLES, MOST_DENSE_VALUES = 200_000_000, 1 << 32
 
 
 def as_names(names: Iterable[Hashable], what: str = "variables") -> tuple[Hashable, ...]:
     """Names as a tuple with no repeats."""
     if isinstance(names, str | bytes) or not isinstance(names, Iterable):
         raise TypeError(f"{what} must be a list of names, such as [{names!r}].")
+    if isinstance(names, set | frozenset):  # its own order follows the hash seed
+        names = sorted(names, key=repr)
     result = tuple(names.tolist() if isinstance(names, np.ndarray | pd.Index) else names)
     if len(set(result)) < len(result):
         repeated = [repr(name) for name, times in Counter(result).items() if times > 1]
@@ -26,15 +31,20 @@ def as_names(names: Iterable[Hashable], what: str = "variables") -> tuple[Hashab
 
 def as_samples(samples: Any) -> Any:
     """A DataFrame, a plain 2-D array or a sparse matrix, with at least one row and one column."""
-    if isinstance(samples, np.ma.MaskedArray | Mapping | list | tuple):
+    if isinstance(samples, list | tuple):
+        lengths = {len(row) for row in samples if isinstance(row, list | tuple | np.ndarray)}
+        if len(lengths) > 1:
+            raise ValueError(f"Rows must be of one length, not of {listing(sorted(lengths))}.")
+    is_ready = isinstance(samples, pd.DataFrame) or sparse.issparse(samples)
+    if isinstance(samples, np.ma.MaskedArray | Mapping | list | tuple) and not is_ready:
         samples = pd.DataFrame(samples)
     elif isinstance(samples, np.ndarray):
         samples = pd.DataFrame(samples) if samples.dtype.names else np.asarray(samples)
-    elif not (isinstance(samples, pd.DataFrame) or sparse.issparse(samples)):
-        hint = " To read a file, use gi.read(path)." if isinstance(samples, str) else ""
+    elif not is_ready:
+        hint = " To read a file, use gi.read(path)." if isinstance(samples, str | PathLike) else ""
         raise TypeError(
-            "The data must be a Distribution, a DataFrame, or a 2-D array or sparse matrix of "
-            f"samples × variables, not {type(samples).__name__}.{hint}"
+            "Samples must be a DataFrame, or a 2-D array or sparse matrix of samples × variables, "
+            f"not {type(samples).__name__}.{hint}"
         )
     if samples.ndim != 2:
         raise ValueError(
@@ -44,6 +54,17 @@ def as_samples(samples: Any) -> Any:
     if 0 in samples.shape:
         raise ValueError(f"The data have no {'columns' if samples.shape[0] else 'rows'}.")
     return samples
+
+
+def check_size(samples: Any) -> None:
+    n_rows, n_columns = samples.shape
+    if n_rows > MOST_SAMPLES or (
+        n_rows * n_columns > MOST_DENSE_VALUES and not sparse.issparse(samples)
+    ):
+        raise TooLargeError(
+            f"The samples are {n_rows:,} × {n_columns:,}. The limit is {MOST_SAMPLES:,} rows, and "
+            f"{MOST_DENSE_VALUES:,} values unless they are in a sparse matrix."
+        )
 
 
 def column_names(samples: Any, variables: Iterable[Hashable] | None) -> tuple[Hashable, ...]:
@@ -76,11 +97,17 @@ def per_row(keyword: str, given: Any, samples: Any, names: Sequence[Hashable]) -
         check_known([given], names, f"the data, for {keyword}=")
         column = take_columns(samples, [names.index(given)])
         return np.array(column.toarray() if sparse.issparse(column) else column)[:, 0]
+    is_labelled = isinstance(given, pd.Series) and isinstance(samples, pd.DataFrame)
     values = np.array(given)
     if values.shape != samples.shape[:1]:
         raise ValueError(
             f"{keyword} must name a column or hold one value for each of the "
             f"{samples.shape[0]:,} rows, but its shape is {values.shape}."
+        )
+    if is_labelled and not given.index.equals(samples.index):
+        raise ValueError(
+            f"The index of {keyword} is not the samples'. Reindex it, or pass {keyword}.to_numpy() "
+            "to match rows by position."
         )
     return values
 
@@ -115,6 +142,22 @@ def as_masses(values: Any, what: str) -> np.ndarray:
 
 def is_whole(masses: np.ndarray) -> bool:
     return bool((masses == np.floor(masses)).all() and masses.max() < 2**63)
+
+
+def table_labels(table: Any) -> tuple[Any, Any]:
+    """The variables and states that a pandas cross-tabulation carries; None where it has none."""
+    if not isinstance(table, pd.Series | pd.DataFrame):
+        return None, None
+    names = [axis.name for axis in table.axes]
+    is_long = any(axis.nlevels > 1 for axis in table.axes) or (table.ndim == 2 and "count" in table)
+    if is_long:
+        raise ValueError(
+            "from_table takes one axis a variable. For one row a cell, use "
+            "gi.Distribution.from_samples(frame, counts='count'), after .reset_index() if need be."
+        )
+    if table.size > 1 and all(str(axis[-1]).casefold() in ("all", "total") for axis in table.axes):
+        raise ValueError("The table's last row and column look like totals. Leave them out.")
+    return (None if None in names else names), table.axes
 
 
 def table_states(states: Any, names: Sequence[Hashable], shape: Sequence[int]) -> list[States]:

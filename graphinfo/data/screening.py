@@ -43,7 +43,8 @@ def check_discrete(
         if any(isinstance(level, float) for level in levels):
             if any(level in (math.inf, -math.inf) for level in levels):
                 raise ValueError(f"Column {name!r} holds infinity. Recode it, or set it to NaN.")
-            if len(levels) > _MOST_FRACTIONAL_LEVELS or (len(levels) > 4 and rarely_repeats):
+            is_many = len(levels) > _MOST_FRACTIONAL_LEVELS or (len(levels) > 4 and rarely_repeats)
+            if is_many or len(levels) == n_samples:
                 continuous.append(described)
         elif len(levels) > _MOST_WHOLE_LEVELS or (len(levels) > 16 and rarely_repeats):
             identifiers.append(described)
@@ -51,7 +52,8 @@ def check_discrete(
     if continuous:
         raise ValueError(
             f"These columns look continuous: {listing(continuous, 5)}. "
-            f"Discretise them (gi.discretise) or leave them out. {way_out}"
+            f"Discretise them (gi.discretise) or leave them out. {way_out} "
+            "For a table of probabilities, use gi.Distribution.from_table."
         )
     if identifiers:
         raise ValueError(

@@ -123,8 +123,8 @@ class Model(Reported):
             levels = [*encoded.states[row], MISSING_STATE]
             recoded = np.array([known.get(level, -1) for level in levels])[found[row]]
             unknown = {levels[code] for code in np.unique(found[row][recoded < 0])}
-            # A number that the data never showed has probability zero; anything else is a slip.
-            if not all(isinstance(level, int) for level in (*unknown, *states)):
+            # A count that the data never showed has probability zero; anything else is a slip.
+            if not all(isinstance(level, int) and level >= 0 for level in (*unknown, *states)):
                 check_known(sorted(unknown, key=str), known, f"the states of {name!r}")
             possible &= recoded >= 0
             codes[row] = np.maximum(recoded, 0)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -75,6 +76,8 @@ def prepare(
     data: Any, graph: "GraphLike | None", order: Order | None, pseudocount: float = 0.0
 ) -> tuple[Source, Family]:
     """Read a user's `data`, `graph` and `order`. Both results list variables as the data do."""
+    if isinstance(data, nx.Graph):
+        raise TypeError("The data come first, and the graph second.")
     family = None if graph is None else as_family(graph, order)
     source = as_source(data, None if family is None else family.variables, pseudocount)
     if family is None:
