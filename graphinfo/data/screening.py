@@ -50,10 +50,11 @@ def check_discrete(
             identifiers.append(described)
     way_out = "If they are discrete, pass them as DataFrame columns of dtype 'category'."
     if continuous:
+        if n_samples <= 16:
+            way_out += " For a table of probabilities, use Distribution.from_table."
         raise ValueError(
             f"These columns look continuous: {listing(continuous, 5)}. "
-            f"Discretise them (gi.discretise) or leave them out. {way_out} "
-            "For a table of probabilities, use gi.Distribution.from_table."
+            f"Discretise them (gi.discretise) or leave them out. {way_out}"
         )
     if identifiers:
         raise ValueError(
