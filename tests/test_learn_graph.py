@@ -30,9 +30,10 @@ def test_independent_units_give_no_edge(kind):
     assert list(graphs[0]) == list(range(200))
 
 
-def test_declaring_rows_independent_drops_the_allowance():
+def test_the_allowance_for_serial_dependence_can_be_dropped():
     held = independent_units("held", np.random.default_rng(0), units=40)
     assert gi.learn_graph(gi.Distribution.from_samples(held, rows="independent")).edges
+    assert gi.learn_graph(held, serial=False).edges
 
 
 def test_alpha_is_the_chance_of_any_edge():

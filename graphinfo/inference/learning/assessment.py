@@ -124,7 +124,7 @@ def assess_learning(
         so a true but weak one recurs seldom.
     rng : seed or numpy Generator.
     n_jobs : workers, as in joblib. The result does not depend on it.
-    **settings : `max_atom_size`, `order`, `alpha`, `require` and `forbid`, for `learn_graph`.
+    **settings : the keywords of `learn_graph`, such as `max_atom_size`, `order` and `alpha`.
 
     Examples
     --------

@@ -60,7 +60,9 @@ class Evidence:
         return np.array([[_critical_value(self.level, a * b) for b in each] for a in each]), kinds
 
 
-def evidence_for(data: Distribution, pairs: Pairs, alpha: float, n_tests: int) -> Evidence:
+def evidence_for(
+    data: Distribution, pairs: Pairs, alpha: float, n_tests: int, serial: bool = True
+) -> Evidence:
     """Bonferroni's bound over `n_tests`. Exact probabilities hold no chance to allow for."""
     shares, first = pairs.means[1:], pairs.reference_shares
     occurs, first_occurs = shares > 0, first > 1e-12
@@ -73,7 +75,7 @@ def evidence_for(data: Distribution, pairs: Pairs, alpha: float, n_tests: int) -
     size, mass = float(data.n), data.store.rows.mass if data.kind == "weights" else None
     if mass is not None:
         size = float(mass.sum() ** 2 / (mass @ mass))  # Kish's effective sample size
-    noise = autocorrelation_times(data) / (2 * size)
+    noise = (autocorrelation_times(data) if serial else np.ones(len(states))) / (2 * size)
     return Evidence(alpha / max(n_tests, 1), states - 1, noise, rarity)
 
 

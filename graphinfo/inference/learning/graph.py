@@ -7,7 +7,7 @@ from typing import Any
 
 import networkx as nx
 
-from ...base.errors import TooLargeError, check_integer, check_known
+from ...base.errors import TooLargeError, check_choice, check_integer, check_known
 from ...base.text import braces, plural
 from ...data.distribution import Distribution
 from ...data.pairs import count_pairs
@@ -36,6 +36,7 @@ def learn_graph(
     max_atom_size: int | None = 6,
     order: Order = 2,
     alpha: float = 0.05,
+    serial: bool = True,
     require: Edges = (),
     forbid: Edges = (),
     rng: Any = None,
@@ -58,9 +59,11 @@ def learn_graph(
     order : int or "all"
         The largest interaction. Above 2, cliques are glued along faces.
     alpha : float
-        The chance of any edge among independent variables, allowing for the number of candidates
-        and, approximately, for serial dependence, unless the data declare `rows="independent"`.
+        The chance of any edge among independent variables, allowing for the number of candidates.
         1 keeps every edge that adds information. The cap or a hidden unit can still induce an edge.
+    serial : bool
+        Whether `alpha` allows, approximately, for dependence between rows. False counts each row as
+        a sample: in a series, `alpha` is then a dial to set by held-out information, and no bound.
     require, forbid : pairs of variables, or an nx.Graph
     rng : seed or numpy Generator
         The search draws no random numbers, so every seed gives the same graph.
@@ -82,6 +85,7 @@ def learn_graph(
     cap = math.inf if max_atom_size is None else check_integer("max_atom_size", max_atom_size, 2)
     if isinstance(alpha, bool) or not (isinstance(alpha, numbers.Real) and 0 < alpha <= 1):
         raise ValueError(f"alpha must be above 0 and at most 1, not {alpha!r}.")
+    check_choice("serial", serial, (True, False))
     if not (isinstance(order, str) and order == "all"):
         order = check_integer("order", order, 2)
     data = _as_distribution(data)
@@ -92,13 +96,14 @@ def learn_graph(
     top = max(int(min(count if order == "all" else order, cap)), 2)
     n_tests = sum(math.comb(count, size) for size in (2, *set_sizes(count, top)))
     pairs = count_pairs(data.store.rows)
-    evidence = evidence_for(data, pairs, float(alpha), n_tests)
+    evidence = evidence_for(data, pairs, float(alpha), n_tests, serial)
     rules = _partners(required, count), _partners(forbidden, count)
     edges, capped = _search(Problem(data, pairs, evidence, top, *rules), required, cap)
 
     learned = {
         "max_atom_size": None if max_atom_size is None else int(max_atom_size),
         "alpha": float(alpha),
+        "serial": bool(serial),
         "capped": capped,
         "n": data.n,
         "required": len(required),
