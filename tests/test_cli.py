@@ -131,6 +131,12 @@ def test_messages_name_options_that_work(run, text, options, message, way_out):
         ("analyse table.csv --graph smoke-phys --drop phys", 1, "leaves out"),
         ("analyse table.csv --graph smoke-phys --order 0", 1, "order"),
         ("analyse table.csv --graph smoke-phys --alpha 0.1", 1, "--alpha"),
+        ("analyse table.csv --resamples 200", 1, "--folds"),
+        ("analyse table.csv --graph complete --pseudocount 1 --resamples 99", 1, "pseudocount"),
+        ("analyse table.csv --graph complete --resamples 3", 1, "at least 10"),
+        ("analyse table.csv --graph complete --confidence 95", 1, "confidence"),
+        ("analyse table.csv --max-atom-size 1", 1, "at least 2"),
+        ("analyse table.csv --positions table.csv", 1, "--figure"),
         ("analyse table.csv --stop 5", 1, "--bin-width"),
         ("analyse table.csv --graph complete --output r.docx", 1, ".json"),
         ("analyse table.csv --graph complete --figure r.jpg", 1, ".pdf"),
@@ -171,3 +177,83 @@ def test_saved_files_record_the_options(run):
     assert printed["settings"]["drop"] == ["family"]
     assert nx.read_graphml("g.graphml").number_of_edges() == 10
     assert run("analyse table.csv --graph g.graphml --json")["value"] == printed["value"]
+
+
+def test_error_bars_are_the_librarys(run):
+    star = [("smoke", "phys", "protein"), ("smoke", "phys", "systol"), ("smoke", "phys", "mental")]
+    edges = " ".join(f"{a}-{b}-{c}-{a}" for a, b, c in star)
+    line = f"analyse table.csv --graph '{edges}' --confidence 0.9 --resamples 200 --seed 3"
+    graph = gi.read_graph(edges)
+    data = gi.datasets.autoworkers().select(list(graph))
+    found = gi.bootstrap(data, graph, confidence=0.9, n_resamples=200, rng=3)
+    saved = run(f"{line} --folds 4 --json -o r.csv")
+    assert (saved["low"], saved["high"]) == pytest.approx((found.low, found.high), abs=0.01)
+    assert saved["low"] < saved["corrected"] == pytest.approx(found.estimate)
+    assert saved["held_out"] == pytest.approx(saved["corrected"], abs=0.02)
+    assert saved["separators"][0]["links"] == 2
+    assert all(t["low"] < t["corrected"] < t["high"] for t in saved["atoms"] + saved["separators"])
+    assert pd.read_csv("r.csv")["high"][0] == pytest.approx(saved["high"])
+    assert f"90% interval: {saved['low']:.6f} to {saved['high']:.6f} bits" in run(line)
+
+
+def test_sorted_rows_still_get_their_value(run):
+    Path("sorted.csv").write_text("a,b\n" + "0,0\n" * 200 + "0,1\n" * 50 + "1,1\n" * 200)
+    report = run("analyse sorted.csv --graph a-b")
+    assert "No intervals" in report
+    assert "--rows independent" in report
+    assert "95% interval" in run("analyse sorted.csv --graph a-b --rows independent")
+
+
+def test_with_no_graph_one_is_learned_saved_and_drawn(run):
+    expected = gi.learn_graph(gi.datasets.autoworkers(), max_atom_size=3)
+    report = run("analyse table.csv --max-atom-size 3 -o g.graphml --figure g.svg")
+    assert f"Learned {expected.number_of_edges()} edges" in report
+    assert "Held out" in report
+    assert "gi." not in report
+    assert "<svg" in Path("g.svg").read_text(encoding="utf-8")
+    saved = gi.read_graph("g.graphml")
+    assert nx.utils.edges_equal(saved.edges, expected.edges)
+    assert saved.graph["learned"] == expected.graph["learned"]
+
+
+def test_a_learned_graph_gets_intervals_only_on_new_data(run):
+    learned = run("analyse table.csv --max-atom-size none --folds 0 -o g.graphml --json")
+    again = run("analyse table.csv --graph g.graphml --json")
+    assert again["value"] == pytest.approx(learned["value"])
+    assert not {"low", "held_out"} & {*learned, *again}
+    assert "--new-data" in run("analyse table.csv --graph g.graphml --folds 5", 1)
+    assert "low" in run("analyse table.csv --graph g.graphml --new-data --json")
+
+
+def test_probabilities(run):
+    gi.examples.gate("xor").to_frame().to_csv("xor.csv", index=False)
+    saved = run("analyse xor.csv --graph complete --order 3 --json")
+    assert (saved["value"], saved["n"], saved["chance"]) == (pytest.approx(1), None, None)
+    assert "1.0000000000 bits" in run("analyse xor.csv --order 3")
+
+
+def test_positions(run):
+    Path("at.csv").write_text("name,x,y\nphys,1,0\nsmoke,0,0\nmental,0,1\n")
+    line = "analyse table.csv --positions at.csv --figure f.pdf --style column --resamples 0"
+    assert "'family'" in run(f"{line} --graph smoke-family", 1)
+    run(f"{line} --graph smoke-phys-mental")
+    assert Path("f.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_method_and_the_device_reach_the_solver(run, monkeypatch):
+    seen = {}
+
+    def solve(data, graph, **options):
+        seen.update(options)
+        return gi.connected_information(data, graph)
+
+    monkeypatch.setattr("graphinfo.cli.findings.connected_information", solve)
+    run("analyse table.csv --graph complete --method exact --device cuda --budget 9 --resamples 0")
+    assert (seen["method"], seen["device"], seen["budget"].seconds) == ("exact", "cuda", 9)
+
+
+def test_figures(run, monkeypatch):
+    monkeypatch.setitem(gi.plot.save.__kwdefaults__, "dpi", 30)
+    printed = run("figures out/paper").split()
+    expected = {f"figure{n}.{kind}" for n in range(1, 5) for kind in ("pdf", "svg", "png")}
+    assert {Path(name).name for name in printed} == set(os.listdir("out/paper")) >= expected

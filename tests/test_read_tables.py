@@ -173,6 +173,14 @@ def test_counts_are_recognised_on_the_whole_table(reading, name):
     assert data.notes == (f"Took column {name!r} as counts.", "Read 1 of 2 variables.")
 
 
+def test_probabilities_have_no_sample_size(reading):
+    text = "a,b,Probability\n0,0,0.5\n1,1,0.25\n1,0,0.25\n"
+    for data in reading(text), reading(text.replace("Probability", "p"), probabilities="p"):
+        assert (data.n, data.variables, data.entropy()) == (None, ("a", "b"), pytest.approx(1.5))
+    with pytest.raises(ValueError, match="only one of counts= and probabilities="):
+        reading(text, counts="a", probabilities="b")
+
+
 def test_counts_can_be_named_or_denied(reading):
     assert reading(COUNTS + "y,y,2\n", counts="count").n == 44
     assert reading(COUNTS, counts=False).variables == ("a", "b", "count")

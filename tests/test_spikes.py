@@ -65,6 +65,7 @@ def test_files(tmp_path):
 def test_silent_units_are_kept():
     assert fired(bin_spikes({"a": [0.5], "b": []}, 1, start=0, stop=2)) == {"a": [0], "b": []}
     assert fired(bin_spikes(TABLE, 0.1, start=0, stop=1, units=[5, "1"])) == {5: [], 1: [0, 6]}
+    assert "Kept 1 silent unit." in bin_spikes(TABLE, 0.1, start=0, stop=1, units=[5, 1]).notes
 
 
 def test_epochs_and_trials_become_groups():

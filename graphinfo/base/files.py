@@ -79,4 +79,6 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise ImportError(f"This needs {module}: pip install 'graphinfo[{extra}]'") from None
+        raise ImportError(
+            f'This needs {module}. In graphinfo\'s folder, run pip install ".[{extra}]".'
+        ) from None

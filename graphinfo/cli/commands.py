@@ -9,12 +9,10 @@ from .. import datasets
 from ..base.files import staged
 from ..data.distribution import Distribution
 from ..information import export
-from ..information.analysis import connected_information
-from ..information.planning import Budget
 from .arguments import given, refuse
-from .inputs import read_inputs, read_positions
+from .findings import find
+from .inputs import COMPLETE, read_inputs, read_positions
 from .outputs import check_outputs, write_outputs
-from .wording import for_the_shell
 
 _DEMO_EDGES = [
     *(("smoke", other) for other in ("phys", "systol", "protein")),
@@ -27,7 +25,7 @@ on the graph {edges}.
 {report}
 
 For your own data: graphinfo analyse FILE --graph "a-b b-c", or no --graph to learn one."""
-_NOT_SETTINGS = ("command", "json", "output", "figure", "style", "positions", "jobs", "order")
+_NOT_SETTINGS = ("command", "json", "output", "figure", "style", "positions", "jobs")
 
 
 def demo(options: Namespace) -> str:
@@ -41,8 +39,12 @@ def analyse(options: Namespace) -> str:
     check_outputs(options)
     if options.graph is not None:
         refuse(options, ("max_atom_size", "alpha"), "is for learning a graph: leave out --graph")
-    if not options.figure:
-        refuse(options, ("positions",), "is for drawing, and needs --figure")
+    elif options.resamples != 0:
+        refuse(
+            options, ("resamples", "confidence"), "needs --graph. For a learned one, use --folds"
+        )
+    if options.graph in (None, COMPLETE):
+        refuse(options, ("new_data",), "is for a saved graph, and needs --graph FILE")
     return _run(*read_inputs(options), options)
 
 
@@ -57,17 +59,15 @@ def _run(data: Distribution, graph: nx.Graph | None, options: Namespace) -> str:
     pos = None
     if options.positions:
         pos = read_positions(options.positions, list(data.variables if graph is None else graph))
-    solving = given(options, "order", "method", "device", "pseudocount")
-    if given(options, "budget"):
-        solving["budget"] = Budget(seconds=options.budget)
-    result = connected_information(data, graph, rng=options.seed, n_jobs=options.jobs, **solving)
+    findings = find(data, graph, options, learn=graph is None and options.graph != COMPLETE)
     record: export.Record = {}
     if options.json or options.output:
-        record = export.record(result)
+        record = findings.record()
         settings = given(options, *(key for key in vars(options) if key not in _NOT_SETTINGS))
-        record["settings"] |= export.plain(settings)
-    write_outputs(options, record, result, pos)
-    return export.as_json(record).rstrip() if options.json else for_the_shell(str(result))
+        record["settings"] = export.plain(settings) | record["settings"]
+    text = export.as_json(record).rstrip() if options.json else findings.text()
+    write_outputs(options, record, findings.intervals or findings.result, pos)
+    return text
 
 
 COMMANDS: dict[str, Callable[[Namespace], str]] = {

@@ -21,7 +21,7 @@ from ..structure.reading import read_graph
 from .arguments import given, refuse
 
 COMPLETE = "complete"
-_OF_TABLES = ("counts", "weights", "groups", "missing", "na_values", "case")
+_OF_TABLES = ("counts", "weights", "probabilities", "groups", "missing", "na_values", "case")
 _OF_SPIKES = ("start", "stop", "max_count", "columns")
 
 
@@ -72,6 +72,8 @@ def _read_graph(options: Namespace, variables: Sequence[Hashable]) -> nx.Graph |
         # --encoding and --sep describe the data, so they are no way out here.
         cause = str(error).replace("Name its encoding, such as", "\0").partition("\0")
         raise ValueError(f"In --graph: {cause[0]}{'Save it as UTF-8.' * bool(cause[1])}") from None
+    if options.new_data:
+        graph.graph.pop("learned", None)
     if outside := set(graph) - set(_chosen(options, variables)):
         first = next(node for node in graph if node in outside)
         raise ValueError(f"The graph holds {first!r}, which --variables or --drop leaves out.")

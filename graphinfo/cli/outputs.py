@@ -9,10 +9,13 @@ from typing import Any
 
 from ..base.files import staged
 from ..information import export
+from .arguments import refuse
 
 
 def check_outputs(options: Namespace) -> None:
     """Refuse before the work, not after it."""
+    if not options.figure:
+        refuse(options, ("positions",), "is for drawing, and needs --figure")
     files = list(options.output)
     for file in files:
         export.check_format(file)
@@ -43,8 +46,11 @@ def write_outputs(
         for file in options.output:
             export.write(record, drafts.enter_context(staged(file)))
         if options.figure:
+            import matplotlib.pyplot as plt
+
             from .. import plot
 
             figure = plot.figure(drawn, pos=pos, style=options.style)
+            drafts.callback(plt.close, figure)
             for file in options.figure:
                 plot.save(figure, drafts.enter_context(staged(file)))

@@ -5,7 +5,7 @@ import re
 
 _FLAGS = {"width": "bin-width", "n_jobs": "jobs", "rng": "seed", "n_resamples": "resamples"}
 _KEYWORDS = (
-    "variables|drop|counts|weights|groups|rows|missing|na_values|case|header|skip|sep|decimal|"
+    "variables|drop|counts|weights|probabilities|groups|rows|missing|na_values|case|header|skip|sep|decimal|"
     "encoding|key|unit_axis|trial_axis|start|stop|max_count|columns|z|quantiles|order|method|"
     "device|pseudocount|max_atom_size|alpha|confidence|" + "|".join(_FLAGS)
 )
@@ -19,8 +19,12 @@ _PHRASES = {
     r"(?<=[Ll]eave them out)": " (--drop)",
     r"pass them as DataFrame columns of dtype 'category'": "give --discrete",
     r"gi\.learn_graph finds one": "without --graph, one is learned",
+    r"Use gi\.cross_validate with the search itself; if": "If",
+    r"delete graph\.graph\['learned'\]": "save it and give it as --graph with --new-data",
+    r"a table of probabilities, use gi\.Distribution\.from_table": "shares, give --probabilities",
+    r" For a table with one axis a variable, use gi\.\S+": "",
+    r"gi\.cross_validate": "--folds",
     r"budget=gi\.Budget\(.*?\)": "--budget",
-    r"\.to_frame\(\) has them all": "--json and --output have them all",
 }
 
 

@@ -79,6 +79,8 @@ def bin_spikes(
     notes = [f"Binned {plural(len(bins), 'spike')} in {plural(shape[0], 'bin')} of {step:g}."]
     if n_outside := np.count_nonzero(np.bincount(taken, minlength=len(spikes.times)) == 0):
         notes.append(f"Left out {plural(int(n_outside), 'spike')} outside the bins.")
+    if n_silent := np.count_nonzero(np.diff(raster.indptr) == 0):
+        notes.append(f"Kept {plural(int(n_silent), 'silent unit')}.")
     if n_capped:
         notes.append(f"Capped {plural(n_capped, 'count')} at {max_count}.")
     return replace(data, notes=tuple(notes))

@@ -21,8 +21,9 @@ Record = dict[str, Any]
 
 FORMAT, FORMAT_VERSION = "graphinfo-result", 1
 _MARK_WITHIN = 2000  # bytes from the start of a file
+_FIELDS = ("value", "entropy", "monte_carlo_error", "chance", "corrected", "n", "deviance", "df")
 _NUMBERS = {"value": "bits", "monte_carlo_error": "s.e.", "chance": "chance"}
-_NUMBERS |= {"corrected": "corrected", "low": "low", "high": "high"}
+_NUMBERS |= {"corrected": "corrected", "low": "low", "high": "high", "held_out": "held out"}
 
 
 def save(result: Any, path: FilePath, *, overwrite: bool = False) -> Path:
@@ -74,18 +75,22 @@ def record(result: Any) -> Record:
             term["links"] = -row["factor"]
         else:
             term |= {"route": row["route"], "monte_carlo_error": row.get("monte_carlo_error", 0.0)}
-        terms[row["kind"]].append(term)
+        terms[row["kind"]].append(term | {name: row.get(name) for name in ("chance", "corrected")})
     settings = {"graphinfo": version(), "order": result.order}
     settings["pseudocount"] = result.solution.source.pseudocount
+    if result.learned:
+        settings["learned"] = True
     if result.order is None:
         everything = range(len(family.variables))
         settings["marginals"] = list(map(family.labels, family.marginals(everything)))
     saved = {"format": FORMAT, "format_version": FORMAT_VERSION, "unit": "bits"}
-    for name in ("value", "entropy", "monte_carlo_error", "residual", "n", "deviance", "df"):
-        saved[name] = getattr(result, name)
+    saved |= {name: getattr(result, name) for name in _FIELDS}
     saved |= {"atoms": terms["atom"], "separators": terms["separator"]}
     saved |= {"variables": family.variables, "edges": list(result.graph.edges)}
-    return plain(saved | {"settings": settings, "notes": getattr(result.data, "notes", ())})
+    notes = list(getattr(result.data, "notes", ()))
+    if result.n is not None and result.correction_reason:
+        notes.append(f"No correction for bias: {result.correction_reason}.")
+    return plain(saved | {"settings": settings, "notes": notes})
 
 
 def version() -> str:
@@ -202,6 +207,8 @@ def _as_graphml(saved: Record) -> str:
     graph.graph |= {"value": saved["value"], "atoms": _line(saved["atoms"])}
     if saved["settings"]["order"] is not None:
         graph.graph["order"] = saved["settings"]["order"]
+    if "learned" in saved["settings"]:  # so that it is never taken for a graph chosen beforehand
+        graph.graph["learned"] = _line(saved["settings"]["learned"])
     for number, atom in enumerate(saved["atoms"]):
         for name in atom["variables"]:
             graph.nodes[str(name)].setdefault("atoms", []).append(str(number))

@@ -1,5 +1,6 @@
 """Graphs from files and from one line of text."""
 
+import json
 import os
 import re
 from collections.abc import Hashable, Iterable
@@ -92,4 +93,7 @@ def _markup_paths(file: Path, graph: nx.Graph) -> Groups:
     graph.graph.update((k, v) for k, v in stored.graph.items() if not isinstance(v, dict))
     if isinstance(order := graph.graph.get("order"), str):
         graph.graph["order"] = as_name(order)
+    if isinstance(learned := graph.graph.get("learned"), str):
+        with parsing(file, "a learned graph"):
+            graph.graph["learned"] = json.loads(learned)
     return [[str(node)] for node in stored] + [[str(a), str(b)] for a, b in stored.edges()]

@@ -32,6 +32,7 @@ def read(
     drop: Iterable[Hashable] = (),
     counts: Any = None,
     weights: Any = None,
+    probabilities: Hashable = None,
     groups: Any = None,
     rows: str | None = None,
     missing: str = "raise",
@@ -58,6 +59,8 @@ def read(
     variables, drop : the columns to use, and to leave out. 1 and "1" name the same column.
     counts, weights, groups, rows, missing : as for `Distribution.from_samples`. A column named
         count or freq is the counts, if no two rows agree in all their other columns.
+    probabilities : the column of each row's share, where there is no sample size. One named
+        probability is recognised if it sums to 1.
     na_values : more values that mean missing, beside blanks, NA, NaN and ?.
     case : "merge" if Yes and yes are one answer, "keep" if they are two.
     transform : a function applied to the chosen columns, such as `gi.discretise`.
@@ -84,6 +87,7 @@ def read(
         drop=drop,
         counts=counts,
         weights=weights,
+        probabilities=probabilities,
         groups=groups,
         rows=rows,
         missing=missing,

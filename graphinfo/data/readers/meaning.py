@@ -19,6 +19,8 @@ from .answers import settled
 from .cells import COUNT_NAMES, check_numbers, has_numbers, locate, recode, value_of
 from .source import Source
 
+_MASSES = ("counts", "weights", "probabilities")
+
 
 def interpret(
     source: Source,
@@ -27,6 +29,7 @@ def interpret(
     drop: Iterable[Hashable] = (),
     counts: Any = None,
     weights: Any = None,
+    probabilities: Hashable = None,
     groups: Any = None,
     rows: str | None = None,
     missing: str = "raise",
@@ -38,16 +41,11 @@ def interpret(
     check_choice("case", case, (None, "merge", "keep"))
     inputs.as_samples(source.samples)
     names, notes = Names(source.names), list(source.notes)
-    roles = {"counts": counts, "weights": weights, "groups": groups}
-    named = {
-        role: names.find([given], f"the file, for {role}=")[0]
-        for role, given in roles.items()
-        if given is not False and inputs.names_column(given)
-    }
-    if counts is None and weights is None and (found := _count_column(source)) is not None:
-        named["counts"] = found
-        notes.append(f"Took column {found!r} as counts.")
+    roles = {"counts": counts, "weights": weights, "probabilities": probabilities, "groups": groups}
+    named = _role_columns(source, names, roles, notes)
     roles |= {role: _role_values(source, role, name) for role, name in named.items()}
+    if (shares := roles.pop("probabilities")) is not None:
+        roles["weights"] = shares
 
     chosen, n_available = _choose(names, variables, drop, list(named.values()))
     if len(chosen) < n_available:
@@ -68,7 +66,39 @@ def interpret(
     data = Distribution.from_samples(samples, variables=chosen, rows=rows, missing=missing, **roles)
     if transform is None:  # text is held as categories, which is no declaration that it is discrete
         check_discrete(data.variables, list(data.states.values()), data.n or 0, set())
-    return replace(data, notes=(*notes, *data.notes))
+    kind = data.kind if shares is None else "probabilities"
+    return replace(data, kind=kind, notes=(*notes, *data.notes))
+
+
+def _role_columns(
+    source: Source, names: Names, roles: dict[str, Any], notes: list[str]
+) -> dict[str, Hashable]:
+    """The columns that are not variables, by role: those named, or else the one that is plain."""
+    named = {
+        role: names.find([given], f"the file, for {role}=")[0]
+        for role, given in roles.items()
+        if given is not False and inputs.names_column(given)
+    }
+    masses = [
+        f"{role}=" for role in _MASSES if roles[role] is not None and roles[role] is not False
+    ]
+    if len(masses) > 1:
+        raise ValueError(f"Give only one of {' and '.join(masses)}.")
+    if masses or roles["counts"] is False:
+        return named
+    for role, find in (("probabilities", _probability_column), ("counts", _count_column)):
+        if (found := find(source)) is not None:
+            notes.append(f"Took column {found!r} as {role}.")
+            return named | {role: found}
+    return named
+
+
+def _probability_column(source: Source) -> Hashable | None:
+    spellings = {str(name).casefold(): name for name in source.names}
+    if (name := spellings.get("probability")) is None or spellings.keys() & COUNT_NAMES:
+        return None
+    column = source.samples[name]
+    return name if column.dtype.kind == "f" and abs(column.sum() - 1) < 0.01 else None
 
 
 def _choose(
@@ -127,7 +157,7 @@ def _role_values(source: Source, role: str, name: Hashable) -> np.ndarray:
         if role == "counts":
             bad, rule = bad | (values != np.floor(values)), "whole " + rule
     if bad.any():
-        advice = " For shares or sampling weights, use weights=." * (role == "counts")
+        advice = " Other masses are probabilities= or weights=." * (role == "counts")
         raise ValueError(
             f"The {role} must be {rule}, but column {name!r} has "
             f"{locate(column, column[bad])}.{advice}"
