@@ -127,7 +127,7 @@ def autocorrelation_times(data: Distribution) -> np.ndarray:
     order, step = time_order(data), _CHUNK // len(rows) + 1
     for start in range(0, len(times), step):
         part = slice(start, start + step)
-        codes = dense(rows.codes[part])[:, order]
+        codes = np.ascontiguousarray(dense(rows.codes[part])[:, order])
         times[part] = _series_times(codes, int(rows.sizes[part].max()))
         if data.rows is None and data.groups is None:
             for place in np.flatnonzero(times[part] > max(len(rows) / 100, 1)):

@@ -1,0 +1,142 @@
+"""The chance level and the corrected value."""
+
+import itertools
+import json
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.stats import hypergeom
+
+import graphinfo as gi
+from graphinfo.information import result as result_module
+from graphinfo.information import table_bias
+from graphinfo.information.bias import signed_marginals
+
+from . import oracle
+from . import simulations as sim
+
+samples = gi.Distribution.from_samples
+
+
+def drawn(n=600, seed=0):
+    return sim.draw(sim.figure_3(1.0), n, np.random.default_rng(seed))
+
+
+@pytest.mark.parametrize(("order", "parameters"), [(2, 2 + 3 + 6), (3, 2 + 3 + 6 + 6)])
+def test_ample_data_give_the_textbook_correction(order, parameters):
+    table = np.random.default_rng(0).integers(5000, 9000, (2, 3, 4))
+    result = gi.connected_information(gi.Distribution.from_table(table), order=order)
+    textbook = parameters / (2 * table.sum() * np.log(2))
+    assert result.chance == pytest.approx(textbook, rel=1e-3)
+    assert result.value - result.corrected == pytest.approx(textbook, rel=1e-3)
+
+
+@pytest.mark.parametrize("active", [5, 15, 40, 100])
+def test_chance_is_the_mean_over_permutations(active):
+    def table(both):
+        return np.array([[1000 - 2 * active + both, active - both], [active - both, both]])
+
+    mean = sum(
+        hypergeom.pmf(both, 1000, active, active)
+        * (2 * oracle.entropy(table(both).sum(axis=0)) - oracle.entropy(table(both)))
+        for both in range(active + 1)
+    )
+    result = gi.connected_information(gi.Distribution.from_table(table(2)))
+    assert result.chance == pytest.approx(mean, rel=0.1)
+
+
+@pytest.mark.parametrize("room", [1, 1 << 22])
+def test_a_pair_of_trials_gets_the_plain_jackknife(monkeypatch, room):
+    monkeypatch.setattr(table_bias, "MOST_CELLS", room)
+    rows, groups = drawn()[:, :2], np.arange(600) // 60
+    without = [gi.connected_information(rows[groups != group]).value for group in range(10)]
+    result = gi.connected_information(samples(rows, groups=groups))
+    assert result.corrected == pytest.approx(10 * result.value - 9 * np.mean(without), abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_signed_marginals_count_each_interaction_once(seed):
+    rng = np.random.default_rng(seed)
+    marginals = [
+        tuple(np.sort(rng.permutation(6)[: rng.integers(1, 5)]).tolist()) for _ in range(5)
+    ]
+    signs = signed_marginals(marginals)
+    for size in range(1, 7):
+        for subset in map(set, itertools.combinations(range(6), size)):
+            counted = sum(sign for scope, sign in signs.items() if subset.issubset(scope))
+            assert counted == any(map(subset.issubset, marginals))
+
+
+def test_terms_add_up_and_are_shown(tmp_path):
+    result = gi.connected_information(drawn(), sim.FIGURE_3)
+    assert "_bias" not in vars(result)
+    frame = result.to_frame()
+    assert frame["factor"] @ frame["corrected"] == pytest.approx(result.corrected)
+    assert frame["factor"] @ frame["chance"] == pytest.approx(result.chance)
+    assert list(result.corrected_atoms.values()) == frame["corrected"][:2].tolist()
+    assert list(result.chance_atoms) == list(result.atoms)
+    assert f"Corrected for bias: {result.corrected:.6f}" in repr(result)
+    assert json.loads(result.save(tmp_path / "a.json").read_text())["value"] == result.value
+
+
+def test_printing_leaves_slow_corrections_until_asked(monkeypatch):
+    monkeypatch.setattr(result_module, "_MOST_SECONDS_TO_PRINT", 0)
+    result = gi.connected_information(drawn())
+    assert "see .chance and .corrected" in repr(result)
+    assert f"{result.corrected:.6f}" in repr(result)
+
+
+def test_counts_samples_and_rescaled_weights_agree():
+    rows, weights = drawn(), np.random.default_rng(1).random(600)
+    patterns, counts = np.unique(rows, axis=0, return_counts=True)
+    for same in [
+        [samples(rows), samples(patterns, counts=counts), samples(rows, weights=np.full(600, 7))],
+        [samples(rows, weights=scale * weights) for scale in (1, 1e-6, 1e9)],
+    ]:
+        found = [gi.connected_information(data, sim.FIGURE_3) for data in same]
+        assert np.ptp([(each.chance, each.corrected) for each in found], axis=0).max() < 1e-9
+
+
+def test_repeating_rows_does_not_lower_the_chance_level():
+    once, tenfold = (gi.connected_information(drawn(2000).repeat(k, axis=0)) for k in (1, 10))
+    assert tenfold.chance == pytest.approx(once.chance, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("data", "graph", "options", "reason"),
+    [
+        (gi.Distribution.from_table(sim.figure_3(1.0)), None, {}, "no sample size"),
+        (drawn(), None, {"pseudocount": 1}, "pseudocount"),
+        (drawn(), nx.Graph(sim.FIGURE_3, learned={}), {}, "learned from data"),
+        (np.sort(drawn(), axis=0), None, {}, "rows='independent'"),
+    ],
+)
+def test_no_correction_comes_with_a_reason(data, graph, options, reason):
+    result = gi.connected_information(data, graph, **options)
+    assert (result.chance, result.corrected, result.corrected_atoms) == (None, None, None)
+    assert reason in result.correction_reason
+    assert "corrected" not in result.to_frame()
+    assert reason in repr(result)
+
+
+@pytest.mark.parametrize(("width", "n", "order"), [(14, 300, "all"), (30, 300, "all"), (8, 150, 4)])
+def test_sparse_data_get_no_number(width, n, order):
+    rows = np.random.default_rng(0).integers(2, size=(n, width))
+    result = gi.connected_information(rows, order=order)
+    assert result.corrected is None
+    assert "too sparse" in result.correction_reason
+    assert "too sparse" in repr(result)
+
+
+def test_the_spectrum_is_corrected_order_by_order():
+    data = gi.datasets.autoworkers()
+    frame = gi.spectrum(data, max_order=4)
+    totals = [gi.connected_information(data, order=order) for order in frame.index]
+    assert frame["corrected"].cumsum().tolist() == pytest.approx([t.corrected for t in totals])
+    assert frame["chance"].cumsum().tolist() == pytest.approx([t.chance for t in totals])
+    assert "chance" not in gi.spectrum(data, max_order=2, correct=False)
+    assert "chance" not in gi.spectrum(gi.Distribution.from_table(sim.figure_3(1.0)), max_order=2)
+    unknown = gi.spectrum(np.sort(drawn(), axis=0), max_order=2)
+    assert unknown["corrected"].isna().all()
+    assert "sorted" in unknown.attrs["correction_reason"]

@@ -1,0 +1,138 @@
+"""Intervals, for one data set and between two."""
+
+import joblib
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.stats import ncx2
+
+import graphinfo as gi
+from graphinfo.inference import resampling
+from graphinfo.inference.intervals import limits
+
+from . import simulations as sim
+
+samples = gi.Distribution.from_samples
+
+
+def drawn(n=1000, coupling=1.0, seed=0):
+    return sim.draw(sim.figure_3(coupling), n, np.random.default_rng(seed))
+
+
+@pytest.mark.parametrize("statistic", [30.0, 900.0, 20_000.0])
+def test_limits_invert_the_noncentral_chi_square(statistic):
+    one = np.ones(1)
+    ((estimate, low, high),) = limits(
+        statistic * one, 7 * one, (14 + 4 * statistic) * one, one, 0.9, 1e9
+    )
+    assert estimate == statistic - 7
+    assert ncx2.cdf(statistic, 7, [low, high]) == pytest.approx([0.95, 0.05], abs=2e-3)
+
+
+def test_the_result_agrees_with_the_analysis():
+    found = gi.bootstrap(drawn(), sim.FIGURE_3, rng=0)
+    result = gi.connected_information(drawn(), sim.FIGURE_3)
+    assert (found.value, found.estimate) == (result.value, pytest.approx(result.corrected))
+    assert found.replicates.shape == (1000, 4)
+    assert list(found.atoms) == list(result.atoms)
+    frame = found.to_frame()
+    assert frame["kind"].tolist() == ["total", "atom", "atom", "separator"]
+    assert ((frame["low"] < frame["estimate"]) & (frame["estimate"] < frame["high"])).all()
+    assert "95% interval" in repr(found)
+    narrow = gi.bootstrap(drawn(), sim.FIGURE_3, confidence=0.5, rng=0)
+    assert found.low < narrow.low < narrow.high < found.high
+
+
+def test_dependence_widens_the_interval_unless_declared_away():
+    def width(data):
+        found = gi.bootstrap(data, sim.FIGURE_3, n_resamples=300, rng=0)
+        return found.high - found.low
+
+    tenfold, plain = drawn().repeat(10, axis=0), width(drawn())
+    assert width(tenfold) == pytest.approx(plain, rel=0.25)
+    assert width(samples(tenfold, groups=np.arange(10_000) // 50)) == pytest.approx(plain, rel=0.25)
+    assert width(samples(tenfold, rows="independent")) == pytest.approx(plain / 10**0.5, rel=0.25)
+
+
+def test_many_distinct_rows_are_pooled_to_the_same_effect():
+    noise = np.random.default_rng(0).integers(2, size=(5000, 14))
+    graph = nx.compose(nx.empty_graph(20), sim.FIGURE_3)
+    wide = gi.bootstrap(np.hstack([drawn(5000), noise]), graph, rng=0)
+    tallied = gi.bootstrap(drawn(5000), sim.FIGURE_3, rng=0)
+    assert wide.high - wide.low == pytest.approx(tallied.high - tallied.low, rel=0.12)
+
+
+def test_a_resample_that_loses_a_state_is_kept():
+    rows = drawn(200)[:, :3]
+    rows[7, 0] = 2
+    found = gi.bootstrap(rows, rng=0)
+    assert np.isfinite(found.replicates).all()
+    assert found.n_resamples == 1000
+    assert found.low <= found.estimate < found.high
+
+
+def test_rescaled_weights_change_nothing():
+    weights = np.random.default_rng(0).random(1000) * (np.arange(1000) > 10)
+    one, other = (
+        gi.bootstrap(samples(drawn(), weights=scale * weights), n_resamples=50, rng=0)
+        for scale in (1, 1e6)
+    )
+    assert one.intervals == pytest.approx(other.intervals)
+
+
+def test_results_do_not_depend_on_workers(monkeypatch):
+    monkeypatch.setattr(resampling, "_MOST_ENTRIES", 2000)
+    with joblib.parallel_config(backend="threading"):
+        one, two = (gi.bootstrap(drawn(), n_resamples=60, rng=0, n_jobs=jobs) for jobs in (1, 2))
+    assert (one.replicates == two.replicates).all()
+
+
+def test_large_atoms_and_constant_data():
+    rows = np.random.default_rng(0).integers(2, size=(400, 14))
+    assert gi.bootstrap(rows, nx.cycle_graph(14), n_resamples=10, rng=0).low == 0
+    sparse = gi.bootstrap(rows, order="all", n_resamples=10, rng=0)
+    assert (np.isnan(sparse.estimate), sparse.low) == (True, 0)
+    assert "too sparse" in repr(sparse)
+    assert gi.bootstrap(0 * rows, rng=0).high == 0
+
+
+def test_a_learned_graph_is_disowned():
+    learned = nx.Graph(sim.FIGURE_3, learned={})
+    assert "NOT VALID" in repr(gi.bootstrap(drawn(), learned, n_resamples=10))
+    assert "NOT VALID" in repr(gi.compare_conditions(drawn(), drawn(), learned, n_resamples=10))
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (gi.Distribution.from_table(sim.figure_3(1.0)), {}, "no sample size"),
+        (np.sort(drawn(), axis=0), {}, "look sorted"),
+        (drawn(), {"confidence": 95}, "such as 0.95"),
+        (drawn(), {"n_resamples": 1}, "n_resamples"),
+        (np.random.default_rng(0).integers(2, size=(99, 45)), {}, "too large to solve exactly"),
+    ],
+)
+def test_refusals(data, options, message):
+    with pytest.raises(ValueError, match=message):
+        gi.bootstrap(data, **options)
+
+
+def test_conditions_differ_in_the_atom_that_changed():
+    first = sim.draw(sim.one_empty_square(), 4000, np.random.default_rng(0))
+    table = sim.ising(6, {(0, 2): 1.0, (1, 3): 1.0, (4, 5): 1.5}, -0.5)
+    second = sim.draw(table, 2000, np.random.default_rng(1))
+    found = gi.compare_conditions(first, second, sim.FIGURE_3, rng=0)
+    assert found.estimate == found.second.estimate - found.first.estimate
+    assert found.low > 0
+    assert found.atoms[sim.SQUARE].low > 0
+    unchanged = found.atoms[frozenset(range(4))]
+    assert unchanged.low < 0 < unchanged.high
+    ax = gi.plot.differences(found)
+    assert [label.get_text() for label in ax.get_yticklabels()][:2] == ["Total", "{2, 3, 4, 5}"]
+    assert ax.collections[0].get_segments()[0][:, 0].tolist() == [found.low, found.high]
+
+
+def test_conditions_need_the_same_variables():
+    for first, second in [(drawn(), drawn()[:, :5]), (drawn()[:, :5], drawn())]:
+        with pytest.raises(ValueError, match=r"Not in .*: 5"):
+            gi.compare_conditions(first, second, n_resamples=10)

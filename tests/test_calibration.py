@@ -1,0 +1,52 @@
+"""A brief, seeded run of the simulations. The limits allow for its few runs."""
+
+import networkx as nx
+import pytest
+
+from . import simulations as sim
+
+SQUARE = sim.figure_3(1.0).sum(axis=(4, 5))
+CHORD = (nx.cycle_graph([0, 1, 3, 2]), sim.with_edges(nx.cycle_graph([0, 1, 3, 2]), (0, 3)))
+
+
+@pytest.mark.parametrize(
+    ("table", "sampler", "is_strong"),
+    [
+        (sim.figure_3(1.0), sim.independent, True),
+        (sim.figure_3(0.2), sim.independent, False),
+        (sim.one_empty_square(), sim.independent, False),
+        (sim.figure_3(1.0), sim.held, False),
+        (sim.figure_3(1.0), sim.weighted, True),
+    ],
+)
+def test_intervals_cover_the_truth(table, sampler, is_strong):
+    covered, width = sim.coverage(table, sampler, 2000, 100, n_resamples=60)
+    assert covered.min() >= 0.89
+    assert width[0] < 1.3 or not is_strong
+
+
+@pytest.mark.parametrize(
+    ("table", "sampler", "n", "graphs"),
+    [
+        (SQUARE, sim.held, 2000, CHORD),
+        (SQUARE, sim.trials, 2000, CHORD),
+        (sim.ising(3, sim.all_pairs(3, 0.5), -0.5), sim.independent, 15, []),
+    ],
+)
+def test_tests_hold_their_size_where_chi_square_does_not(table, sampler, n, graphs):
+    ours, plain, _ = sim.rejections(table, sampler, n, 80, *graphs)
+    assert ours <= 0.1
+    assert plain > ours
+
+
+def test_ample_rows_keep_the_power_of_chi_square():
+    table = sim.ising(4, dict.fromkeys(CHORD[0].edges, 1.0) | {(0, 3): 0.35}, -0.5)
+    ours, plain, _ = sim.rejections(table, sim.independent, 2000, 60, *CHORD)
+    assert ours == plain > 0.4
+
+
+@pytest.mark.parametrize("table", [sim.ising(8, {}), sim.retina_like()])
+def test_the_correction_removes_most_of_the_bias(table):
+    plug_in, left, given = sim.bias_removed(table, sim.independent, 1000, 100)
+    assert abs(left) < 0.2 * plug_in
+    assert given > 0.95

@@ -1,0 +1,128 @@
+"""Serial dependence, and the resamples, folds and surrogates that respect it."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import graphinfo as gi
+from graphinfo.data.dependence import UnknownDependence, autocorrelation_times, design_of
+from graphinfo.inference import resampling
+from graphinfo.inference.folds import split_folds
+from graphinfo.inference.surrogates import surrogate_maker
+
+from . import oracle
+
+samples = gi.Distribution.from_samples
+
+
+def coins(n, width=3, seed=0):
+    return np.random.default_rng(seed).integers(2, size=(n, width))
+
+
+@pytest.mark.parametrize("flip", [0.5, 0.2, 0.02])
+def test_times_of_a_markov_chain(flip):
+    chains = (np.random.default_rng(0).random((50_000, 20)) < flip).cumsum(axis=0) % 2
+    times = autocorrelation_times(samples(chains))
+    assert np.median(times) == pytest.approx((1 - flip) / flip, rel=0.1)
+    assert autocorrelation_times(samples(sparse.csr_array(chains))) == pytest.approx(times)
+
+
+def test_times_of_many_states():
+    held = np.random.default_rng(0).integers(12, size=(3000, 2)).repeat(5, axis=0)
+    assert autocorrelation_times(samples(held)) == pytest.approx(5, rel=0.15)
+
+
+def test_interleaved_groups_are_read_one_after_another():
+    first, second = (coins(500, seed=seed).repeat(10, axis=0) for seed in (0, 1))
+    mixed = np.stack([first, second], axis=1).reshape(-1, 3)
+    apart = autocorrelation_times(samples(np.concatenate([first, second])))
+    assert autocorrelation_times(samples(mixed, groups=[0, 1] * 5000)) == pytest.approx(apart)
+
+
+def test_clusters_of_independent_rows():
+    data = samples(coins(200).repeat(4, axis=0), groups=np.arange(800) // 4, rows="independent")
+    assert autocorrelation_times(data) == pytest.approx(4, rel=0.01)
+
+
+def test_the_units_follow_declarations_and_then_measurement():
+    plain, held = coins(2000), coins(200).repeat(10, axis=0)
+    assert design_of(samples(plain)).unit == "row"
+    assert design_of(samples(plain, rows="series")).unit == "block"
+    assert design_of(samples(held)).unit == "block"
+    assert design_of(samples(held, rows="independent")).is_simple
+    assert design_of(samples(held, groups=np.arange(2000) // 100)).unit == "group"
+    assert (
+        "2 groups is not covered"
+        in design_of(samples(held, groups=np.arange(2000) // 1000)).assumption
+    )
+    assert design_of(samples(plain, weights=np.full(2000, 0.3))).is_simple
+
+
+def test_what_cannot_be_measured_is_asked_about():
+    rows = coins(500)
+    ordered = rows[np.argsort(rows[:, 1])]
+    with pytest.raises(UnknownDependence, match=r"sorted by 1.*rows='independent'"):
+        design_of(samples(ordered))
+    assert design_of(samples(ordered, rows="independent")).is_simple
+    with pytest.raises(UnknownDependence, match="longer recording"):
+        design_of(samples(coins(6).repeat(100, axis=0), rows="series"))
+    with pytest.raises(UnknownDependence, match="2 groups are too few"):
+        design_of(samples(rows, groups=[0, 1] * 250, rows="independent"))
+
+
+@pytest.mark.parametrize("room", [1, 1 << 22])
+@pytest.mark.parametrize("options", [{}, {"rows": "series"}, {"weights": np.arange(400)}])
+def test_resamples_are_the_reweighted_rows(monkeypatch, room, options):
+    monkeypatch.setattr(resampling, "_MOST_ENTRIES", room)
+    monkeypatch.setattr(resampling, "_MOST_COUNTED_CELLS", room)
+    data, rng = samples(coins(400), **options), np.random.default_rng(0)
+    drawn = resampling.units_of(data, design_of(data), rng).draw(3, rng)
+    rows, scope = drawn.data.store.rows, np.array([[2, 0]])
+    for replicate, factors in enumerate(drawn.factors):
+        table = np.zeros((2, 2, 2))
+        np.add.at(
+            table,
+            tuple(rows.codes),
+            factors[drawn.labels] * (1 if rows.mass is None else rows.mass),
+        )
+        expected = oracle.marginal(table, [2, 0])
+        assert drawn.probabilities(scope)[replicate, 0] == pytest.approx(expected.ravel())
+        assert drawn.entropies(scope)[replicate, 0] / np.log(2) == pytest.approx(
+            oracle.entropy(expected)
+        )
+
+
+def test_folds_are_contiguous_and_keep_groups_whole():
+    rows, rng = coins(100), np.random.default_rng(0)
+    for fold, (training, test) in enumerate(split_folds(samples(rows), 4, rng)):
+        assert (test.to_frame().to_numpy() == rows[25 * fold : 25 * fold + 25]).all()
+        assert training.n == 75
+    grouped = samples(rows, groups=np.arange(100) % 10)
+    for _, test in split_folds(grouped, 5, rng):
+        assert np.bincount(test.groups).tolist() == [10, 10]
+
+
+def test_folds_of_counts_deal_every_sample_once():
+    data, scope = gi.datasets.autoworkers(), np.arange(6)[None]
+    splits = list(split_folds(data, 3, np.random.default_rng(0)))
+    assert (sum(test.store.count(scope) for _, test in splits) == data.store.count(scope)).all()
+    assert all(training.n + test.n == 1841 for training, test in splits)
+
+
+@pytest.mark.parametrize("folds", [1, 101, [], [np.arange(100)], [[100]], [3], [[0.5]], 2.5])
+def test_bad_folds(folds):
+    with pytest.raises(ValueError, match="fold"):
+        list(split_folds(samples(coins(100)), folds, np.random.default_rng(0)))
+
+
+@pytest.mark.parametrize("kind", ["permute", "shift", "trials"])
+def test_surrogates_part_variables_and_keep_the_rest(kind):
+    rows = coins(600, 1).repeat(3, axis=1)
+    data = samples(rows, groups=np.arange(600) // 30)
+    mixed = (
+        surrogate_maker(data, kind, [[0], [1, 2]])(np.random.default_rng(0)).to_frame().to_numpy()
+    )
+    assert (mixed[:, 1] == mixed[:, 2]).all()
+    assert 0.35 < (mixed[:, 0] == mixed[:, 1]).mean() < 0.65
+    kept = 0 if kind == "trials" else 1  # each moment's count, or each trial's
+    assert (mixed.reshape(20, 30, 3).sum(axis=kept) == rows.reshape(20, 30, 3).sum(axis=kept)).all()
