@@ -36,7 +36,7 @@ def holds(patch, ax, point):
 
 def assert_legible(drawn, smallest=5):
     """No type overlaps other type or is too small, and nothing leaves the page."""
-    figure = drawn.figure
+    figure = drawn.figure.figure
     figure.set_dpi(300)
     renderer = FigureCanvasAgg(figure).get_renderer()
     figure.draw_without_rendering()

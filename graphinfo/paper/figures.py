@@ -201,9 +201,13 @@ def figure4(sheet: Sheet) -> Sketch:
         symbols += entries(diagram)
         picture = draw(diagram, style, 19 * size, 14.5 * size, edge=20)
         rest = sheet.width - (23 if beside else 2) * size
-        terms = equation(cut_terms(measured, points, 3), style, rest, edge=20, tallest=9)
-        right = column([terms, gap_line(measured.gap, cut_decimals(measured), style)], 0.6 * size)
-        both = picture.at(11.5 * size, 0) + right.at(sheet.width - rest / 2, 0)
+        terms = equation(cut_terms(measured, points, 3), style, rest, edge=20, tallest=9.5)
+        gap = gap_line(measured.gap, cut_decimals(measured), style)
+        right = column([terms, gap], 0.6 * size)
+        # An equation's first term is centred on x = 0, so this lines the three rows up.
+        aligned = terms.moved(sheet.width - 0.9 * rest, 0)
+        aligned += gap.at(sheet.width - rest / 2, terms.box[1] - 0.6 * size, up=1)
+        both = picture.at(11.5 * size, 0) + aligned.moved(0, aligned.height / 2)
         panel = lettered(letter, Sketch(), style, sheet.width)
         if beside:
             panels.append(panel + both.moved(0, -both.box[3]))

@@ -5,7 +5,7 @@ from .files import FORMATS, save
 from .layouts import layout
 from .panels import decomposition, figure, graph, obstruction, ranking, tree
 from .spectra import spectrum
-from .style import PALETTE, STYLES, Style, subplots
+from .style import PALETTE, STYLES, Style, chart_axes, subplots
 from .timelines import timeline
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "PALETTE",
     "STYLES",
     "Style",
+    "chart_axes",
     "activity",
     "checks",
     "decomposition",

@@ -46,10 +46,14 @@ def annotate(graph: Scaled) -> tuple[Sketch, Sketch]:
 
 
 def _middle(graph: Scaled, part: Part) -> Points:
-    """A point that plainly belongs to this part."""
+    """A point that plainly belongs to this part, near its most open side."""
     pairs = graph.own_edges(part)
     if not pairs or (len(part) > 2 and graph.outlines.get(part, (None, True))[1]):
-        return graph.points[list(part)].mean(axis=0)
+        corners = hull(graph.points[list(part)])
+        sides = (corners + np.roll(corners, 1, axis=0)) / 2
+        others = np.delete(graph.points, part, axis=0)
+        openness = np.linalg.norm(sides[:, None] - others, axis=2).min(axis=1, initial=1e9)
+        return 0.35 * corners.mean(axis=0) + 0.65 * sides[np.argmax(openness.round(6))]
     own = next((pair for pair in pairs if pair not in graph.diagram.separators), pairs[0])
     return _along(graph.routes[own], np.array([0.5]))[0]
 

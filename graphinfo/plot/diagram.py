@@ -105,14 +105,14 @@ class Scaled:
         start, end = ends
         along = np.linspace(0, 1, 25)[:, None]
         normal = (end - start)[::-1] * [1, -1] / np.hypot(*(end - start))
-        bulges = np.outer([2.0, 3.0, 4.5, 6.0, 8.0], [1, -1]).ravel() * self.radius
+        bulges = np.outer([1.0, 1.7, 2.4, 3.2, 4.2], [1, -1]).ravel() * self.radius
         arcs = [
             start + along * (end - start) + 4 * along * (1 - along) * b * normal for b in bulges
         ]
         return max(
             arcs,
             key=lambda arc: min(
-                segment_distances(others, arc[:-1], arc[1:]).min(), 2.4 * self.radius
+                segment_distances(others, arc[:-1], arc[1:]).min(), 2.0 * self.radius
             ),
         )
 

@@ -71,7 +71,11 @@ def _shading(graph: Scaled) -> Sketch:
     for part in (part for part in graph.diagram.induced if len(part) > 2):
         path, solid = graph.outline(part)
         corners = hull(graph.points[list(part)])
-        paths.append(polygon(corners) if solid and len(corners) == len(part) else path)
+        following = np.roll(corners, -1, axis=0)
+        area = np.sum(corners[:, 0] * following[:, 1] - corners[:, 1] * following[:, 0]) / 2
+        # Vertices nearly in line span a polygon too thin to see.
+        plump = area > graph.pad * np.ptp(corners, axis=0).max()
+        paths.append(polygon(corners) if solid and plump and len(corners) == len(part) else path)
     paint = {"fill": to_rgba(INDUCED, 0.33), "stroke": INDUCED, "weight": 0.6 * graph.line}
     return overlay(shapes("induced set", [path], **paint) for path in paths)
 

@@ -9,7 +9,7 @@ from ..base.text import braces, plural
 from ..information.cuts import MeasuredCut
 from ..structure.cuts import Cut
 from ..structure.obstacles import Obstruction
-from .diagram import Diagram
+from .diagram import MOST_NAMED, Diagram
 from .drawing import draw
 from .geometry import Points
 from .lettering import decimals_for, number, paragraph, visible_number, word
@@ -159,6 +159,8 @@ def equation(
     least = np.clip(
         draw(first, style, np.inf, np.inf, edge=1.5, outside=False).width, 6 * size, width
     )
+    if len(first.points) > MOST_NAMED:  # only the place of each term can be seen, at any size
+        least = min(least, 13 * size)
     most = int(np.clip((width + between) // (least + between), 1, _MOST_TO_A_ROW))
     rows = -(-(len(terms) - 1) // max(most - 1, 1))
     across = min(most, 1 - (-(len(terms) - 1) // rows))
@@ -170,7 +172,7 @@ def equation(
         for term, picture in zip(terms, pictures, strict=True)
     ]
     widest = max(block.width for block in blocks)
-    pitch = max(widest, min(cell, widest + 2.5 * size)) + between
+    pitch = max(widest, min(cell, widest + 3.2 * size)) + between
     cells = [
         block + sign.at(-pitch / 2, 0) if sign.marks else block
         for sign, block in zip(signs, blocks, strict=True)

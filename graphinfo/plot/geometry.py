@@ -16,8 +16,8 @@ def segment_distances(points: Points, starts: Points, ends: Points) -> Points:
 
 def point_distances(points: Points) -> Points:
     """The distance between every two points, for each set in a stack of them."""
-    steps = points[..., :, None, :] - points[..., None, :, :]
-    return np.hypot(steps[..., 0], steps[..., 1])
+    x, y = points[..., 0], points[..., 1]
+    return np.sqrt((x[..., None] - x[..., None, :]) ** 2 + (y[..., None] - y[..., None, :]) ** 2)
 
 
 def hull(points: Points) -> Points:

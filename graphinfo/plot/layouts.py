@@ -98,7 +98,7 @@ def _straighten(points: Points, edges: np.ndarray, weights: list[float]) -> Poin
     size = np.hypot(*np.ptp(points, axis=0))
     angle = angles[np.argmax(np.round(squareness - 2 * heights / size, 6))]
     points = points @ directions(np.array([angle, angle + np.pi / 2])).T
-    earliness = 0.5 ** np.minimum(np.arange(len(points)), 50)
+    earliness = 0.3 ** np.minimum(np.arange(len(points)), 50)
     flips = np.where(earliness @ points * [-1, 1] < 0, -1, 1)
     # A shape with a pointed end stands on its flat one, as a triangle or a house does.
     lean = points[:, 1].max() + points[:, 1].min()

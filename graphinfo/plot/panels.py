@@ -194,10 +194,10 @@ def figure(result: Any, *, pos: Positions | None = None, style: Style | str = "p
     points, (width, height) = points_of(drawn.family, pos), room(None, look)
     gap, indent = 2 * look.size, 1.6 * look.size
     terms = len(drawn.ranked) + sum(len(part) > 1 for part in drawn.links)
-    as_equation = (terms <= MOST_TERMS and not is_crowded(drawn)) or not drawn.bits
+    as_equation = terms <= MOST_TERMS and not is_crowded(drawn)
     longest = max(len(str(name)) for name in drawn.family.variables)
-    tall = min(0.75 * width, 0.62 * height)
-    if len(drawn.ranked) <= 1 and not drawn.intervals:
+    tall = min(0.75 * width, 0.62 * height, max(2.6 * len(points), 32) * look.size)
+    if (len(drawn.ranked) <= 1 and not drawn.intervals) or not (as_equation or drawn.bits):
         sketch = atom_map(drawn, points, look, width, tall)
     elif as_equation or width < 40 * look.size or longest > 12:
         below = (

@@ -20,7 +20,7 @@ class Placer:
     ) -> None:
         self.style = style
         self.vertices = vertices
-        self.taken = np.hstack([vertices - 0.9 * radius, vertices + 0.9 * radius])
+        self.taken = np.hstack([vertices - 0.92 * radius, vertices + 0.92 * radius])
         self.ink = np.vstack([np.empty((0, 2)), *(_dotted(line, style.size / 3) for line in lines)])
         self.leaders: list[Path] = []
         middle = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
@@ -66,9 +66,9 @@ class Placer:
             if costs.min() < lowest:
                 best, lowest, led = boxes[np.argmin(costs)], costs.min(), ring > 0
             ring += 1
+        covers_ink = _holding(best[None], self.ink).any()
         if led:
             self._lead(anchor, best, clearance)
-        covers_ink = _holding(best[None], self.ink).any()
         placed = self._take(label, best)
         return plate(placed, self.style) + placed if covers_ink else placed
 
@@ -93,12 +93,13 @@ class Placer:
         return 4.0 * (gaps[:, 1:][:, others] < 1.4 * gaps[:, :1]).any(axis=1)
 
     def _obstacles(self, boxes: Points, anchor: Points) -> Points:
-        """The cost of a leader that runs through labels or vertices."""
+        """The cost of a leader that runs through labels or vertices, or at a slant."""
         ends = np.clip(anchor, boxes[:, :2], boxes[:, 2:])
         along = anchor + np.linspace(0.1, 0.95, 10)[:, None, None] * (ends - anchor)
         others = self.taken[~_holding(self.taken, anchor[None])[:, 0]]
         hits = _holding(others, along.reshape(-1, 2)).reshape(len(others), 10, len(boxes))
-        return 3.0 * hits.any(axis=1).sum(axis=0)
+        slant = np.abs(boxes[:, :2] + boxes[:, 2:] - 2 * anchor).min(axis=1) / self.style.size
+        return 3.0 * hits.any(axis=1).sum(axis=0) + 0.3 * slant
 
     def _lead(self, anchor: Points, box: Points, clearance: float) -> None:
         middle, half = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2 - (1, 0.5)

@@ -31,6 +31,10 @@ def place(graph: nx.Graph, atoms: list[list[int]], separators: list[list[int]]) 
     if len(atoms) == size - 1 and max(count for _, count in graph.degree) == 2:  # a path
         steps = nx.single_source_shortest_path_length(graph, min(graph, key=graph.degree))
         return np.array([(steps[vertex], 0.0) for vertex in range(size)])
+    hub = max(graph, key=graph.degree)
+    if graph.degree(hub) == graph.number_of_edges():  # a star
+        shape = _polygon([vertex for vertex in range(size) if vertex != hub])
+        return np.array([shape.get(vertex, np.zeros(2)) for vertex in range(size)])
     shared = nx.Graph([pair for pair in separators if len(pair) == 2])
     if len(atoms) == 1 and (shape := _natural_shape(graph, atoms[0], shared)):
         return np.array([shape[vertex] for vertex in range(size)])

@@ -162,8 +162,15 @@ def subplots(
     return page, page.subplots(rows, columns, **options)
 
 
-def chart_axes(ax: Axes | None, style: Style | str | None) -> tuple[Axes, Style]:
-    """Axes dressed for an ordinary chart, on a new figure if none are given, and their style."""
+def chart_axes(ax: Axes | None = None, style: Style | str | None = None) -> tuple[Axes, Style]:
+    """Axes dressed for an ordinary chart, on a new figure if none are given, and their style.
+
+    Examples
+    --------
+    >>> ax, look = chart_axes(style="column")
+    >>> ax.set_xlabel("Price in $", **look.text()).get_fontsize()
+    7.0
+    """
     look = resolve(style, ax)
     if ax is None:
         _, ax = subplots(style=look)
@@ -177,6 +184,7 @@ def chart_axes(ax: Axes | None, style: Style | str | None) -> tuple[Axes, Style]
         length=0.35 * look.size,
         pad=0.3 * look.size,
     )
+    ax.tick_params(which="minor", colors=INK, width=0.5 * look.line, length=0.2 * look.size)
     for axis in (ax.xaxis, ax.yaxis):
         axis.get_offset_text().set(fontsize=look.small, fontfamily=list(look.family))
     return ax, look

@@ -3,6 +3,11 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const DRAG_THRESHOLD = 4; // pixels: a shakier press is still a click
+const HINTS = {
+  idle: "Click two vertices to join them, an edge to remove it. Drag to move, shift-click to hide.",
+  chosen: "Now click the vertex to join it to, or to part it from.",
+  hiding: "Click a vertex to sum it out, or to bring it back.",
+};
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -122,6 +127,7 @@ function render({ model, el }) {
       chosen: state.chosen === vertex,
       cut: state.cut.includes(vertex),
     };
+    const states = Object.keys(flags).filter((flag) => flags[flag]);
     const offset = inside ? 0 : (y < size[1] / 2 ? -1 : 1) * (radius + 15);
     const onkeydown = (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
@@ -132,7 +138,7 @@ function render({ model, el }) {
     return svg(
       "g",
       {
-        class: ["vertex", ...Object.keys(flags).filter((flag) => flags[flag]).map((f) => `is-${f}`)].join(" "),
+        class: ["vertex", ...states.map((flag) => `is-${flag}`)].join(" "),
         transform: `translate(${x} ${y})`,
         "data-vertex": vertex,
         "aria-label": names[vertex],
@@ -163,9 +169,7 @@ function render({ model, el }) {
       ...points.map(vertexMark),
     );
     canvas.querySelector(`[data-vertex="${focused}"]`)?.focus();
-    if (state.hiding) hint.textContent = "Click a vertex to sum it out, or to bring it back.";
-    else if (state.chosen !== null) hint.textContent = "Now click the vertex to join it to, or to part it from.";
-    else hint.textContent = "Click two vertices to join them, or an edge to remove it. Drag to move; shift-click to hide.";
+    hint.textContent = HINTS[state.hiding ? "hiding" : state.chosen === null ? "idle" : "chosen"];
   }
 
   function termRow({ kind, name, colour, bits }) {
@@ -196,7 +200,7 @@ function render({ model, el }) {
       html("p", { class: "summary" }, now.summary),
       html("p", { class: "problem" }, now.problem),
       html("p", { class: "hiding" }, now.hiding),
-      html("table", {}, ...now.terms.map(termRow)),
+      html("div", { class: "terms" }, html("table", {}, ...now.terms.map(termRow))),
       html("p", { class: "heading" }, now.more ? "The first obstructions" : heading),
       html("ul", {}, ...now.obstructions.map(obstructionItem)),
     );

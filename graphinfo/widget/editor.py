@@ -58,6 +58,9 @@ class Explorer(anywidget.AnyWidget):
         self.on_msg(self._receive)
         self.use_preset(_START)
 
+    def __repr__(self) -> str:
+        return f"<An editor, in a running notebook. {self._subject.summary()}>"
+
     @property
     def graph(self) -> nx.Graph:
         """A copy of the current graph, with its order in `graph.graph["order"]`."""
