@@ -99,6 +99,7 @@ def test_large_atoms_and_constant_data():
 def test_a_learned_graph_is_disowned():
     learned = nx.Graph(sim.FIGURE_3, learned={})
     assert "NOT VALID" in repr(gi.bootstrap(drawn(), learned, n_resamples=10))
+    assert "learned" in gi.connected_information(drawn(), learned).graph.graph
     assert "NOT VALID" in repr(gi.compare_conditions(drawn(), drawn(), learned, n_resamples=10))
 
 

@@ -1,7 +1,8 @@
 """Resampling, tests, model checks and learning the graph."""
 
 from .checks import ModelCheck, check_model
-from .comparison import Comparison, compare
+from .comparison import compare
+from .comparison_result import Comparison
 from .conditions import Difference, compare_conditions
 from .intervals import Interval
 from .uncertainty import Bootstrap, bootstrap

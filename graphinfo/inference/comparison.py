@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import networkx as nx
@@ -11,89 +10,27 @@ import pandas as pd
 
 from ..base.errors import check_choice, check_integer, check_known
 from ..base.parallel import spread
-from ..base.report import MOST_ROWS, Report, Reported
-from ..base.text import braces, fixed, plural
-from ..data.dependence import design_of
+from ..base.text import plural
+from ..data.dependence import Design, design_of
+from ..data.distribution import Distribution
 from ..data.tables import NATS_PER_BIT, entropies
 from ..information.bias import LEARNED, estimate_bias, is_learned
-from ..information.planning import Budget, make_plan
+from ..information.planning import Budget, Plan, make_plan
 from ..information.result import ConnectedInformation
 from ..information.solving import solve
 from ..information.source import Source, as_source
 from ..structure.family import Family, GraphLike, Order, as_family
-from .hypotheses import Hypotheses
+from .comparison_result import Comparison
+from .hypotheses import Hypothesis, between, dropped_edges, full_table, next_order
 from .nested import Nested, count_parameters, states_seen
 from .resampling import check_exact, sample_of
 from .significance import NULLS, Settings, Significance, significance
 
+Questions = list[Hypothesis | None]  # one for each row of the result
+
+_ADJUSTMENTS = {"holm": "Holm's", "fdr": "Benjamini and Hochberg's"}
 _SECONDS_IN_ALL, _SECONDS_A_TEST = 30.0, 1.0
 _TEST_COLUMNS = ["bits", "statistic", "test_df", "design_effect", "p_value", "method"]
-_METHODS = {
-    "scaled χ²": "scaled χ²: G² is divided by its design effect, for dependence or weights.",
-    "simulate": "simulate: too sparse for χ², so G² is ranked among draws from the null model.",
-    "bound": "bound: too sparse for χ², so p is an upper bound, from χ² with twice the df.",
-    "permute": "permute: G² is ranked among permutations, which ignore any serial dependence.",
-    "shift": "shift: G² is ranked among circular shifts. A shared clock or stimulus misleads them.",
-    "trials": "trials: G² is ranked among trial shuffles, which keep what is locked to the trial.",
-}
-_SHOWN = {
-    "graph": {
-        "information": "bits",
-        "deviance": "deviance",
-        "df": "df",
-        "aic": "AIC",
-        "bic": "BIC",
-    },
-    "edge": {"mutual_information": "mutual", "bits": "drop-one"},
-    "atom": {"bits": "adds"},
-}
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Reported):
-    """Tests, one a row of `to_frame()`, by "graph", "edge" or "atom".
-
-    Every row has "bits", the information that the larger model adds; "statistic", G²; "test_df";
-    "design_effect"; "p_value"; and "method", how that was found.
-    """
-
-    by: str
-    table: pd.DataFrame
-    notes: tuple[str, ...]
-
-    @property
-    def p_value(self) -> float:
-        """That of the only test: one graph against the full table, or two nested graphs."""
-        tested = self.table[self.table["statistic"].notna()]
-        if len(tested) != 1:
-            raise ValueError(f"There are {len(tested):,} tests, not one: see .to_frame().")
-        return float(tested["p_value"].iloc[0])
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.table.copy()
-
-    def _report(self) -> Report:
-        frame = self.table
-        if len(frame) > MOST_ROWS and self.by != "graph":
-            frame = frame.sort_values("bits", ascending=False, kind="stable")
-        columns = _SHOWN[self.by] | {"statistic": "G²", "test_df": "on df", "p_value": "p"}
-        columns |= {"adjusted": "adjusted"} if "adjusted" in frame else {}
-        rows = [
-            (
-                str(row["graph"]) if self.by == "graph" else braces(row["variables"], 8),
-                *(_cell(column, row[column]) for column in columns),
-                row["method"],
-            )
-            for row in frame[:MOST_ROWS].to_dict("records")
-        ]
-        headline = {
-            "graph": "Graphs compared" if len(frame) > 1 else "The graph against the full table",
-            "edge": f"{plural(len(frame), 'edge')}, each dropped in turn (bits)",
-            "atom": f"What the next order adds to {plural(len(frame), 'atom')} (bits)",
-        }[self.by]
-        methods = [text for method, text in _METHODS.items() if (frame["method"] == method).any()]
-        header = (self.by, *columns.values(), "method")
-        return Report(headline, header, rows, [*self.notes, *methods], 1, len(frame) - len(rows))
 
 
 def compare(
@@ -136,8 +73,8 @@ def compare(
     >>> compare(gi.datasets.autoworkers(), path, [*path, ("smoke", "phys")]).p_value < 1e-4
     True
     """
-    check_choice("by", by, _SHOWN)
-    check_choice("adjust", adjust, ("holm", "fdr"))
+    check_choice("by", by, ("graph", "edge", "atom"))
+    check_choice("adjust", adjust, _ADJUSTMENTS)
     check_choice("null", null, NULLS)
     if n_surrogates is not None:
         check_integer("n_surrogates", n_surrogates, 19)
@@ -146,38 +83,30 @@ def compare(
         raise ValueError(f"by={by!r} examines one graph at one order, not {len(given)}.")
     source, families = _on_union(data, given, orders)
     sample = sample_of(source)
-    questions = Hypotheses(sample, design_of(sample), budget)
-    learned = any(map(is_learned, given))
+    design, learned = design_of(sample), any(map(is_learned, given))
+    plans = [make_plan(family, source.sizes, budget=budget) for family in families]
+    for plan in plans:
+        check_exact(plan, "A test")
     if by == "graph":
-        table, notes = _fit_graphs(source, names, families, questions)
-        pairs = [None, *map(questions.between, families, families[1:])]
-        if None in pairs[1:]:
-            notes.append("Where neither graph holds the other, there is no test: use AIC or BIC.")
-        pairs = pairs if len(pairs) > 1 else [questions.saturated(families[0])]
+        table, questions, notes = _ask_of_graphs(source, design, names, plans)
     else:
-        asked = list((questions.edges if by == "edge" else questions.next_order)(families[0]))
-        table = pd.DataFrame({"variables": [families[0].labels(scope) for scope, _ in asked]})
-        if by == "edge":
-            table["mutual_information"] = [_mutual(source, edge) for edge, _ in asked]
-        pairs = [pair for _, pair in asked]
-        notes = [
-            f"Adjusted by {'Holm' if adjust == 'holm' else 'Benjamini and Hochberg'}'s method."
-        ]
+        table, questions = _ask_of_parts(source, families[0], by)
+        notes = [f"Adjusted by {_ADJUSTMENTS[adjust]} method."]
 
-    seconds = max(_SECONDS_IN_ALL / max(len(pairs), 1), _SECONDS_A_TEST)
-    alone = sum(pair is not None for pair in pairs) == 1
+    seconds = max(_SECONDS_IN_ALL / max(len(questions), 1), _SECONDS_A_TEST)
+    alone = sum(question is not None for question in questions) == 1
     settings = None if learned else Settings(null, n_surrogates, seconds, n_jobs if alone else 1)
-    tasks = list(zip(pairs, np.random.default_rng(rng).spawn(len(pairs)), strict=True))
-    rows = spread(_test, settings, tasks, n_jobs=1 if alone else n_jobs, description="Testing")
+    tasks = list(zip(questions, np.random.default_rng(rng).spawn(len(questions)), strict=True))
+    shared = sample, design, budget, settings
+    rows = spread(_test, shared, tasks, n_jobs=1 if alone else n_jobs, description="Testing")
     table = table.join(pd.DataFrame(rows, columns=_TEST_COLUMNS))
     if by != "graph":
-        table.insert(
-            table.shape[1] - 1, "adjusted", adjusted(table["p_value"].to_numpy(float), adjust)
-        )
+        p_values = table["p_value"].to_numpy(float)
+        table.insert(table.shape[1] - 1, "adjusted", adjusted(p_values, adjust))
     if learned:
         notes = [f"No p-values, and the other figures flatter the graph: {LEARNED}."]
     count = f"{plural(len(source.variables), 'variable')}; {sample.describe_sample()}."
-    return Comparison(by, table, (*notes, f"{count} {questions.design.assumption}", *sample.notes))
+    return Comparison(by, table, (*notes, f"{count} {design.assumption}", *sample.notes))
 
 
 def adjusted(p_values: np.ndarray, method: str) -> np.ndarray:
@@ -234,15 +163,20 @@ def _on_union(data: Any, graphs: list[Any], orders: list[Any]) -> tuple[Source, 
     return source, families
 
 
-def _fit_graphs(
-    source: Source, names: list[Any], families: list[Family], questions: Hypotheses
-) -> tuple[pd.DataFrame, list[str]]:
+def _ask_of_parts(source: Source, family: Family, by: str) -> tuple[pd.DataFrame, Questions]:
+    asked = list(dropped_edges(family) if by == "edge" else next_order(family))
+    table = pd.DataFrame({"variables": [family.labels(scope) for scope, _ in asked]})
+    if by == "edge":
+        table["mutual_information"] = [_mutual(source, edge) for edge, _ in asked]
+    return table, [question for _, question in asked]
+
+
+def _ask_of_graphs(
+    source: Source, design: Design, names: list[Any], plans: list[Plan]
+) -> tuple[pd.DataFrame, Questions, list[str]]:
     """AIC and BIC take the deviance, and n, over one design effect: that of the largest model."""
-    sample, design = questions.data, questions.design
+    sample, families = sample_of(source), [plan.decomposition.family for plan in plans]
     sizes, every = [int(seen.sum()) for seen in states_seen(sample)], range(len(source.variables))
-    plans = [make_plan(family, source.sizes, budget=questions.budget) for family in families]
-    for plan in plans:
-        check_exact(plan, "A test")
     results = [ConnectedInformation(solve(plan, source)) for plan in plans]
     parameters = [count_parameters(list(family.marginals(every)), sizes) for family in families]
     table = pd.DataFrame({"graph": pd.Series(names, dtype=object), "parameters": parameters})
@@ -257,7 +191,13 @@ def _fit_graphs(
     penalties = np.array(parameters, dtype=float)
     table["aic"] = table["deviance"] / effect + 2 * penalties
     table["bic"] = table["deviance"] / effect + math.log(sample.store.total / effect) * penalties
-    return table, ["Each graph is tested against the one above it."] * (len(names) > 1) + notes
+    if len(families) == 1:
+        return table, [full_table(families[0])], notes
+    nested = list(map(between, families, families[1:]))
+    notes.append("Each graph is tested against the one above it.")
+    if None in nested:
+        notes.append("Where neither graph holds the other, there is no test: use AIC or BIC.")
+    return table, [None, *nested], notes
 
 
 def _mutual(source: Source, edge: Sequence[int]) -> float:
@@ -266,22 +206,17 @@ def _mutual(source: Source, edge: Sequence[int]) -> float:
     return max(float(nats) / NATS_PER_BIT, 0.0)
 
 
-def _test(settings: Settings | None, task: tuple[Nested | None, np.random.Generator]) -> tuple:
-    pair, rng = task
-    if pair is None:
+def _test(
+    shared: tuple[Distribution, Design, Budget | None, Settings | None],
+    task: tuple[Hypothesis | None, np.random.Generator],
+) -> tuple:
+    (data, design, budget, settings), (question, rng) = shared, task
+    if question is None:
         return (*[math.nan] * 5, "")
+    data = data.select([data.variables[position] for position in question.region])
+    pair = Nested(data, design.on(question.region), question.small, question.large, budget)
     found = Significance(math.nan, "learned graph", math.nan)
     if settings is not None:
         found = significance(pair, settings, rng)
     df = pair.df if pair.df < 2**53 else float(min(pair.df, 10**300))
     return pair.bits, pair.statistic, df, found.effect, found.p_value, found.method
-
-
-def _cell(column: str, value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    if column in ("p_value", "adjusted"):
-        return f"{value:.2g}" if value > 1e-300 else "<1e-300"
-    if column in ("df", "test_df"):
-        return f"{value:,.0f}" if value < 1e12 else f"2^{math.log2(value):.1f}"
-    return f"{value:,.2f}" if column in ("deviance", "aic", "bic", "statistic") else fixed(value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,29 +14,52 @@ from ..data.distribution import Distribution
 Split = tuple[Distribution, Distribution]
 
 
+class Fold(NamedTuple):
+    """The positions of a fold's test rows and, for counts, how many of each row's samples."""
+
+    rows: np.ndarray
+    counts: np.ndarray | None = None
+
+    def split(self, data: Distribution) -> Split:
+        """The training data and the test data."""
+        store = data.store.rows
+        if self.counts is None:
+            others = np.delete(np.arange(len(store)), self.rows)
+            return data.take_rows(others), data.take_rows(self.rows)
+        left = np.rint(np.asarray(store.mass))
+        left[self.rows] -= self.counts
+        test = replace(store.take(self.rows), mass=1.0 * self.counts)
+        return replace(data, store=replace(store, mass=left)), replace(data, store=test)
+
+
 def split_folds(
     data: Distribution, folds: int | Iterable[Any], rng: np.random.Generator
 ) -> Iterator[Split]:
-    """The training data and the test data of each fold.
+    """The training data and the test data of each of `choose_folds`, one fold at a time."""
+    return (fold.split(data) for fold in choose_folds(data, folds, rng))
 
-    A number of folds gives contiguous stretches of rows, or of whole groups. Rows declared
-    independent, and the samples behind counts, are dealt at random. Otherwise `folds` lists each
-    fold's test rows, as positions or a mask.
+
+def choose_folds(
+    data: Distribution, folds: int | Iterable[Any], rng: np.random.Generator
+) -> list[Fold]:
+    """A number of folds gives contiguous stretches of rows, or of whole groups.
+
+    Rows declared independent, and the samples behind counts, are dealt at random. Otherwise `folds`
+    lists each fold's test rows, as positions or a mask.
     """
     if isinstance(folds, Iterable):
-        tests = [_mask(len(data.store.rows), test) for test in folds]
-        if not tests:
+        listed = [Fold(np.flatnonzero(_mask(len(data.store.rows), test))) for test in folds]
+        if not listed:
             raise ValueError("folds is empty. Give a number, or each fold's test rows.")
-    else:
-        count = check_integer("folds", folds, 2)
-        if data.kind == "counts" and data.groups is None:
-            return _deal_counts(data, count, rng)
-        labels = fold_labels(data, count, rng)
-        tests = [labels == fold for fold in range(count)]
-    return ((data.take_rows(~test), data.take_rows(test)) for test in tests)
+        return listed
+    count = check_integer("folds", folds, 2)
+    if data.kind == "counts" and data.groups is None:
+        return list(_deal_counts(data, count, rng))
+    labels = _fold_labels(data, count, rng)
+    return [Fold(np.flatnonzero(labels == fold)) for fold in range(count)]
 
 
-def fold_labels(data: Distribution, count: int, rng: np.random.Generator) -> np.ndarray:
+def _fold_labels(data: Distribution, count: int, rng: np.random.Generator) -> np.ndarray:
     """Each row's fold, from 0."""
     units, noun = np.arange(len(data.store.rows)), "row"
     if data.groups is not None and data.groups.any():
@@ -69,16 +92,13 @@ def _mask(n_rows: int, test: Any) -> np.ndarray:
     return mask
 
 
-def _deal_counts(data: Distribution, count: int, rng: np.random.Generator) -> Iterator[Split]:
+def _deal_counts(data: Distribution, count: int, rng: np.random.Generator) -> Iterator[Fold]:
     rows = data.store.rows
     assert rows.mass is not None
     _check_enough(count, round(rows.total), "sample")
     counts = np.rint(rows.mass).astype(np.int64)
     if not np.allclose(counts, rows.mass, rtol=0, atol=1e-6):
         raise ValueError("Folds need whole counts, and this table with its n= does not give them.")
-
-    def holding(mass: np.ndarray) -> Distribution:
-        return replace(data, store=replace(rows, mass=1.0 * mass))
 
     left = counts
     for remaining in range(count, 0, -1):
@@ -87,4 +107,4 @@ def _deal_counts(data: Distribution, count: int, rng: np.random.Generator) -> It
         else:
             test = rng.binomial(left, 1 / remaining)
         left = left - test
-        yield holding(counts - test), holding(test)
+        yield Fold(np.flatnonzero(test), test[test > 0])

@@ -20,7 +20,7 @@ from ..information.planning import Budget, Plan, make_plan
 from ..information.solving import solve
 from ..information.source import Source, as_source, prepare
 from ..structure.family import GraphLike, Order
-from .folds import Split, split_folds
+from .folds import Fold, choose_folds
 from .resampling import sample_of
 
 Search = Callable[[Distribution], GraphLike]
@@ -137,9 +137,9 @@ def cross_validate(
     if pseudocount is not None and not as_source(sample, None, pseudocount).pseudocount:
         raise ValueError("pseudocount must be above 0, or an unseen pattern would score −∞.")
     generator = np.random.default_rng(rng)
-    tasks = [(split, generator.spawn(1)[0]) for split in split_folds(sample, folds, generator)]
+    tasks = [(fold, generator.spawn(1)[0]) for fold in choose_folds(sample, folds, generator)]
     time = 1.0 if pseudocount else float(np.median(autocorrelation_times(sample)))
-    scorer = _Scorer(chosen, order, pseudocount, time, method, budget)
+    scorer = _Scorer(sample, chosen, order, pseudocount, time, method, budget)
     found = spread(_Scorer.score, scorer, tasks, n_jobs=n_jobs, description="Folds")
     scores, training, sizes = np.array([fold[:3] for fold in found]).T
     note = f"{plural(len(tasks), 'fold')} of {sample.describe_sample()}"
@@ -152,6 +152,7 @@ def cross_validate(
 
 @dataclass(frozen=True)
 class _Scorer:
+    data: Distribution
     graph: Any
     order: Order | None
     pseudocount: float | None
@@ -159,9 +160,10 @@ class _Scorer:
     method: str
     budget: Budget | None
 
-    def score(self, task: tuple[Split, np.random.Generator]) -> tuple[float, float, float, Any]:
+    def score(self, task: tuple[Fold, np.random.Generator]) -> tuple[float, float, float, Any]:
         """One fold's held-out and training information, its test size, and its graph."""
-        (training, test), rng = task
+        fold, rng = task
+        training, test = fold.split(self.data)
         if not (training.store.total > 0 and test.store.total > 0):
             raise ValueError("A fold holds only rows of weight 0. Drop those rows first.")
         graph = self.graph(training) if callable(self.graph) else self.graph

@@ -140,7 +140,8 @@ class ConnectedInformation(Reported):
 
     @property
     def graph(self) -> nx.Graph:
-        return self.decomposition.graph
+        graph = self.decomposition.graph
+        return nx.Graph(graph, learned=True) if self.learned else graph
 
     @property
     def order(self) -> Order | None:
