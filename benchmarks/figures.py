@@ -1,0 +1,56 @@
+"""How long a summary figure of 1,500 vertices and an edit in the widget take."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import networkx as nx
+import numpy as np
+
+import graphinfo as gi
+
+from .harness import best_time, duration, factor_samples, print_table
+
+SIZE = 1500
+
+
+def summary(graph: nx.Graph, *, placed: bool = False) -> Callable[[], None]:
+    """From a result to a PDF."""
+    result = gi.connected_information(factor_samples(SIZE, 2000), graph)
+    pos = np.random.default_rng(0).uniform(size=(SIZE, 2)) if placed else None
+
+    def job() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            gi.plot.save(gi.plot.figure(result, pos=pos), Path(folder, "summary.pdf"))
+        plt.close()
+
+    return job
+
+
+def edit(graph: nx.Graph) -> Callable[[], None]:
+    """From a click's message to the new view, without the browser."""
+    return partial(gi.explore(graph, factor_samples(12, 5000)).toggle_edge, 0, 7)
+
+
+def forest(trees: int) -> nx.Graph:
+    return nx.disjoint_union_all(
+        nx.random_labeled_tree(SIZE // trees, seed=n) for n in range(trees)
+    )
+
+
+JOBS = {
+    "tree": lambda: summary(forest(1)),
+    "tree-on-positions": lambda: summary(forest(1), placed=True),
+    "six-trees": lambda: summary(forest(6)),
+    "ladder": lambda: summary(nx.ladder_graph(SIZE // 2)),
+    "edit-ladder": lambda: edit(nx.ladder_graph(6)),
+    "edit-complete": lambda: edit(nx.complete_graph(12)),
+}
+
+if __name__ == "__main__":
+    plt.switch_backend("agg")
+    names = sys.argv[1:] or JOBS
+    print_table(["job", "time"], ((name, duration(best_time(JOBS[name]())[0])) for name in names))
