@@ -12,9 +12,9 @@ from scipy import sparse
 
 from ...base.errors import TooLargeError
 from ...base.files import parsing, require
+from ..inputs import MOST_DENSE_VALUES
 from .source import Format, Source, check_upright
 
-MOST_CELLS = 1 << 32
 KINDS = {".npy": "a NumPy file", ".npz": "a NumPy archive", ".mat": "a MATLAB file"}
 KINDS |= dict.fromkeys((".h5", ".hdf5"), "an HDF5 file")
 
@@ -57,10 +57,10 @@ def describe(key: str, shape: tuple[int, ...]) -> str:
 
 
 def load(path: Path, entry: Entry) -> Any:
-    if entry.kind == "dense" and math.prod(entry.shape) > MOST_CELLS:
+    if entry.kind == "dense" and math.prod(entry.shape) > MOST_DENSE_VALUES:
         raise TooLargeError(
-            f"This array has {math.prod(entry.shape):,} cells; the limit is {MOST_CELLS:,}. "
-            "Save it as a sparse matrix, or save a part of it."
+            f"This array has {math.prod(entry.shape):,} cells; the limit is "
+            f"{MOST_DENSE_VALUES:,}. Save it as a sparse matrix, or save a part of it."
         )
     with parsing(path, KINDS[path.suffix.lower()]):
         return entry.load()

@@ -171,13 +171,19 @@ def _without_values(samples: Any, na_values: Iterable[Hashable]) -> Any:
     if not (declared := {value_of(tidy(str(value))) for value in typed}):
         return samples
     if not isinstance(samples, pd.DataFrame):
-        frame = pd.DataFrame(dense(samples))
+        frame = pd.DataFrame(_densified(samples))
         return frame.mask(frame.isin(declared)).to_numpy()
     return samples.apply(recode, args=(lambda value: None if value in declared else value,))
 
 
+def _densified(samples: Any) -> Any:
+    if sparse.issparse(samples):
+        inputs.check_size(np.broadcast_to(0, samples.shape))
+    return dense(samples)
+
+
 def _transformed(samples: Any, transform: Callable[[Any], Any]) -> Any:
-    result = transform(samples.toarray() if sparse.issparse(samples) else samples)
+    result = transform(_densified(samples))
     if not hasattr(result, "shape"):
         raise TypeError(f"transform must return a table of samples, not {type(result).__name__}.")
     return result
