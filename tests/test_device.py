@@ -1,5 +1,8 @@
+"""device="cuda": on a real GPU where there is one, and always on a stand-in for CuPy."""
+
 import importlib.util
 import sys
+import types
 
 import networkx as nx
 import numpy as np
@@ -7,7 +10,90 @@ import pytest
 
 import graphinfo as gi
 
-SAMPLES = (np.random.default_rng(0).random((400, 18)) < 0.1).astype(int)
+SAMPLES = (np.random.default_rng(0).random((400, 15)) < 0.1).astype(int)
+
+
+class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
+    """Like a CuPy array, it refuses to mix with numpy's, and reaches the host only by `get`."""
+
+    __module__ = "cupy"
+
+    def __init__(self, array):
+        self._array = np.asarray(array)
+
+    def get(self):
+        return self._array.copy()
+
+    def __array__(self, *arguments, **options):
+        raise TypeError("implicit copy from the device")
+
+    def __array_ufunc__(self, function, method, *inputs, **options):
+        return on_device(function)(*inputs, **options)
+
+    def __getattr__(self, name):
+        if name.startswith("_"):
+            raise AttributeError(name)
+        found = getattr(self._array, name)
+        return on_device(found) if callable(found) else wrapped(found)
+
+    def __getitem__(self, index):
+        return wrapped(self._array[unwrapped(index)])
+
+    def __setitem__(self, index, values):
+        self._array[unwrapped(index)] = unwrapped(values)
+
+    def __len__(self):
+        return len(self._array)
+
+    def __float__(self):
+        return float(self._array)
+
+    def __bool__(self):
+        return bool(self._array)
+
+
+def wrapped(value):
+    return DeviceArray(value) if isinstance(value, np.ndarray | np.generic) else value
+
+
+def unwrapped(value):
+    assert not isinstance(value, np.ndarray), "a host array in work on the device"
+    if isinstance(value, list | tuple):
+        return type(value)(map(unwrapped, value))
+    return value._array if isinstance(value, DeviceArray) else value
+
+
+def on_device(function):
+    def call(*arguments, **options):
+        options = {name: unwrapped(value) for name, value in options.items()}
+        return wrapped(function(*unwrapped(arguments), **options))
+
+    return call
+
+
+@pytest.fixture(params=["stand-in", "CuPy"])
+def cuda(request, monkeypatch):
+    if request.param == "CuPy":
+        if not importlib.util.find_spec("cupy"):
+            pytest.skip("needs CuPy and a GPU")
+        return
+    cupy = types.ModuleType("cupy")
+    cupy.asarray = DeviceArray
+    cupy.zeros, cupy.exp, cupy.concatenate = map(on_device, (np.zeros, np.exp, np.concatenate))
+    card = types.SimpleNamespace(mem_info=(1e9, 1e9))
+    cupy.cuda = types.SimpleNamespace(is_available=lambda: True, Device=lambda: card)
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+
+
+@pytest.mark.parametrize("order", [2, 3])
+def test_the_gpu_agrees_with_the_cpu(cuda, order):
+    cpu, gpu = (gi.connected_information(SAMPLES, order=order, device=d) for d in ("cpu", "cuda"))
+    assert "dense on cuda" in repr(gpu)
+    assert gpu.value == pytest.approx(cpu.value, abs=1e-9)
+    assert gpu.df == cpu.df
+    scope = [14, 2, 9, 5]
+    np.testing.assert_allclose(gpu.model.marginal(scope), cpu.model.marginal(scope), atol=1e-9)
+    assert np.isfinite(cpu.model.log_prob(gpu.model.sample(1000, rng=0))).all()
 
 
 def test_cuda_never_falls_back_to_the_cpu(monkeypatch):
@@ -16,15 +102,3 @@ def test_cuda_never_falls_back_to_the_cpu(monkeypatch):
         gi.connected_information(SAMPLES, nx.path_graph(3), device="cuda")
     with pytest.raises(ValueError, match="'cpu', 'cuda'"):
         gi.connected_information(SAMPLES, device="gpu")
-
-
-@pytest.mark.skipif(not importlib.util.find_spec("cupy"), reason="needs CuPy and a GPU")
-@pytest.mark.parametrize("order", [2, 3])
-def test_the_gpu_agrees_with_the_cpu(order):
-    cpu, gpu = (gi.connected_information(SAMPLES, order=order, device=d) for d in ("cpu", "cuda"))
-    assert "dense on cuda" in repr(gpu)
-    assert gpu.value == pytest.approx(cpu.value, abs=1e-9)
-    assert gpu.df == cpu.df
-    scope = [17, 2, 9, 5]
-    np.testing.assert_allclose(gpu.model.marginal(scope), cpu.model.marginal(scope), atol=1e-9)
-    assert np.isfinite(cpu.model.log_prob(gpu.model.sample(1000, rng=0))).all()
