@@ -17,7 +17,7 @@ from PIL import Image
 
 import graphinfo as gi
 from graphinfo import plot
-from graphinfo.inference import bootstrap
+from graphinfo.information.result import ConnectedInformation
 from graphinfo.plot.geometry import crossings, point_distances
 from graphinfo.plot.lettering import number, visible_number
 
@@ -181,6 +181,7 @@ def test_squares_look_like_upright_squares(graph):
         nx.balanced_tree(3, 3),
         cycles(*([0, v, v + 1] for v in range(1, 9))),
         nx.grid_2d_graph(18, 18),
+        nx.star_graph(25),
     ],
 )
 def test_layouts_avoid_crossings_and_crowding(graph):
@@ -231,7 +232,7 @@ def test_a_large_result_gets_a_summary_on_the_positions_given():
 
 
 def test_a_bootstrap_is_drawn_with_its_intervals():
-    found = bootstrap(gi.datasets.autoworkers(), WORKERS, n_resamples=200, rng=0)
+    found = gi.bootstrap(gi.datasets.autoworkers(), WORKERS, n_resamples=200, rng=0)
     shown = texts(plot.figure(found))
     for estimate, low, high in [*found.atoms.values(), (found.estimate, found.low, found.high)]:
         assert {f"{estimate:.4f}", f"[{low:.4f}, {high:.4f}]"} <= set(shown)
@@ -300,3 +301,27 @@ def test_files_are_the_same_bytes_under_any_hash_seed(tmp_path):
 def test_bad_input_is_refused_with_the_way_out(call, message):
     with pytest.raises(ValueError, match=message):
         call(gi.examples.paper_graph(3))
+
+
+class Estimated(ConnectedInformation):
+    """An exact result that claims an error in its first atom, since sampling one is slow."""
+
+    monte_carlo_error = 0.0004
+
+    def to_frame(self, **options):
+        return super().to_frame(**options).assign(monte_carlo_error=[0.0004, 0, 0])
+
+
+def test_an_estimate_is_labelled_and_carries_its_error():
+    result = Estimated(solved("squares").solution)
+    figure, (first, second) = plot.figure(result), result.atoms.values()
+    assert {f"{result.value:.4f} ± 0.0004", f"{first:.4f} ± 0.0004"} <= set(texts(figure))
+    assert f"{second:.3f}" in texts(figure)
+    assert "by sampling" in " ".join(texts(figure))
+    assert_legible(figure)
+
+
+def test_a_learned_graph_s_figure_says_that_its_values_run_high():
+    data = gi.datasets.autoworkers()
+    result = gi.connected_information(data, gi.learn_graph(data, rng=0))
+    assert "values run high" in " ".join(texts(plot.figure(result)))

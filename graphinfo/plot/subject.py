@@ -54,7 +54,7 @@ class Subject:
         colours = {}
         for atom in self.atoms:
             choice = np.lexsort([overall, used[list(atom)].sum(axis=0)])[0]
-            used[list(atom), choice] += 1
+            used[list(atom), choice] += len(atom)  # sharing a hue with a large atom misleads most
             overall[choice] += len(atom) > 1
             colours[atom] = PALETTE[choice]
         return colours
@@ -79,7 +79,7 @@ class Subject:
     def value(self, part: Part, factor: float = 1) -> str:
         """A part's bits as text, with the Monte Carlo error of an estimate."""
         error = self.errors.get(part, 0.0)
-        decimals = max(self.decimals, decimals_for([10 * error]))
+        decimals = max(self.decimals, decimals_for([10 * error]) if error else 0)
         text = number(factor * self.bits[part], decimals)
         return f"{text} ± {number(error, decimals)}" if error else text
 
