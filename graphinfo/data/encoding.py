@@ -13,7 +13,8 @@ from ..base.errors import TooLargeError
 States = tuple[Hashable, ...]
 Codes = Any  # an ndarray or a sparse.csr_array, variables × rows
 
-_TILE_CELLS = 1 << 19
+_TILE_CELLS = 1 << 17
+_LONG_COLUMN = 1 << 15  # rows; from here, taking columns singly beats copying them into one array
 _MOST_DENSIFIED_CELLS = 1 << 30
 
 
@@ -30,46 +31,48 @@ def encode(samples: Any) -> Encoded:
     if sparse.issparse(samples):
         return _encode_sparse(samples)
     if isinstance(samples, np.ndarray):
-        return _encode_small_integers(samples) or _encode_columns(samples.T)
+        return _encode_small_integers(samples) or _joined(map(_encode_column, samples.T))
     dtypes = set(samples.dtypes)
-    if len(dtypes) == 1 and isinstance(dtype := dtypes.pop(), np.dtype) and dtype.kind in "biuf":
+    is_numeric = len(dtypes) == 1 and _is_plain_number(dtypes.pop())
+    if is_numeric and len(samples) < _LONG_COLUMN:
         return encode(samples.to_numpy())
-    return _encode_columns(column for _, column in samples.items())
+    return _joined(_encode_column(column) for _, column in samples.items())
 
 
 def dense(codes: Codes) -> np.ndarray:
     return codes.toarray() if sparse.issparse(codes) else codes
 
 
+def _is_plain_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _joined(columns: Iterable[Encoded]) -> Encoded:
+    codes, states, gaps = zip(*columns, strict=True)
+    return Encoded(np.concatenate(codes), [levels for (levels,) in states], any(gaps))
+
+
 def _encode_small_integers(samples: np.ndarray) -> Encoded | None:
     """Rasters and rating scales, without hashing; None for anything else."""
-    shifted = _as_bytes(samples)
-    if shifted is None:
-        return None
-    codes, offset = shifted
-    label = bool if samples.dtype.kind == "b" else int
-    states: list[States] = []
-    lows, highs = codes.min(axis=1).tolist(), codes.max(axis=1).tolist()
-    for row, low, high in zip(codes, lows, highs, strict=True):
-        levels = [low] if low == high else [low, high]
-        if high - low > 1 and ((row != low) & (row != high)).any():
-            present = np.bincount(row) > 0
-            levels = np.flatnonzero(present).tolist()
-            row[:] = (np.cumsum(present) - 1).astype(np.uint8).take(row)
-        elif low or high > 1:
-            np.not_equal(row, low, out=row.view(bool))
-        states.append(tuple(label(level + offset) for level in levels))
-    return Encoded(codes, states)
-
-
-def _as_bytes(samples: np.ndarray) -> tuple[np.ndarray, int] | None:
-    """The transpose less an offset, as bytes, if every value is a whole number that fits."""
     if samples.dtype.kind not in "biuf":
         return None
-    low, high = (0, 1) if samples.dtype.kind == "b" else (samples.min(), samples.max())
-    if not (-128 <= float(low) <= float(high) < 256 + min(float(low), 0)):
+    # fmin and fmax pass over NaN.
+    low, high = (float(extreme.reduce(samples, axis=None)) for extreme in (np.fmin, np.fmax))
+    if not -128 <= low <= high < 255 + min(low, 0):
         return None
-    offset = min(int(low), 0)
+    offset, gap = min(int(low), 0), int(high) + 1
+    codes = _as_bytes(samples, offset, gap)
+    if codes is None:
+        return None
+    label = bool if samples.dtype.kind == "b" else int
+    extremes = zip(codes.min(axis=1).tolist(), codes.max(axis=1).tolist(), strict=True)
+    found = [_rank_in_place(row, *ends) for row, ends in zip(codes, extremes, strict=True)]
+    states = [tuple(label(v + offset) for v in levels if v + offset != gap) for levels in found]
+    return Encoded(codes, list(states), any(levels[-1] + offset == gap for levels in found))
+
+
+def _as_bytes(samples: np.ndarray, offset: int, gap: int) -> np.ndarray | None:
+    """The transpose less `offset`, with `gap` for NaN, if every value is a whole number."""
     codes = np.empty(samples.shape[::-1], np.uint8)
     # Transposing tile by tile keeps both sides in cache.
     width = min(samples.shape[1], 512)
@@ -77,31 +80,53 @@ def _as_bytes(samples: np.ndarray) -> tuple[np.ndarray, int] | None:
     for top in range(0, samples.shape[0], height):
         for left in range(0, samples.shape[1], width):
             tile = samples[top : top + height, left : left + width]
+            is_float = samples.dtype.kind == "f"
+            tile = np.fmin(tile, gap) if is_float else tile
             whole = tile.astype(np.int16 if offset else np.uint8, copy=False)
-            if samples.dtype.kind == "f" and not np.array_equal(whole, tile):
+            if is_float and not np.array_equal(whole, tile):
                 return None
             codes[left : left + width, top : top + height] = (whole - offset if offset else whole).T
-    return codes, offset
+    return codes
 
 
-def _encode_columns(columns: Iterable[Any]) -> Encoded:
-    rows, states, has_gaps = [], [], False
-    for column in columns:
-        try:
-            found, uniques = pd.factorize(column)
-        except TypeError as error:
-            raise TypeError(f"Each value must be one label, such as a number: {error}.") from None
-        levels = [_plain(level) for level in uniques.tolist()]
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            order = np.argsort(uniques.codes).tolist()
-        else:
-            order = _sorted_places(levels)
-        # factorize marks a missing value −1, which picks the last rank.
-        ranks = np.append(np.argsort(order), len(levels))
-        rows.append(ranks.astype(np.min_scalar_type(len(levels))).take(found))
-        states.append(tuple(levels[place] for place in order))
-        has_gaps = has_gaps or bool(found.min() < 0)
-    return Encoded(np.stack(rows), states, has_gaps)
+def _rank_in_place(row: np.ndarray, low: int, high: int) -> list[int]:
+    """Replace each byte by its rank among those present, and list these."""
+    if high - low > 16:
+        levels = np.flatnonzero(np.bincount(row)).tolist()
+    else:
+        levels = [v for v in range(low, high + 1) if v in (low, high) or (row == v).any()]
+    if len(levels) == high - low + 1:
+        if low:
+            row -= low
+    elif len(levels) == 2:
+        np.not_equal(row, low, out=row.view(bool))
+    else:
+        row[:] = np.searchsorted(levels, np.arange(high + 1)).astype(np.uint8).take(row)
+    return levels
+
+
+def _encode_column(column: Any) -> Encoded:
+    if _is_plain_number(column.dtype):
+        if encoded := _encode_small_integers(np.asarray(column)[:, None]):
+            return encoded
+    elif isinstance(column.dtype, pd.CategoricalDtype) and column.array.codes.itemsize == 1:
+        # As unsigned bytes, the −1 of a missing value sorts last, where its code belongs.
+        row, names = column.array.codes.astype(np.uint8), column.array.categories.tolist()
+        np.minimum(row, len(names), out=row)
+        used = _rank_in_place(row, int(row.min()), int(row.max()))
+        states = tuple(_plain(names[code]) for code in used if code < len(names))
+        return Encoded(row[None], [states], len(states) < len(used))
+    try:
+        found, uniques = pd.factorize(column)
+    except TypeError as error:
+        raise TypeError(f"Each value must be one label, such as a number: {error}.") from None
+    levels = [_plain(level) for level in uniques.tolist()]
+    is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    order = np.argsort(uniques.codes).tolist() if is_categorical else _sorted_places(levels)
+    # factorize marks a missing value −1, which picks the last rank.
+    ranks = np.append(np.argsort(order), len(levels)).astype(np.min_scalar_type(len(levels)))
+    states = tuple(levels[place] for place in order)
+    return Encoded(ranks.take(found)[None], [states], bool(found.min() < 0))
 
 
 def _plain(level: Any) -> Hashable:
