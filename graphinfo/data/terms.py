@@ -11,7 +11,7 @@ from ..base.text import braces, fixed, listing
 from .encoding import States
 
 
-class Terms(Reported, Mapping[frozenset, Any]):
+class Terms(Reported, Mapping[Any, Any]):
     """A read-only mapping from sets of variables to their coordinate.
 
     Look one up as `terms["a"]`, `terms["a", "b"]` or by frozenset. It is a number where every

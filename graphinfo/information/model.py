@@ -78,7 +78,7 @@ class Model(Reported):
         """The graph, with each field and pairwise coupling as the attribute "theta"."""
         graph = self.decomposition.family.graph()
         for *names, attributes in [*graph.nodes(data=True), *graph.edges(data=True)]:
-            attributes["theta"] = self.theta[names] if names in self.theta else math.nan
+            attributes["theta"] = self.theta.get(names, math.nan)
         return graph
 
     def marginal(self, variables: Iterable[Hashable] | Hashable) -> Distribution:
