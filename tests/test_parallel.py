@@ -31,7 +31,27 @@ def large_atoms():
     return [*result.atoms.values(), *result.model.marginal([0, 20, 40]).to_table().flat]
 
 
-@pytest.mark.parametrize("job", [large_atoms])
+def resamples():
+    found = gi.bootstrap(SAMPLES, nx.wheel_graph(14), n_resamples=60, rng=0)
+    return [found.estimate, found.low, found.high]
+
+
+def folds():
+    found = gi.cross_validate(SAMPLES, nx.wheel_graph(6), rng=0)
+    return [found.value, found.error]
+
+
+def windows():
+    frame = gi.timeline(SAMPLES, nx.wheel_graph(6), window=400).to_frame()
+    return frame.select_dtypes("number").to_numpy(float)
+
+
+def chains():
+    found = gi.connected_information(SAMPLES, nx.complete_graph(6), method="sampling", rng=0)
+    return [found.value, found.monte_carlo_error]
+
+
+@pytest.mark.parametrize("job", [large_atoms, resamples, folds, windows, chains])
 def test_results_equal_the_serial_ones(backend, job):
     serial = job()
     with joblib.parallel_config(backend=backend, n_jobs=2):

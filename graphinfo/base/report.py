@@ -1,10 +1,13 @@
 """One way for every result to explain itself, in a terminal and in Jupyter."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import zip_longest
 
 MOST_ROWS = 20
+_WIDEST_CELL = 52  # characters; longer ones wrap in a terminal
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Report:
     omitted: int = 0
 
     def text(self) -> str:
-        table = [self.header, *self.rows[:MOST_ROWS]] if self.rows else []
+        rows = [self.header, *self.rows[:MOST_ROWS]] if self.rows else []
+        table = [line for row in rows for line in zip_longest(*map(_wrapped, row), fillvalue="")]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines = [
             "  ".join(
@@ -58,6 +62,14 @@ class Report:
         hidden = self.omitted + max(len(self.rows) - MOST_ROWS, 0)
         more = [f"… and {hidden:,} more rows: .to_frame() has them all."] if hidden else []
         return [*more, *self.notes]
+
+
+def _wrapped(cell: str) -> list[str]:
+    if len(cell) <= _WIDEST_CELL:
+        return [cell]
+    return textwrap.wrap(
+        cell, _WIDEST_CELL, subsequent_indent=" ", break_long_words=False, break_on_hyphens=False
+    )
 
 
 class Reported:

@@ -29,9 +29,9 @@ def plural(count: int, noun: str, nouns: str | None = None) -> str:
 def listing(items: Iterable[object], most: int = 12) -> str:
     """Items between commas, with those past `most` counted and not shown."""
     texts = [str(item) for item in items]
-    if len(texts) <= most:
-        return ", ".join(texts)
-    return f"{', '.join(texts[: most - 1])}, … {len(texts) - most + 1:,} more"
+    folded = f"{', '.join(texts[: most - 1])}, … {len(texts) - most + 1:,} more"
+    is_short = len(texts) <= most or sum(map(len, texts)) + 2 * len(texts) <= len(folded) + 2
+    return ", ".join(texts) if is_short else folded
 
 
 def braces(labels: Iterable[Hashable], most: int = 12) -> str:

@@ -264,10 +264,13 @@ class Distribution(Reported):
             table = [[*map(str, labels), fixed(share)] for labels, share in cells]
             header = [*map(str, self.variables), "probability"]
             return Report(headline, header, table, notes, labels=len(self.variables))
-        shown = self.variables[:MOST_ROWS]
-        table = [[str(name), listing(self.states[name], 8)] for name in shown]
-        omitted = len(self.variables) - len(shown)
-        return Report(headline, ["variable", "states"], table, notes, labels=2, omitted=omitted)
+        alike: dict[States, list[Hashable]] = {}
+        for name, levels in self.states.items():
+            alike.setdefault(levels, []).append(name)
+        table = [[listing(names, 30), listing(levels, 8)] for levels, names in alike.items()]
+        if len(table) > MOST_ROWS:
+            notes.insert(0, "Not all variables are shown: .states has them all.")
+        return Report(headline, ["variables", "states"], table[:MOST_ROWS], notes, labels=2)
 
 
 def labelled_frame(codes: np.ndarray, states: Mapping[Hashable, States]) -> pd.DataFrame:
