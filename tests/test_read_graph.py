@@ -97,3 +97,53 @@ def test_inline_refusals():
         read_graph("a-b-c", variables=["a", "a-b", "b-c", "c"])
     with pytest.raises(ValueError, match="lacks an end"):
         read_graph("a-b b-")
+
+
+@pytest.mark.parametrize("variables", [None, "abc"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n',
+        '"X1","X2"\n"a","b"\n"b","c"\n',
+        "0,1\na,b\nb,c\n",
+        ",0,1\n0,a,b\n1,b,c\n",
+        "#my graph\n#source target\na b\nb c\n",
+        "a - b\nb - c\n",
+        ";a;b;c\na;0;0,5;0\nb;0,5;0;1\nc;0;1;0\n",
+    ],
+)
+def test_files_as_r_and_pandas_write_them(reading, text, variables):
+    assert shape(reading(text, variables=variables)) == shape(nx.path_graph("abc"))
+
+
+@pytest.mark.parametrize("variables", [None, range(3)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0 1 0\n1 0 1\n0 1 0\n",
+        ",0,1,2\n0,0,1,0\n1,1,0,1\n2,0,1,0\n",
+        ",0,1\n0,1,2\n1,0,1\n",
+        "0,1\n1,2\n",
+    ],
+)
+def test_numbered_nodes(reading, text, variables):
+    assert shape(reading(text, variables=variables)) == shape(nx.path_graph(3))
+
+
+def test_no_edge_is_taken_for_a_header_or_a_comment(reading):
+    assert len(reading("v1 v2\nv3 v4\n").edges) == 2
+    assert len(reading("x1 x2\nx3 x4\n").edges) == 2
+    assert len(reading("x1,x2\na,b\n", variables=["x1", "x2", "a", "b"]).edges) == 2
+    assert len(reading("# of kids,a\na,b\n", variables=["# of kids", "a", "b"]).edges) == 2
+
+
+@pytest.mark.parametrize("text", ["a,b b,c", "a b, c d", "a b b c"])
+def test_inline_pairs_are_not_isolated_nodes(text):
+    with pytest.raises(ValueError, match="names no edge"):
+        read_graph(text)
+
+
+@pytest.mark.parametrize("kind", ["gexf", "adjlist", "gml"])
+def test_other_formats_of_networkx(tmp_path, kind):
+    getattr(nx, f"write_{kind}")(PATH, tmp_path / f"g.{kind}")
+    assert shape(read_graph(tmp_path / f"g.{kind}")) == shape(PATH)

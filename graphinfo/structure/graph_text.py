@@ -33,6 +33,10 @@ def inline_paths(text: str, names: Names | None) -> Groups:
             paths += [_path(word, names) for word in piece.split()]
     if any("" in path for path in paths):
         raise ValueError(f"An edge in {text!r} lacks an end. Write edges as in 'a-b b-c'.")
+    lone = [path[0] for path in paths if len(path) == 1]
+    is_paired = re.search(r"\w,\w+ \w|\w \w+,", text) and not (names and " " in "".join(lone))
+    if len(lone) == len(paths) and (len(set(lone)) < len(lone) or is_paired):
+        raise ValueError(f"{text[:60]!r} names no edge. Write edges as in 'a-b b-c'.")
     return paths
 
 
@@ -60,20 +64,45 @@ def _path(word: str, names: Names | None) -> list[str]:
 def table_paths(rows: Sequence[Row], names: Names | None, header: bool | None) -> Groups:
     """The nodes and edges in an adjacency matrix or an edge list."""
     ends = None if header is False else _find_header(rows, names)
-    if ends is None and not header and (paths := _matrix_paths(rows)) is not None:
+    could_be_matrix = not header and (ends is None or not rows[0].cells[0])
+    if could_be_matrix and (paths := _matrix_paths(_numbered(rows, names))) is not None:
         return paths
     if ends is None and header:
         ends = (0, [0, 1])
     if ends is not None:
         top, places = ends
-        paths = [_edge(row, places, rows[top]) for row in rows[top + 1 :]]
+        body = _without_row_names(rows[top + 1 :], rows[top])
+        paths = [_edge(row, places, rows[top]) for row in body]
         if paths and max(map(len, paths)) < 2:
             raise ValueError(f"No line below the header on line {rows[top].line} names two nodes.")
         return paths
     if all(len(row.cells) == 1 for row in rows) or _is_inline(rows, names):
         return inline_paths("\n".join(cell for row in rows for cell in row.cells), names)
+    if any(row.cells[1:2] in (["-"], ["--"]) for row in rows):
+        return inline_paths("\n".join(" ".join(row.cells) for row in rows), names)
     _check_bare_list(rows, names, header)
     return [_edge(row, [0, 1], None) for row in rows]
+
+
+def _without_row_names(body: Sequence[Row], titles: Row) -> Sequence[Row]:
+    """R's write.table starts each row with its number, and gives that column no title."""
+    width = len(titles.cells) + 1
+    if all(len(cells) == width and cells[0] == str(k) for k, (_, cells) in enumerate(body, 1)):
+        return [Row(line, cells[1:]) for line, cells in body]
+    return body
+
+
+def _numbered(rows: Sequence[Row], names: Names | None) -> Sequence[Row]:
+    """A bare symmetric matrix, below the names 0..N−1 that an array's columns have."""
+    size = len(rows)
+    if size < 3 or any(len(row.cells) != size or not _is_numeric(row) for row in rows):
+        return rows
+    if names and not (len(names.known) == size and all(k in names for k in range(size))):
+        return rows
+    cells = np.array([row.cells for row in rows])
+    if cells[0, 0] and (cells == cells.T).all():  # a blank corner is that of a row of names
+        return [Row(0, [*map(str, range(size))]), *rows]
+    return rows
 
 
 def _is_inline(rows: Sequence[Row], names: Names | None) -> bool:
@@ -86,12 +115,15 @@ def _find_header(rows: Sequence[Row], names: Names | None) -> tuple[int, list[in
     """The row of column names, below any title, and the two columns that hold an edge's ends."""
     for top, row in enumerate(rows[:12]):
         places = [place for place, cell in enumerate(row.cells) if _END.fullmatch(cell)]
+        if len(places) < 2 and not top and _is_numbering(rows, names):
+            return 0, [len(row.cells) - 2, len(row.cells) - 1]
         titles = {row.cells[place] for place in places}
         if len(places) >= 2:
             if names:
                 are_nodes = any(title in names for title in titles)
             else:
-                are_nodes = any(cell in titles for other in rows[top + 1 :] for cell in other.cells)
+                below = {_stem(cell) for other in rows[top + 1 :] for cell in other.cells}
+                are_nodes = not below.isdisjoint(map(_stem, titles))
                 are_nodes = are_nodes or any(
                     all(r.cells[:2]) and r.line + 1 == row.line for r in rows[:top]
                 )
@@ -105,6 +137,26 @@ def _find_header(rows: Sequence[Row], names: Names | None) -> tuple[int, list[in
     ):
         return 0, [0, 1]
     return None
+
+
+def _stem(cell: str) -> str:
+    """What v1, v2 and v30 have in common."""
+    return cell.rstrip("0123456789")
+
+
+def _is_numbering(rows: Sequence[Row], names: Names | None) -> bool:
+    """Whether the first row is two columns' default titles, as 0,1 and X1,X2, and no edge."""
+    titles = rows[0].cells[not rows[0].cells[0] :]
+    if len(titles) != 2 or len(rows) < 2:
+        return False
+    stem = _stem(titles[0])
+    if titles not in ([f"{stem}0", f"{stem}1"], [f"{stem}1", f"{stem}2"]):
+        return False
+    if not rows[0].cells[0]:
+        return True
+    if names:
+        return not any(title in names for title in titles)
+    return all(_stem(cell) != stem for row in rows[1:] for cell in row.cells)
 
 
 def _is_numeric(row: Row) -> bool:
@@ -167,13 +219,14 @@ def _matrix_paths(rows: Sequence[Row]) -> Groups | None:
     by_label = {row.cells[0]: row.cells[1:] for row in body}
     labelled = by_label.keys() == set(labels) and all(len(row.cells) > size for row in body)
     cells = [by_label[label] for label in labels] if labelled else [row.cells for row in body]
-    spelt = {c: _ENTRIES.get(c.lower(), as_number(c)) for c in set().union(*map(set, cells))}
+    spelt = {c: _ENTRIES.get(c.lower(), as_number(c, ",")) for c in set().union(*map(set, cells))}
     if any(len(row) < size or any(row[size:]) for row in cells):
         return None
     matrix = np.array([[spelt[cell] for cell in row[:size]] for row in cells], float)
     np.fill_diagonal(matrix, 0)
     binary = np.isin(matrix, (0, 1)).all()
-    if np.isnan(matrix).any() or not (labelled or (binary and size > 2)):
+    # With two rows, an edge list and its row numbers could pass for a matrix.
+    if np.isnan(matrix).any() or not ((labelled or binary) if size > 2 else labelled and binary):
         return None
     linked = matrix != 0
     if np.triu(linked).any() and np.tril(linked).any() and (linked != linked.T).any():

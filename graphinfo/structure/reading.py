@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Hashable, Iterable
+from itertools import pairwise
 from pathlib import Path
 
 import networkx as nx
@@ -14,9 +15,11 @@ from ..base.text import listing
 from .graph_text import Groups, inline_paths, table_paths
 
 _MARKUP = {".graphml": nx.read_graphml, ".xml": nx.read_graphml, ".gml": nx.read_gml}
-_LIKE_A_FILE = re.compile(
-    r"[^ ]*\.(csv|tsv|txt|dat|edges|edgelist|graphml|gml|xml|gz)|[./~].*", re.I
-)
+_MARKUP |= {".gexf": nx.read_gexf, ".adjlist": nx.read_adjlist}
+_UNREAD = (".xlsx", ".xls", ".npy", ".npz", ".mat", ".json", ".pkl")
+_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".edges", ".edgelist", ".gz", *_MARKUP, *_UNREAD)
+_LIKE_A_FILE = re.compile(rf"[^ ]*({'|'.join(map(re.escape, _SUFFIXES))})|[./~].*", re.I)
+_COMMENT = re.compile(r"^[ \t]*((#|```|sep=).*)", re.MULTILINE)
 _PEEK_CHARACTERS = 1 << 18
 
 
@@ -28,7 +31,7 @@ def read_graph(
     sep: str | None = None,
     encoding: str = "utf-8",
 ) -> nx.Graph:
-    """An undirected graph from an edge list, a labelled adjacency matrix, GraphML, GML, or text.
+    """An undirected graph from an edge list, an adjacency matrix, GraphML, GML, GEXF, or text.
 
     In text, "a-b b-c" is two edges, "a-b-c" the same path, and a name alone an isolated node.
     Names that are whole numbers become integers, as `gi.read` makes them. Weights are ignored,
@@ -56,27 +59,33 @@ def read_graph(
         paths = inline_paths(source, names)
     elif (file := existing(source)).suffix.lower() in _MARKUP:
         paths = _markup_paths(file, graph)
+    elif file.suffix.lower() in _UNREAD:
+        raise ValueError(f"Cannot read a graph from {file.name}. Save it as CSV or GraphML.")
     else:
-        text = read_text(file, encoding)
-        rows = list(split_rows(text, separator(_without_comments(text[:_PEEK_CHARACTERS]), sep)))
-        paths = table_paths([row for row in rows if not _is_comment(row.cells[0])], names, header)
+        text = _without_comments(read_text(file, encoding), names)
+        rows = list(split_rows(text, separator(text[:_PEEK_CHARACTERS], sep)))
+        paths = table_paths(rows, names, header)
     typed = list(dict.fromkeys(node for path in paths for node in path))
     if not typed:
         raise ValueError("The graph is empty: it names no variable.")
     found = names.find(typed, "the data") if names else [as_name(tidy(node)) for node in typed]
     nodes = dict(zip(typed, found, strict=True))
-    for path in paths:
-        nx.add_path(graph, map(nodes.__getitem__, path))
-    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    graph.add_nodes_from(found)
+    edges = ((nodes[one], nodes[other]) for path in paths for one, other in pairwise(path))
+    graph.add_edges_from((one, other) for one, other in edges if one != other)
     return graph
 
 
-def _is_comment(line: str) -> bool:
-    return line == "#" or line.startswith(("# ", "```", "sep="))
+def _without_comments(text: str, names: Names | None) -> str:
+    """With their lines emptied, so that the others keep their numbers. #1 may be a name."""
 
+    def kept(line: re.Match[str]) -> str:
+        cell = re.split(r"[,;|\t]", line[1])[0]
+        word = cell.split()[0]
+        is_name = (cell in names or word in names) if names else word[1:].isdecimal()
+        return line[0] if is_name else ""
 
-def _without_comments(text: str) -> str:
-    return "\n".join(line for line in text.split("\n") if not _is_comment(line))
+    return _COMMENT.sub(kept, text)
 
 
 def _markup_paths(file: Path, graph: nx.Graph) -> Groups:
