@@ -152,3 +152,48 @@ def test_discretise_keeps_labels_gaps_and_constants():
 def test_discretise_refusals(signals, options, message):
     with pytest.raises(ValueError, match=message):
         discretise(signals, **options)
+
+
+def test_single_precision_beside_double():
+    edges = np.arange(0, 2000, 3)
+    data = bin_spikes([(edges / 1000).astype(np.float32), [0.5]], 0.001, start=0, stop=2)
+    assert np.flatnonzero(data.to_frame()[0]).tolist() == edges.tolist()
+
+
+@pytest.mark.parametrize("names", [["sample", "cluster"], [0, 1]])
+def test_whole_times_before_their_units(names):
+    table = pd.DataFrame(zip([5, 15, 17, 25, 31, 38], [7, 9] * 3, strict=True), columns=names)
+    data = bin_spikes(table, 10, start=0, stop=40)
+    assert data.to_frame().to_dict("list") == {7: [1, 1, 0, 1], 9: [0, 1, 1, 1]}
+
+
+def test_one_column_a_unit():
+    table = pd.DataFrame({"unit a": [0.1, 0.3, 0.35], "unit b": [0.2, None, None]})
+    data = bin_spikes(table, 0.1, start=0, stop=0.4)
+    assert data.to_frame().to_dict("list") == {"unit a": [0, 1, 0, 1], "unit b": [0, 0, 1, 0]}
+
+
+def test_units_beside_times_are_not_trains():
+    units, times = [0, 1, 0, 1], [0.1, 0.2, 0.5, 0.7]
+    for given in (times, units), list(zip(units, times, strict=True)):
+        with pytest.raises(ValueError, match="units beside times"):
+            bin_spikes(given, 0.1, start=0, stop=2)
+
+
+def test_epochs_that_overlap_absurdly_are_refused():
+    with pytest.raises(TooLargeError, match="overlap"):
+        bin_spikes([np.linspace(0, 1, 10**5)], 0.1, start=[0] * 10**4, stop=[1] * 10**4)
+
+
+def test_a_matlab_array_of_structs(tmp_path):
+    from scipy.io import savemat
+
+    units = np.array([([0.1, 0.3], "a"), ([0.2], "b")], [("times", object), ("name", object)])
+    savemat(tmp_path / "units.mat", {"units": units})
+    data = bin_spikes(tmp_path / "units.mat", 0.1, start=0, stop=0.4)
+    assert data.to_frame().to_dict("list") == {0: [0, 1, 0, 1], 1: [0, 0, 1, 0]}
+
+
+def test_quantiles_keep_a_signal_that_ties_at_the_top():
+    signals = [[0, 3], [1, 3], [1, 3], [1, 3], [0.5, 3]]
+    assert discretise(signals, quantiles=2).T.tolist() == [[0, 1, 1, 1, 0], [0] * 5]

@@ -88,6 +88,7 @@ class Names:
 
     def __init__(self, known: Collection[Hashable]) -> None:
         self.known = known
+        self._exact = {name: name for name in known}
         self._by_text = {as_name(tidy(str(name))): name for name in known}
         folded = Counter(str(text).casefold() for text in self._by_text)
         self._by_fold = {
@@ -97,6 +98,8 @@ class Names:
         }
 
     def get(self, typed: Hashable) -> Hashable | None:
+        if typed in self._exact:
+            return self._exact[typed]
         text = as_name(tidy(str(typed)))
         return self._by_text.get(text, self._by_fold.get(str(text).casefold()))
 

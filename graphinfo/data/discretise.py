@@ -59,7 +59,9 @@ def discretise(
             block -= np.nanmin(block, axis=1, keepdims=True)  # so that a constant is exactly 0
             thresholds = np.nanmean(block, axis=1) + cuts[:, None] * np.nanstd(block, axis=1)
         else:
-            thresholds = np.nanquantile(block, cuts, axis=1)
+            # Where many values tie at the top, the cut falls just below them and not above all.
+            low, high = np.nanmin(block, axis=1), np.nanmax(block, axis=1)
+            thresholds = np.minimum(np.nanquantile(block, cuts, axis=1), np.nextafter(high, low))
         levels.T[places] = sum((block > row[:, None]).view(np.int8) for row in thresholds)
     result = np.where(gaps, np.float32("nan"), levels) if gaps.any() else levels
     if isinstance(signals, pd.DataFrame):

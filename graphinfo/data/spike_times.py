@@ -33,7 +33,9 @@ class Spikes(NamedTuple):
 
 def as_spikes(times: Any, columns: Sequence[Hashable] | None) -> Spikes:
     if isinstance(times, pd.DataFrame):
-        return _from_table(times, columns)
+        if columns is not None or not _is_wide(times):
+            return _from_table(times, columns)
+        times = {unit: column.dropna() for unit, column in times.items()}
     if columns is not None:
         raise ValueError("columns= names the columns of a table, but these times are not one.")
     if (isinstance(times, np.ndarray) and times.dtype != object) or not isinstance(times, Iterable):
@@ -45,6 +47,10 @@ def as_spikes(times: Any, columns: Sequence[Hashable] | None) -> Spikes:
     if not trains:
         raise ValueError("There are no units.")
     arrays = [_train(unit, train) for unit, train in trains.items()]
+    if isinstance(times, list | tuple):
+        _check_are_trains(arrays)
+    if len({array.dtype for array in arrays if len(array)}) > 1:
+        arrays = list(map(as_typed, arrays))  # joining would hide which were single precision
     owners = np.repeat(np.arange(len(arrays)), [len(array) for array in arrays])
     joined = np.concatenate([array for array in arrays if len(array)] or arrays)
     return Spikes(list(trains), owners, joined, span=_own_span(times, list(trains.values())))
@@ -64,6 +70,40 @@ def seconds(value: Any) -> np.ndarray:
     if array.dtype.kind not in "iuf":
         raise TypeError(f"Times must be numbers, not {array.ravel()[:1].tolist() or array.dtype}.")
     return array if array.dtype == np.float32 else array.astype(float, copy=False)
+
+
+def as_typed(value: Any) -> np.ndarray:
+    """Seconds in double precision, where single precision's 0.1 means 0.1."""
+    array = seconds(value)
+    return array.astype(str).astype(float) if array.dtype == np.float32 else array
+
+
+def _is_wide(table: pd.DataFrame) -> bool:
+    """Whether each column is one unit's rising times, with blanks below the shorter ones."""
+    is_named = any(_ROLES["time"].search(str(name)) for name in table.columns)
+    trains = (column.dropna() for _, column in table.items())
+    return (
+        not (is_named or table.empty)
+        and all(train.dtype.kind == "f" and train.is_monotonic_increasing for train in trains)
+        and not any(_repeats(column.dropna()) for _, column in table.items())
+    )
+
+
+def _repeats(values: Any) -> bool:
+    """Whether numbers are whole and often repeated, as units are and one unit's times are not."""
+    return bool((values % 1 == 0).all() and 0 < 3 * len(pd.unique(values)) <= 2 * len(values))
+
+
+def _check_are_trains(arrays: list[np.ndarray]) -> None:
+    """Refuse a long table that came as its two columns, or as its rows."""
+    if len(lengths := {len(array) for array in arrays}) > 1:
+        return
+    sides = arrays if len(arrays) == 2 else np.transpose(arrays) if lengths == {2} else []
+    if sum(map(_repeats, sides)) == 1:
+        raise ValueError(
+            "These look like units beside times, not one list of times a unit. Give "
+            "pd.DataFrame({'unit': units, 'time': times}), or {unit: times} if they are trains."
+        )
 
 
 def _train(unit: Hashable, train: Any) -> np.ndarray:
@@ -121,9 +161,16 @@ def _guess_columns(table: pd.DataFrame) -> list[Hashable]:
     found["trial"] = [name for name in found["trial"] if name not in found["time"]]
     if len(names) == 2:
         fractional = [c.dtype.kind == "f" and (c % 1 > 0).any() for _, c in table.items()]
-        if not all(fractional):
-            time_first = fractional[0] or (not fractional[1] and found["time"] == names[:1])
-            return names[::-1] if time_first else names
+        repeating = [c.dtype.kind not in "iuf" or _repeats(c) for _, c in table.items()]
+        # The first clue that tells the two columns apart says which is the time.
+        for is_time in (
+            fractional,
+            [name in found["time"] for name in names],
+            [name not in found["unit"] for name in names],
+            [not repeats for repeats in repeating],
+        ):
+            if sum(is_time) == 1 and not all(fractional):
+                return names[::-1] if is_time[0] else names
     elif len(found["unit"]) == len(found["time"]) == 1 and len(found["trial"]) <= 1:
         return [*found["unit"], *found["time"], *found["trial"]]
     raise ValueError(

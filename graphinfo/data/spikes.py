@@ -15,7 +15,7 @@ from .distribution import Distribution
 from .inputs import as_names
 from .readers import Format
 from .readers.spike_files import load_spike_times
-from .spike_times import Spikes, as_spikes, seconds
+from .spike_times import Spikes, as_spikes, as_typed
 
 MOST_BINS = 10**8
 _ROUNDING = 8 * np.finfo(float).eps  # of parsing a time, subtracting the start and dividing
@@ -39,8 +39,8 @@ def bin_spikes(
 
     Parameters
     ----------
-    times : {unit: times}, a list of trains, a DataFrame with one row a spike, or a file of these.
-        Times from neo and pynapple are taken in seconds.
+    times : {unit: times}, a list of trains, a DataFrame with one row a spike or one column a unit,
+        or a file of these. Times from neo and pynapple are taken in seconds.
     width : of a bin, in the unit of the times.
     start, stop : of the recording, or one of each an epoch. Epochs become the data's groups.
         They may be left out for neo and pynapple objects, which carry their own.
@@ -59,7 +59,7 @@ def bin_spikes(
     if isinstance(times, str | os.PathLike):
         times = load_spike_times(times, Format())
     spikes = as_spikes(times, columns)
-    if np.ndim(step := _as_typed(width)) or not 0 < step < np.inf:
+    if np.ndim(step := as_typed(width)) or not 0 < step < np.inf:
         raise ValueError(f"The bin width must be one positive number, not {width!r}.")
     starts, sizes = _epochs(spikes, float(step), start, stop)
     if units is not None:
@@ -85,12 +85,6 @@ def bin_spikes(
     if n_capped:
         notes.append(f"Capped {plural(n_capped, 'count')} at {max_count}.")
     return replace(data, notes=tuple(notes))
-
-
-def _as_typed(value: Any) -> np.ndarray:
-    """Seconds in double precision, where single precision's 0.1 means 0.1."""
-    array = seconds(value)
-    return array.astype(str).astype(float) if array.dtype == np.float32 else array
 
 
 def _extent(spikes: Spikes) -> str:
@@ -119,7 +113,7 @@ def _epochs(spikes: Spikes, width: float, start: Any, stop: Any) -> tuple[np.nda
             "Give start= and stop=: silence counts as data, so the result depends on when the "
             f"recording ran. {_extent(spikes)}"
         )
-    starts, stops = _as_typed(start).ravel(), _as_typed(stop).ravel()
+    starts, stops = as_typed(start).ravel(), as_typed(stop).ravel()
     if spikes.trials is not None:
         starts, stops = (
             np.repeat(e, spikes.n_trials if len(e) == 1 else 1) for e in (starts, stops)
@@ -168,6 +162,11 @@ def _bins(
         order = np.argsort(spikes.times)
         margins = [starts - width, starts + (sizes + 1) * width]
         first, last = np.searchsorted(spikes.times[order], margins)
+        if (last - first).sum() > max(MOST_BINS, 3 * len(order)):
+            raise TooLargeError(
+                f"The epochs overlap so much that they hold over {MOST_BINS:,} spikes in all. "
+                "If times are from each trial's own start, give a table with a trial column."
+            )
         epochs = np.repeat(np.arange(len(starts)), last - first)
         taken = order[np.arange(len(epochs)) + (last - np.cumsum(last - first))[epochs]]
     within = _whole_bins(spikes.times[taken], starts[epochs], width)

@@ -32,6 +32,11 @@ def read_array(path: Path, form: Format) -> Source:
         matrices = {key: entry for key, entry in entries.items() if entry.kind != "cell"}
         if form.key is None:  # scalars and vectors beside a matrix are its metadata
             wide = {key: entry for key, entry in matrices.items() if rank(entry.shape) > 1}
+            if not wide and len(matrices) < len(entries):
+                raise ValueError(
+                    f"{path.name} holds cell arrays and no matrix. If they are spike times, "
+                    "give the file to gi.bin_spikes."
+                )
             matrices = wide or matrices
         key = choose(matrices, form)
         axes, note = _axes(matrices[key].shape, form)
@@ -170,10 +175,12 @@ def _matlab_entries(path: Path) -> Iterator[tuple[str, Entry]]:
 def _struct_entries(name: str, value: Any) -> Iterator[tuple[str, Entry]]:
     """A struct's fields, named as MATLAB names them: session.raster."""
     if value.dtype.names:
-        for field in value.dtype.names if value.size == 1 else ():
-            yield from _struct_entries(f"{name}.{field}", value[field].item())
+        for field in value.dtype.names:  # in an array of structs, a field is a cell array
+            part = value[field].item() if value.size == 1 else value[field]
+            yield from _struct_entries(f"{name}.{field}", part)
     elif value.dtype == object:
-        yield name, Entry(value.shape, lambda: list(value.ravel("F")), "cell")
+        if all(cell.dtype.kind in "biuf" for cell in value.flat):
+            yield name, Entry(value.shape, lambda: list(value.ravel("F")), "cell")
     elif value.dtype.kind != "U":
         yield (
             name,
