@@ -292,3 +292,56 @@ def test_a_huge_text_file_is_refused_unread(reading, monkeypatch):
     monkeypatch.setattr("graphinfo.base.files.MOST_TEXT_BYTES", 10)
     with pytest.raises(TooLargeError, match="Parquet"):
         reading(CLEAN)
+
+
+@pytest.mark.parametrize("late", ["yes", '"a,b"', ' "a,b"', "a much longer one", "négatif", "?"])
+def test_a_late_word_in_a_large_file_is_whole(reading, monkeypatch, late):
+    text = "a,b\n" + "yes,no\nno,no\nno,yes\n" * 400 + f"no,{late}\n,\nNA,NA\n"
+    expected = reading(text, missing="state")
+    monkeypatch.setattr("graphinfo.data.readers.text._PEEK_CHARACTERS", 600)
+    data = reading(text, missing="state")
+    assert (data.n, data.states, values(data)) == (1202, expected.states, values(expected))
+    assert values(data)[-2][1] == ("<missing>" if late == "?" else late.strip(' "'))
+    with pytest.raises(ValueError, match="encoding="):
+        reading(text.encode() + b"no,\xe9\n")
+
+
+@pytest.mark.parametrize(
+    "text", ['"","low","high"\n"no",43,58\n"yes",12,7\n', "q,a,b\n1,17,3\n2,19,22\n3,0,5\n"]
+)
+def test_a_cross_tabulation_is_not_samples(reading, text):
+    with pytest.raises(ValueError, match=r"cross-tabulation.*from_table"):
+        reading(text)
+    assert reading(text, counts=False).n == text.count("\n") - 1
+
+
+@pytest.mark.parametrize(("name", "whole"), [("p", 1), ("proportion", 1), ("Percent", 100)])
+def test_shares_are_not_a_variable(reading, name, whole):
+    data = reading(f"a,b,{name}\n0,0,{whole / 2}\n1,1,{whole / 4}\n1,0,{whole / 4}\n")
+    assert (data.n, data.variables, data.entropy()) == (None, ("a", "b"), pytest.approx(1.5))
+    assert reading("a,dose\n0,0.5\n0,0.5\n1,0\n1,0\n").n == 4
+
+
+def test_the_rows_below_a_qualtrics_header_are_passed_over(reading):
+    ids = ",".join(f'"{{""ImportId"":""QID{k}""}}"' for k in range(3))
+    data = reading(with_line(0, f'"Do you\nsmoke?","Dose, in mg",Where?\n{ids}'))
+    assert (data.variables, values(data)) == (tuple(FRAME), FRAME.to_numpy().tolist())
+
+
+def test_every_stray_row_is_named_at_once(reading):
+    text = with_line(0, "answer,mg,name\nq1,q2,q3") + "\nTotal,37,\nSource: a survey,,"
+    with pytest.raises(ValueError, match=r"skip=\[2, 3, 44, 45\]"):
+        reading(text)
+    assert values(reading(text, skip=[2, 3, 44, 45])) == FRAME.to_numpy().tolist()
+
+
+def test_letters_over_the_same_letters_may_be_names(reading):
+    with pytest.raises(ValueError, match="header=True"):
+        reading("A,B,C\n" + "A,B,A\nC,A,C\nB,C,B\n" * 3)
+
+
+def test_variables_in_the_index_of_a_parquet_file(tmp_path):
+    pytest.importorskip("pyarrow")
+    FRAME.value_counts().to_frame().to_parquet(tmp_path / "d.parquet")
+    data = read(tmp_path / "d.parquet")
+    assert (data.variables, data.n) == (tuple(FRAME), 40)

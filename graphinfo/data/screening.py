@@ -10,7 +10,7 @@ import pandas as pd
 from ..base.text import listing
 from .encoding import States
 
-_COUNT_NAMES = {"count", "counts", "freq"}
+COUNT_NAMES = {"count", "counts", "freq"}
 _POSSIBLE_COUNT_NAMES = {"n", "frequency", "weight", "weights", "probability", "total"}
 _MOST_FRACTIONAL_LEVELS = 32
 _MOST_WHOLE_LEVELS = 1000
@@ -69,7 +69,7 @@ def _spelling(name: Hashable) -> str:
 
 def _possible_counts(samples: Any, names: Sequence[Hashable]) -> list[int]:
     """A glance that spares ordinary samples the full check."""
-    known = _COUNT_NAMES | _POSSIBLE_COUNT_NAMES
+    known = COUNT_NAMES | _POSSIBLE_COUNT_NAMES
     named = [place for place, name in enumerate(names) if _spelling(name) in known]
     n_rows, n_columns = samples.shape
     if named or n_rows < 4 or not 2 < n_columns <= math.log2(n_rows) + 2:
@@ -88,7 +88,7 @@ def _holds_counts(frame: pd.DataFrame, place: int, spelling: str) -> bool:
     column = frame.iloc[:, place].infer_objects()
     if column.dtype.kind not in "iuf" or (column < 0).any():
         return False
-    if spelling in _COUNT_NAMES:
+    if spelling in COUNT_NAMES:
         return True
     others = frame.iloc[:, [other for other in range(frame.shape[1]) if other != place]]
     if others.empty or others.duplicated().any() or column.isin([0, 1]).all():

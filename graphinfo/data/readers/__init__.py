@@ -22,7 +22,8 @@ _OPTIONS = {
     workbooks.read_excel: ("header", "skip", "key", "unit_axis"),
     workbooks.read_parquet: (),
 }
-_UNREAD = {".xls", ".ods", ".pkl", ".pickle", ".json", ".sav", ".dta", ".rds", ".rdata", ".zip"}
+_UNREAD = {".xls", ".ods", ".pkl", ".pickle", ".json", ".sav", ".dta", ".rds", ".rdata"}
+_UNREAD |= {".zip", ".bz2", ".xz", ".zst", ".feather", ".nwb"}
 
 
 def read(

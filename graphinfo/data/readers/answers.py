@@ -65,8 +65,9 @@ def _one_spelling(column: pd.Series, texts: list[str], merge: bool) -> pd.Series
 
 
 def _possible_slips(column: pd.Series) -> list[str]:
-    """Answers seen once that are a common answer with something added, such as markup."""
+    """Marks such as N/A, and answers seen once that are a common one with markup added."""
     texts = texts_of(column)[:_MOST_ANSWERS_COMPARED]
     pairs = [(short, long) for short in texts for long in texts if short in long != short]
     times = column.value_counts() if pairs else {}
-    return [long for short, long in pairs if times[long] == 1 and times[short] >= 10]
+    slips = [long for short, long in pairs if times[long] == 1 and times[short] >= 10]
+    return slips + [text for text in texts if text.casefold() in ("n/a", "n.a.", "null")]

@@ -11,7 +11,6 @@ from ...base.delimited import as_number, tidy
 from ..encoding import encode
 
 MISSING = frozenset({"", "NA", "?", "NaN", "nan", "<NA>", "#N/A"})
-COUNT_NAMES = frozenset({"count", "counts", "freq"})
 THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. ']\d{3})+")
 
 
@@ -94,5 +93,13 @@ def _column(codes: np.ndarray, values: Sequence[Hashable]) -> Any:
     ranks = np.where(ranks[0] == len(states), -1, ranks[0].astype(np.int32))
     narrow = ranks.astype(np.min_scalar_type(-len(states) - 1))
     return pd.Categorical.from_codes(
-        narrow.take(codes), pd.Index(states, dtype=object), validate=False
+        _looked_up(narrow, codes), pd.Index(states, dtype=object), validate=False
     )
+
+
+def _looked_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """`table[codes]`, where −1 is the last. For bytes, `translate` spares widening the codes."""
+    if table.itemsize > 1 or codes.itemsize > 1:
+        return table.take(codes)
+    mapping = table.tobytes().ljust(256, table[-1:].tobytes())
+    return np.frombuffer(bytearray(codes.tobytes()).translate(mapping), table.dtype)

@@ -8,7 +8,8 @@ import pandas as pd
 
 from ...base.delimited import Row
 from ...base.text import listing, plural
-from .cells import COUNT_NAMES, THOUSANDS, parse_cells
+from ..screening import COUNT_NAMES
+from .cells import THOUSANDS, parse_cells
 from .layout import Layout, find_layout
 from .source import Format, Source, check_upright
 from .strays import check_no_stray_row

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from string import ascii_lowercase
 
 from ...base.delimited import Row, as_name
 from ...base.text import listing, plural
@@ -53,6 +54,9 @@ def find_layout(rows: Sequence[Row], form: Format) -> Layout:
     """The layout that a file's first rows, less the blank ones, imply."""
     if not rows:
         raise ValueError("The file is empty.")
+    if len(rows) > 3 and all(cell.startswith('{"ImportId"') for cell in rows[2].cells):
+        note = "Passed over the two rows that Qualtrics puts below the header."
+        return Layout(rows[3:], rows[0].cells, rows[2].line, (note,))
     top = 0 if form.skip is not None else _count_title_rows(rows, form)
     notes = []
     if top:
@@ -126,7 +130,8 @@ def _is_header(first: Row, rest: Sequence[Row], decimal: str) -> bool:
     if over_numbers or foreign > recurring:
         return True
     if has_text:
-        doubtful = foreign > 0 or _names_recur(first, rest)
+        lettered = len(values) > 2 and ascii_lowercase.startswith("".join(first.cells).lower())
+        doubtful = foreign > 0 or lettered or _names_recur(first, rest)
     else:
         numbering = values in (list(range(len(values))), list(range(1, len(values) + 1)))
         if numbering and len(values) > 1 and (foreign or not first.cells[0]) and len(rest) > 3:

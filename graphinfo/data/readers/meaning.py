@@ -14,9 +14,10 @@ from ...base.text import listing
 from .. import inputs
 from ..distribution import Distribution
 from ..encoding import dense
-from ..screening import check_discrete, check_no_count_column
+from ..screening import check_discrete
 from .answers import settled
-from .cells import COUNT_NAMES, check_numbers, has_numbers, locate, recode, value_of
+from .cells import check_numbers, locate, recode, value_of
+from .masses import check_no_cross_table, count_column, probability_column
 from .source import Source
 
 _MASSES = ("counts", "weights", "probabilities")
@@ -86,19 +87,12 @@ def _role_columns(
         raise ValueError(f"Give only one of {' and '.join(masses)}.")
     if masses or roles["counts"] is False:
         return named
-    for role, find in (("probabilities", _probability_column), ("counts", _count_column)):
+    check_no_cross_table(source.samples)
+    for role, find in (("probabilities", probability_column), ("counts", count_column)):
         if (found := find(source)) is not None:
             notes.append(f"Took column {found!r} as {role}.")
             return named | {role: found}
     return named
-
-
-def _probability_column(source: Source) -> Hashable | None:
-    spellings = {str(name).casefold(): name for name in source.names}
-    if (name := spellings.get("probability")) is None or spellings.keys() & COUNT_NAMES:
-        return None
-    column = source.samples[name]
-    return name if column.dtype.kind == "f" and abs(column.sum() - 1) < 0.01 else None
 
 
 def _choose(
@@ -118,30 +112,6 @@ def _choose(
     if not (chosen := [name for name in chosen if name not in dropped]):
         raise ValueError("No columns are left to be variables.")
     return chosen, len(available)
-
-
-def _count_column(source: Source) -> Hashable | None:
-    """The column that is plainly the counts. One that only may be is refused."""
-    frame = source.samples
-    found = [name for name in source.names if str(name).casefold() in COUNT_NAMES]
-    found = [name for name in found if has_numbers(frame[name]) or frame[name].isna().all()]
-    if not found:
-        check_no_count_column(frame, source.names)
-        return None
-    name, others = found[0], frame.drop(columns=found)
-    # A column of identifiers would make any rows distinct.
-    repeating = [other for other, column in others.items() if not column.is_unique]
-    repeated = others[repeating or others.columns].duplicated()
-    if len(found) == 1 and not repeated.any():
-        return name
-    if len(found) > 1:
-        doubt = f"so may {found[1]!r}"
-    else:
-        doubt = f"{frame.index.name} {repeated.idxmax()} repeats an earlier row's other columns"
-    raise ValueError(
-        f"Column {name!r} may be counts, but {doubt}. Give counts={name!r} if it is, "
-        "or counts=False if each row is one sample."
-    )
 
 
 def _role_values(source: Source, role: str, name: Hashable) -> np.ndarray:

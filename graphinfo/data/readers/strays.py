@@ -8,30 +8,41 @@ from .cells import has_numbers, texts_of
 
 _TOTALS = {"total", "totals", "sum", "grand total", "mean", "average"}
 _LEAST_ROWS = 12  # in a shorter table, a row of values seen nowhere else is no surprise
-_MOST_COLUMNS_JUDGED = 50
+_MOST_COLUMNS_JUDGED = _MOST_NAMED = 50
 
 
 def check_no_stray_row(frame: pd.DataFrame, *, has_header: bool) -> None:
     """Refuse a table with a row that would quietly add a state to each of its variables."""
     frame = frame.iloc[:, :_MOST_COLUMNS_JUDGED]
-    if len(frame) < 4 or frame.shape[1] < 2:
+    if frame.shape[1] < 2:
         return
-    if has_header and (repeats := _repeated_headers(frame)):
-        _refuse(frame, repeats, "repeats the header, unless header=False")
-    if _is_totals(frame):
-        _refuse(frame, [len(frame) - 1], "looks like totals")
-    for place in (0, len(frame) - 1):
-        if _is_remark(frame, place):
-            _refuse(frame, [place], "is unlike every other row, as units or a note would be")
+    # All are named at once, because no row is looked for once skip= is given.
+    reasons: dict[int, str] = {}
+    rest = frame
+    while len(rest) >= 4 and len(reasons) < _MOST_NAMED and (found := _strays(rest, has_header)):
+        reasons |= found
+        rest = rest.drop(list(found))
+    if reasons:
+        line, reason = next(iter(reasons.items()))
+        cells = ["" if pd.isna(cell) else cell for cell in frame.loc[line].astype(object)]
+        others = " and the other such lines" * (len(reasons) > 1)
+        raise ValueError(
+            f"Line {line} ({listing(cells, 6)}) {reason}. Leave it{others} out with "
+            f"skip={sorted(reasons)}, or keep every line with skip=0."
+        )
 
 
-def _refuse(frame: pd.DataFrame, places: list[int], reason: str) -> None:
-    lines = frame.index[places].tolist()
-    cells = ["" if pd.isna(cell) else cell for cell in frame.iloc[places[0]].astype(object)]
-    raise ValueError(
-        f"Line {lines[0]} ({listing(cells, 6)}) {reason}. "
-        f"Leave it out with skip={lines[:50]}, or keep every line with skip=0."
-    )
+def _strays(frame: pd.DataFrame, has_header: bool) -> dict[int, str]:
+    """The first kind of stray row that is found: its lines, each with the reason."""
+    last = len(frame) - 1
+    if has_header and (places := _repeated_headers(frame)):
+        reason = "repeats the header, unless header=False"
+    elif _is_totals(frame):
+        places, reason = [last], "looks like totals"
+    else:
+        places = [place for place in (0, last) if _is_remark(frame, place)]
+        reason = "is unlike every other row, as units or a note would be"
+    return dict.fromkeys(frame.index[places].tolist(), reason)
 
 
 def _repeated_headers(frame: pd.DataFrame) -> list[int]:

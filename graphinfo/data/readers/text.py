@@ -1,24 +1,20 @@
 """Delimited text: its first lines give the layout, and pandas parses the rest."""
 
-import io
 import re
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ...base.delimited import SPACES, separator, split_rows
 from ...base.files import read_text
-from .cells import MISSING
+from .bodies import Body
 from .grid import PEEK_ROWS, from_rows, named, parse_grid
-from .layout import Layout, find_layout
+from .layout import find_layout
 from .source import Format, Source, check_upright
 
 _PEEK_CHARACTERS = 1 << 18
 _LEAST_PEEK_ROWS = 40
-_CHUNK_BYTES = 1 << 18
 
 
 def read_delimited(path: Path, form: Format) -> Source:
@@ -37,23 +33,23 @@ def read_delimited(path: Path, form: Format) -> Source:
         check_upright(whole.rstrip().count("\n") + 1 - layout.above, layout.width)
 
     start = _line_start(text, layout.above)
-    body = path if in_place else text[start:].encode()
+    body = Body(path if in_place else text[start:].encode(), sep, layout)
 
     def check_every_row() -> None:
         whole = read_text(path, form.encoding) if in_place else text
         layout.check_widths(split_rows(whole[start:], sep), layout.above)
 
     try:
-        cells, marker = _parse(body, sep, layout, form.decimal)
+        cells = body.parse(form.decimal)
     except (pd.errors.ParserError, UnicodeDecodeError) as error:
         check_every_row()
         raise ValueError(f"Cannot read {path.name} below line {layout.above}: {error}") from None
-    frame = parse_grid(cells, form.decimal, marker)
+    frame = parse_grid(cells, form.decimal, body.marker)
     # pandas pads a short row with blanks, which would pass for missing answers.
     if sep == SPACES:
         is_full = not frame.iloc[:, -1].hasnans
     else:
-        found = _count_separators(body, sep, cells) - in_place * text.count(sep, 0, start)
+        found = body.count_separators(cells) - in_place * text.count(sep, 0, start)
         is_full = found in ((layout.width - 1) * len(table) for table in (cells, frame))
     if not is_full:
         check_every_row()
@@ -98,39 +94,3 @@ def _head(text: str) -> str:
     start = first.start() if first else 0
     most = min(_line_start(text, PEEK_ROWS, start), _line_start(text, 1, _PEEK_CHARACTERS))
     return text[: max(most, _line_start(text, _LEAST_PEEK_ROWS, start))]
-
-
-def _parse(body: Path | bytes, sep: str, layout: Layout, decimal: str) -> tuple[pd.DataFrame, str]:
-    """The body's cells, as numbers or as text, and the text that NaN stands for."""
-    # One marker only, or a row of NA could not be told from a blank row.
-    marker = max(MISSING & {cell for row in layout.body for cell in row.cells}, default="")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such a column is parsed again
-        cells = pd.read_csv(
-            body if isinstance(body, Path) else io.BytesIO(body),
-            skiprows=layout.above if isinstance(body, Path) else 0,
-            compression=None,
-            sep=r"\s+" if sep == SPACES else sep,
-            names=range(layout.width),
-            na_values=[marker],
-            keep_default_na=False,
-            decimal=decimal,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-        )
-    cells.index = pd.RangeIndex(layout.above + 1, layout.above + 1 + len(cells), name="line")
-    return cells, marker
-
-
-def _count_separators(body: Path | bytes, sep: str, cells: pd.DataFrame) -> int:
-    """How many there are, less those inside quoted cells."""
-    found, has_quotes = 0, False
-    with body.open("rb") if isinstance(body, Path) else io.BytesIO(body) as stream:
-        while chunk := stream.read(_CHUNK_BYTES):
-            found += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord(sep)))
-            has_quotes = has_quotes or b'"' in chunk
-    if has_quotes:
-        for _, column in cells.select_dtypes(exclude="number").items():
-            if any(sep in str(level) for level in column.unique()):
-                found -= sum(str(cell).count(sep) * n for cell, n in column.value_counts().items())
-    return found

@@ -32,6 +32,8 @@ def read_parquet(path: Path, form: Format) -> Source:
     require("pyarrow", "parquet")
     with parsing(path, "Parquet"):
         frame = pd.read_parquet(path)
+        if frame.index.nlevels > 1 or (frame.index.name is not None and not frame.index.is_unique):
+            frame = frame.reset_index()  # variables, as value_counts leaves them, not row names
     frame.columns = pd.Index(as_names(map(as_name, map(str, frame.columns)), "Column names"))
     frame.index = pd.RangeIndex(1, len(frame) + 1, name="row")
     for name, column in frame.items():

@@ -1,0 +1,80 @@
+"""The rows below a header, parsed by pandas with the quickest settings that are safe for them."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...base.delimited import SPACES
+from .cells import MISSING, value_of
+from .layout import Layout
+
+_CHUNK_BYTES = 1 << 18
+_WORD_BYTES = 8  # a shorter word is held and hashed as one integer, and never made a string
+
+
+class Body:
+    """A whole file, or the bytes below its header. NaN in its cells was the text `marker`."""
+
+    def __init__(self, source: Path | bytes, sep: str, layout: Layout) -> None:
+        self._source, self._sep, self._layout = source, sep, layout
+        # One marker only, or a row of NA could not be told from a blank row.
+        self.marker = max(MISSING & {cell for row in layout.body for cell in row.cells}, default="")
+        self._n_separators, self._has_quotes, self._has_spaces = 0, False, False
+        with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as stream:
+            while chunk := stream.read(_CHUNK_BYTES):
+                found = np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord(sep))
+                self._n_separators += int(found)
+                self._has_quotes = self._has_quotes or b'"' in chunk
+                self._has_spaces = self._has_spaces or b" " in chunk
+
+    def parse(self, decimal: str) -> pd.DataFrame:
+        """The cells, as numbers or as text, indexed by line."""
+        columns = enumerate(zip(*(row.cells for row in self._layout.body), strict=True))
+        is_large = isinstance(self._source, Path)
+        short = [place for place, seen in columns if is_large and _are_short_words(set(seen))]
+        cells = self._read(decimal, short)
+        for place in short:
+            integers = np.ascontiguousarray(cells[place], f"S{_WORD_BYTES}").view(np.uint64)
+            codes, packed = pd.factorize(integers, size_hint=1)
+            words = packed.view(f"S{_WORD_BYTES}").tolist()
+            if max(map(len, words)) == _WORD_BYTES:  # a longer one, further down, was cut short
+                return self._read(decimal, [])
+            levels = [word.decode() for word in words]
+            cells[place] = pd.Categorical.from_codes(codes, levels, validate=False)
+        return cells
+
+    def count_separators(self, cells: pd.DataFrame) -> int:
+        """How many there are, less those inside quoted cells."""
+        found, sep = self._n_separators, self._sep
+        for _, column in cells.select_dtypes(exclude="number").items() if self._has_quotes else ():
+            if any(sep in str(level) for level in column.unique()):
+                found -= sum(str(cell).count(sep) * n for cell, n in column.value_counts().items())
+        return found
+
+    def _read(self, decimal: str, short: list[int]) -> pd.DataFrame:
+        source, above = self._source, self._layout.above
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such a column is parsed again
+            cells = pd.read_csv(
+                source if isinstance(source, Path) else io.BytesIO(source),
+                skiprows=above if isinstance(source, Path) else 0,
+                compression=None,
+                sep=r"\s+" if self._sep == SPACES else self._sep,
+                names=range(self._layout.width),
+                dtype=dict.fromkeys(short, f"S{_WORD_BYTES}"),
+                na_values=[self.marker],
+                keep_default_na=False,
+                decimal=decimal,
+                skipinitialspace=self._has_spaces,  # which slows the parser by half
+                skip_blank_lines=False,
+            )
+        cells.index = pd.RangeIndex(above + 1, above + 1 + len(cells), name="line")
+        return cells
+
+
+def _are_short_words(cells: set[str]) -> bool:
+    is_short = all(len(cell.encode()) < _WORD_BYTES for cell in cells)
+    return is_short and any(isinstance(value_of(cell), str) for cell in cells)
