@@ -3,12 +3,13 @@
 import math
 import numbers
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import product
 from typing import Any
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
 
 from .base.errors import TooLargeError, check_choice, check_integer, check_known
 from .data.counting import Joint
@@ -43,7 +44,7 @@ _GATES = {
     "xnor": lambda bits: 1 - sum(bits) % 2,
 }
 _MOST_GATE_INPUTS = 20
-_MOST_TERMS = 1 << 22
+_MOST_CELLS = 1 << 22
 
 
 def paper_graph(figure: str | int) -> nx.Graph:
@@ -122,17 +123,24 @@ def from_theta(
         graph = [*((name,) for name in terms.states), *arrays]
     family = as_family(graph, order)
     check_known(terms.states, family.index, "the graph")
+    _check_cells(math.prod(len(terms.states[name]) for name in names) for names in arrays)
     binary = (0, 1) if terms.coding == "0/1" else (-1, 1)
     alphabets = {name: terms.states.get(name, binary) for name in family.variables}
     return model_from_theta(family, arrays if binary == (0, 1) else _zero_one(arrays), alphabets)
+
+
+def _check_cells(cells: Iterable[int]) -> None:
+    if sum(cells) > _MOST_CELLS:
+        raise TooLargeError(
+            f"This model's interactions are too large: their tables have over {_MOST_CELLS:,} "
+            "cells. Lower the order, or use fewer of them."
+        )
 
 
 def _zero_one(spin_terms: Mapping[Names, np.ndarray]) -> dict[Names, float]:
     """The same log P in 0/1 coding, by putting 2x − 1 for each spin."""
     terms: defaultdict[Names, float] = defaultdict(float)
     for names, value in spin_terms.items():
-        if 2 ** len(names) > _MOST_TERMS:
-            raise TooLargeError(f"A ±1 interaction of {len(names)} variables is too large.")
         for part in subsets(names):
             terms[part] += value.item() * 2 ** len(part) * (-1) ** (len(names) - len(part))
     return terms
@@ -166,6 +174,7 @@ def ising(fields: Any, couplings: Any, *, coding: str = "±1") -> Model:
             )
     ordered = nx.empty_graph([name for name, _ in fields.items()])
     ordered.update(graph)
+    make_plan(as_family(ordered), [2] * len(ordered), "exact")  # refuses before any θ is read
     # Sets of one, so that a variable named by a tuple is not read as a set.
     theta: dict[Any, Any] = {frozenset([name]): field for name, field in fields.items()}
     theta |= {frozenset(pair): weight for *pair, weight in graph.edges(data="weight")}
@@ -183,14 +192,23 @@ def _weighted_graph(couplings: Any) -> nx.Graph:
         return graph
     if isinstance(couplings, nx.Graph):
         raise TypeError('For a weighted graph, pass nx.get_edge_attributes(graph, "weight").')
-    matrix = np.asarray(couplings.toarray() if hasattr(couplings, "toarray") else couplings, float)
-    square = matrix.ndim == 2 and len(matrix) == len(matrix.T)
-    if not square or not np.allclose(matrix, matrix.T) or matrix.diagonal().any():
+    matrix = sparse.csr_array(couplings, dtype=float) if np.ndim(couplings) == 2 else None
+    if matrix is None or not _is_symmetric(matrix) or matrix.diagonal().any():
         raise ValueError(
             "A matrix of couplings must be finite and symmetric, with a zero diagonal. "
             "If J holds each pair once, pass J + J.T."
         )
-    return nx.from_numpy_array(matrix, nodelist=list(getattr(couplings, "columns", [])) or None)
+    upper = sparse.coo_array(sparse.triu(matrix))
+    _check_cells([4 * upper.nnz])
+    names = list(getattr(couplings, "columns", range(matrix.shape[0])))
+    graph.add_nodes_from(names)
+    entries = zip(upper.row, upper.col, upper.data, strict=True)
+    graph.add_weighted_edges_from((names[i], names[j], value) for i, j, value in entries if value)
+    return graph
+
+
+def _is_symmetric(matrix: sparse.csr_array) -> bool:
+    return matrix.shape[0] == matrix.shape[1] and np.allclose((matrix - matrix.T).data, 0)
 
 
 def random_model(
@@ -215,10 +233,7 @@ def random_model(
         raise ValueError(f"scale must be a number of at least 0, not {scale!r}.")
     make_plan(family, [size] * len(family.variables), "exact")  # refuses before any θ is drawn
     marginals = list(family.marginals(range(len(family.variables))))
-    if sum(size ** len(marginal) for marginal in marginals) > _MOST_TERMS:
-        raise TooLargeError(
-            f"This model's marginals have over {_MOST_TERMS:,} cells. Lower the order."
-        )
+    _check_cells(size ** len(marginal) for marginal in marginals)
     generator = np.random.default_rng(rng)
     parts = dict.fromkeys(part for marginal in marginals for part in subsets(marginal))
     theta = {

@@ -11,13 +11,13 @@ from graphinfo.structure import (
     decompose,
     induced_interactions,
     is_chordal,
-    judge_cut,
     marginal_graph,
     markov_rule,
     obstructions,
-    plan_repair,
     triangulate,
 )
+from graphinfo.structure.cuts import judge_cut
+from graphinfo.structure.repairs import plan_repair
 
 from . import brute_graphs as brute
 
@@ -183,3 +183,13 @@ def test_triangulations_are_minimal():
 def test_labels_in_a_path_are_printed_as_they_are():
     assert "(0, 1) – (1, 1) – (1, 0)" in str(judge_cut(nx.grid_2d_graph(2, 2), [(0, 0)]))
     assert "1 – 2 – 3 – 4 – 5 – 6 – … – 95" in str(judge_cut(nx.cycle_graph(100), [0]))
+
+
+def test_vertices_with_the_same_neighbours_are_searched_once():
+    found = [o.separator for o in obstructions(nx.complete_bipartite_graph(2, 5000))]
+    assert found == [{0, 1}, set(range(2, 5002))]
+
+
+def test_many_missing_edges_are_counted_and_not_listed():
+    sentence = str(judge_cut(nx.complete_bipartite_graph(2, 5000), range(2, 5002)))
+    assert "with 12,497,500 missing edges" in sentence

@@ -190,3 +190,18 @@ def test_random_models_are_seeded_and_have_exactly_their_graph(order, states):
     present = {key for key, value in coordinates.theta(one).items() if np.abs(value).max() > 1e-9}
     assert present == set(map(frozenset, oracle.cliques(graph, order)))
     assert examples.from_theta(one.theta).entropy == pytest.approx(one.entropy)
+
+
+def test_examples_refuse_before_taking_memory():
+    with pytest.raises(gi.TooLargeError):
+        gi.examples.from_theta({tuple(range(40)): 1.0})
+    with pytest.raises(gi.TooLargeError):
+        gi.coordinates.from_theta({}, states={"a": 10**10})
+
+
+def test_sparse_couplings_are_the_dense_ones():
+    couplings = nx.to_scipy_sparse_array(nx.cycle_graph(5)) * 0.3
+    pairs = dict.fromkeys(nx.cycle_graph(5).edges, 0.3)
+    expected = gi.examples.ising(0.1, pairs).entropy
+    for matrix in couplings, couplings.toarray(), couplings.toarray().tolist():
+        assert gi.examples.ising(0.1, matrix).entropy == pytest.approx(expected, abs=1e-12)

@@ -12,6 +12,7 @@ from ..base.text import braces, plural
 from .encoding import States
 from .inputs import as_names
 from .table_terms import Alphabets, Names
+from .tables import check_table_size
 from .terms import Terms
 
 CODINGS = ("0/1", "±1", "+-1")
@@ -65,7 +66,10 @@ def key_names(key: Any, known: Mapping[Hashable, Any]) -> Names:
 
 
 def _read_states(labels: Any) -> States:
-    states = as_names(range(labels) if isinstance(labels, int | np.integer) else labels, "states")
+    if isinstance(labels, int | np.integer):
+        check_table_size([max(int(labels), 1)])
+        labels = range(labels)
+    states = as_names(labels, "states")
     if not states:
         raise ValueError("Each variable needs at least one state.")
     return states

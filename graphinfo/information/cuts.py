@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -204,6 +205,8 @@ def cut(
     """
     if data is None:
         return judge_cut(graph, separator, order=order, sides=sides)
+    if isinstance(data, nx.Graph):
+        raise TypeError("A cut takes the graph first, then the separator, and the data last.")
     source, family = prepare(data, graph, order)
     judged = judge_cut(family, separator, sides=sides)
     if judged.verdict == "no separator":

@@ -159,12 +159,18 @@ def _graph(saved: Record) -> nx.Graph:
 
 
 def _as_csv(saved: Record) -> str:
-    table, graph = _table(saved), _graph(saved)
+    table = _table(saved)
+    neighbours = {name: around.keys() for name, around in _graph(saved).adjacency()}
 
     def edges(variables: list[Hashable]) -> str:
-        names = list(map(str, variables))
-        pairs = [f"{a}--{b}" for i, a in enumerate(names) for b in names[i:] if b in graph[a]]
-        return "all" if 2 * len(pairs) == len(names) * (len(names) - 1) else _braced(pairs)
+        place = {str(name): number for number, name in enumerate(variables)}
+        pairs = [
+            f"{one}--{other}"
+            for one in place
+            for other in sorted(neighbours[one] & place.keys(), key=place.__getitem__)
+            if place[one] < place[other]
+        ]
+        return "all" if len(pairs) == math.comb(len(place), 2) else _braced(pairs)
 
     table["edges"] = ["", *map(edges, table["variables"][1:])]
     table["variables"] = ["", *map(_braced, table["variables"][1:])]
@@ -195,13 +201,9 @@ def _as_latex(saved: Record) -> str:
     )
 
 
-def _check_is_graph(saved: Record) -> None:
+def _as_graphml(saved: Record) -> str:
     if any(len(marginal) > 2 for marginal in saved["settings"].get("marginals", ())):
         raise ValueError("A graph cannot hold this list of marginals. Save the result as .json.")
-
-
-def _as_graphml(saved: Record) -> str:
-    _check_is_graph(saved)
     graph = _graph(saved)
     graph.graph |= {FORMAT: FORMAT_VERSION, "settings": _line(_provenance(saved))}
     graph.graph |= {"value": saved["value"], "atoms": _line(saved["atoms"])}

@@ -1,11 +1,11 @@
 """Graphs with no data: how they split into atoms, and what stops them splitting further."""
 
 from .chordal import chordless_cycle, is_chordal, triangulate
-from .cuts import Cut, judge_cut
+from .cuts import Cut
 from .decomposition import Decomposition, decompose
 from .hidden import MarkovRule, induced_interactions, marginal_graph, markov_rule
 from .obstacles import Obstruction, Obstructions, obstructions
-from .repairs import Repair, plan_repair
+from .repairs import Repair
 
 __all__ = [
     "Cut",
@@ -18,10 +18,8 @@ __all__ = [
     "decompose",
     "induced_interactions",
     "is_chordal",
-    "judge_cut",
     "marginal_graph",
     "markov_rule",
     "obstructions",
-    "plan_repair",
     "triangulate",
 ]

@@ -1,11 +1,13 @@
 """Judging a proposed cut from the graph alone."""
 
+import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import networkx as nx
+import pandas as pd
 
 from ..base.report import Report, Reported
 from ..base.text import braces, listing
@@ -14,9 +16,6 @@ from .decomposition import describe_order
 from .family import Family, GraphLike, Order, as_family
 from .hidden import induced_by, unjoined_pairs
 from .search import border, breadth_first, components, shortest_path, way_back
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_NAMED = 4
 
@@ -78,10 +77,8 @@ class Cut(Reported):
     def graph(self) -> nx.Graph:
         return self.family.graph()
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """One row for the cut, for each side and for each induced interaction."""
-        import pandas as pd
-
         parts: list[tuple[str, Iterable[int]]] = [("cut", self.positions)]
         parts += [("side", side) for side in self.side_positions]
         parts += [("induced", part) for part in self.induced_positions]
@@ -119,13 +116,16 @@ class Cut(Reported):
         return f"{self._parting()}, but summing out a side induces {effects}"
 
     def _effect(self, part: tuple[int, ...]) -> str:
-        edges = [f"{one}–{other}" for one, other in unjoined_pairs(self.family, [part])]
-        if len(part) == 2:
-            return f"the missing edge {edges[0]}"
-        term = f"a {len(part)}-body interaction on {self._name(part)}"
-        if not edges:
+        term = f"a {len(part):,}-body interaction on {self._name(part)}"
+        members = set(part)
+        n_edges = sum(len(self.family.neighbours[vertex] & members) for vertex in part) // 2
+        if not (n_missing := math.comb(len(part), 2) - n_edges):
             return f"{term}, which the model lacks {describe_order(self.family.order)}"
-        return f"{term} with the missing edge{'s' * (len(edges) > 1)} {listing(edges, MOST_NAMED)}"
+        if n_missing > MOST_NAMED:
+            return f"{term} with {n_missing:,} missing edges"
+        edges = listing(f"{one}–{other}" for one, other in unjoined_pairs(self.family, [part]))
+        named = f"the missing edge{'s' * (n_missing > 1)} {edges}"
+        return named if len(part) == 2 else f"{term} with {named}"
 
 
 def judge_cut(

@@ -5,18 +5,15 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
-from typing import TYPE_CHECKING
 
 import networkx as nx
+import pandas as pd
 
 from ..base.report import MOST_ROWS, Report, Reported
 from ..base.text import braces, escape_latex, plural
 from .atoms import AtomTree, split
 from .collector import collector_paused
 from .family import Family, GraphLike, Order, as_family
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_TERMS_SHOWN = 12
 
@@ -89,10 +86,8 @@ class Decomposition(Reported):
 
         return self._identity(term, " - ", r"\,")
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """One row for each atom and each distinct separator, with its factor in the identity."""
-        import pandas as pd
-
         rows = [
             (_kind(factor), self.family.labels(part), len(part), factor)
             for part, factor in self._terms()

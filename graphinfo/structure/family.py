@@ -179,11 +179,11 @@ def as_family(
 
 def variable_set(names: Iterable[Hashable], what: str) -> tuple[Hashable, ...]:
     """A user's set of variables, checked, in an order that does not follow the hash seed."""
-    if isinstance(names, str | bytes) or not isinstance(names, Iterable):
-        raise TypeError(
-            f"{what} must be a list, tuple or set of variables, not the bare {names!r}. "
-            f"For one variable, write [{names!r}]."
-        )
+    wanted = f"{what} must be a list, tuple or set of variables"
+    if isinstance(names, str | bytes | numbers.Number):
+        raise TypeError(f"{wanted}, not the bare {names!r}. For one variable, write [{names!r}].")
+    if not isinstance(names, Iterable) or hasattr(names, "columns"):
+        raise TypeError(f"{wanted}, not of type {type(names).__name__}.")
     members = tuple(sorted(names, key=repr) if isinstance(names, set | frozenset) else names)
     try:
         distinct = set(members)

@@ -3,18 +3,16 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import networkx as nx
+import pandas as pd
 
 from ..base.report import Report, Reported
 from ..base.text import listing
 from .cliques import maximal_sets
 from .family import Family, GraphLike, Order, as_family
 from .search import border, breadth_first, components, way_back
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def induced_by(family: Family, pieces: list[list[int]], kept: set[int]) -> list[tuple[int, ...]]:
@@ -107,10 +105,8 @@ class MarkovRule(Reported):
     def dropped(self) -> frozenset[Hashable]:
         return frozenset(self.given) - self.kept
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """One row for each given variable."""
-        import pandas as pd
-
         rows = [(name, name in self.paths, self.paths.get(name, ())) for name in self.given]
         return pd.DataFrame(rows, columns=["variable", "kept", "path"])
 

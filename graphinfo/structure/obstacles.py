@@ -4,7 +4,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from ..base.errors import check_integer
 from ..base.report import Report, Reported
@@ -15,9 +16,6 @@ from .decomposition import Decomposition, decompose, describe_order
 from .family import Family, GraphLike, Order
 from .search import components
 from .separators import minimal_separators
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_SHOWN = 8
 
@@ -74,10 +72,8 @@ class Obstructions(Reported, Iterator[Obstruction]):
     def complete_atoms(self) -> list[frozenset[Hashable]]:
         return [frozenset(atom) for atom in self._complete]
 
-    def to_frame(self, most: int = 1000) -> "pd.DataFrame":
+    def to_frame(self, most: int = 1000) -> pd.DataFrame:
         """One row for each obstruction. If there are over `most`, that is an error."""
-        import pandas as pd
-
         found = list(islice(self._from_the_start(), check_integer("most", most, 1) + 1))
         if len(found) > most:
             raise ValueError(

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import networkx as nx
+import pandas as pd
 
 from ..base.report import Report, Reported
 from ..base.text import braces, listing, plural
@@ -16,9 +16,6 @@ from .decomposition import Decomposition, decompose
 from .family import Family, GraphLike, Order, as_family
 from .hidden import order_for
 from .obstacles import atom_obstructions
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 OBSTRUCTIONS_TRIED = 30
 
@@ -68,10 +65,8 @@ class Repair(Reported):
     def after(self) -> Decomposition:
         return decompose(self.graph)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """The model before and after: its order, its number of atoms and the largest's size."""
-        import pandas as pd
-
         rows = [
             (model.order, len(model.atoms), max(map(len, model.atoms)))
             for model in (self.before, self.after)

@@ -27,13 +27,15 @@ def minimal_separators(neighbours: Adjacency) -> Iterator[tuple[int, ...]]:
     ready: list[tuple[int, tuple[int, ...]]] = []
     # What to remove next: its greatest size, a separator, and a vertex to take with its neighbours.
     removals: list[tuple[int, tuple[int, ...], int]]
-    removals = sorted((len(around), (), vertex) for vertex, around in enumerate(neighbours))
+    # Vertices with the same neighbours lead to the same separators, so one stands for them all.
+    tried = set({frozenset(around): v for v, around in enumerate(neighbours)}.values())
+    removals = sorted((len(neighbours[vertex]), (), vertex) for vertex in tried)
 
     def record(members: frozenset[int]) -> None:
         if members and (found := tuple(sorted(members))) not in known:
             known.add(found)
             heapq.heappush(ready, (len(found), found))
-            for member in found:
+            for member in tried.intersection(found):
                 heapq.heappush(removals, (len(found) + len(neighbours[member]), found, member))
 
     if len(vertices) * cost > FIRST_EFFORT // 10:
