@@ -152,6 +152,12 @@ def test_hidden_zeros_are_found_inside_a_large_atom():
     assert result.model.marginal([0, 1, 2]).to_table()[[0, 1], [0, 1], [0, 1]].tolist() == [0, 0]
 
 
+def test_copies_of_columns_leave_a_large_atom_its_true_df():
+    samples = np.random.default_rng(4).integers(0, 2, (3000, 7)).repeat(3, axis=1)
+    samples[:, ::4] ^= 1
+    assert gi.connected_information(samples).df == 2**7 - 1 - 7 - 21
+
+
 def test_large_alphabets_need_no_hessian():
     table = np.random.default_rng(5).poisson(3, (60, 60, 60))
     fitted = np.ones(table.shape)

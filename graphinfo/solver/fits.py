@@ -107,8 +107,7 @@ class KernelFit:
             return Support([], basis.n_features - 1)
         if self._price == math.inf:
             return None
-        point = self.route.kernel(self.masks).evaluate(self.theta[None], np.arange(1))
-        return support_of_fit(basis, point, self.masks, count)
+        return support_of_fit(basis, self.route.kernel(self.masks), self.theta, self.masks, count)
 
 
 def fit_tables(route: Route, data: np.ndarray) -> TableFits:

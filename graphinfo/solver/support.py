@@ -14,6 +14,7 @@ from ..data import transforms
 from ..data.tables import Scope
 from .basis import Basis
 from .curvature import covariance
+from .kernel import Kernel
 from .optimiser import Point
 from .pieces import Factor
 from .table import TableKernel
@@ -60,14 +61,24 @@ def find_face(basis: Basis, observed: np.ndarray) -> Face | None:
 
 
 def support_of_fit(
-    basis: Basis, fit: Point, masks: Sequence[Factor], count: Callable[[Scope], np.ndarray]
+    basis: Basis,
+    kernel: Kernel,
+    theta: np.ndarray,
+    masks: Sequence[Factor],
+    count: Callable[[Scope], np.ndarray],
 ) -> Support | None:
     """The support of an atom too large to enumerate; None if it cannot be established.
 
-    Every direction in which the fitted model does not vary must be constant on the support. Each
-    involves few variables, as a rule, so it is checked on their table, which `count` supplies.
+    Every direction in which the fitted model does not vary must be constant on the support. Most
+    are constant wherever the `masks` allow. Any other involves few variables, as a rule, so it is
+    checked on their table, which `count` supplies.
     """
-    features, flat = _directions(fit, _FLAT_VARIANCE)
+    features, flat = _directions(kernel.evaluate(theta[None], np.arange(1)), _FLAT_VARIANCE)
+    if len(flat) and masks:
+        uniform = kernel.evaluate(0 * theta[None], np.arange(1))
+        used = np.flatnonzero(flat.any(axis=0))
+        squares = np.vecdot(flat[:, used] @ uniform.products(used)[0], flat[:, used])
+        flat = flat[squares > 1e-13 * (flat**2 @ uniform.moments[0])]
     marginals = [scope for scope, _ in basis.tables(np.zeros(basis.n_cells))]
     faces: dict[Scope, np.ndarray] = {}
     for direction in flat:
