@@ -132,6 +132,9 @@ def test_the_plot_draws_each_atom(switching):
     labels = [text.get_text() for text in ax.get_legend().get_texts()]
     assert (labels[0], labels[-1], len(labels)) == ("whole graph", "other atoms", 4)
     np.testing.assert_array_equal(ax.lines[1].get_ydata(), found.atoms.iloc[:, 0])
+    fixed = gi.timeline(switching, [tuple("abc"), tuple("def")], window=10_000)
+    colours = {line.get_label(): line.get_color() for line in gi.plot.timeline(fixed).lines}
+    assert colours == {"{a, b, c}": gi.plot.PALETTE[0], "{d, e, f}": gi.plot.PALETTE[1]}
     empty = gi.timeline(np.eye(40, 2, dtype=int), gi.learn_graph, window=20)
     assert not gi.plot.timeline(empty).lines
     assert (empty.switch, len(empty.to_frame())) == (None, 0)

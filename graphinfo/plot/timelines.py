@@ -1,5 +1,7 @@
 """Information over time."""
 
+from collections import Counter
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,9 @@ from matplotlib.axes import Axes
 from ..base.errors import check_integer
 from ..base.text import braces
 from ..inference.learning import Timeline
+from .maps import is_crowded
 from .style import GHOST, INK, PALETTE, Style, chart_axes, legend
+from .subject import read
 
 _DASHES = ("-", (0, (4, 1.2)), (0, (1, 1)))
 _MOST_FAINT = 200
@@ -41,18 +45,19 @@ def timeline(
     times = result.windows["time"].to_numpy()
     if total:
         ax.plot(times, result.total, color=INK, linewidth=1.2 * look.line, label="whole graph")
+    hues, used = _hues(result), Counter[str]()
     for rank, (atom, column) in enumerate(result.atoms.iloc[:, : named + _MOST_FAINT].items()):
         bits = column.to_numpy()
-        absent = np.isnan(np.pad(bits, 1, constant_values=np.nan))
-        line: dict[str, Any] = {"marker": "o", "markersize": 2.5 * look.line, "markeredgewidth": 0}
-        line["markevery"] = absent[:-2] & absent[2:]  # or a lone window would not show
+        line: dict[str, Any] = {"color": GHOST, "linewidth": 0.8 * look.line, "zorder": 1}
+        line["label"] = "other atoms" if rank == named else None
         if rank < named:
-            line["color"] = PALETTE[rank % len(PALETTE)]
-            line["linestyle"] = _DASHES[rank // len(PALETTE) % len(_DASHES)]
+            hue = hues.get(atom, PALETTE[rank % len(PALETTE)])
+            line = {"color": hue, "linestyle": _DASHES[used[hue] % len(_DASHES)]}
             line |= {"linewidth": 1.5 * look.line, "label": braces(result.names[atom], 5)}
-        else:
-            line |= {"color": GHOST, "linewidth": 0.8 * look.line, "zorder": 1}
-            line["label"] = "other atoms" if rank == named else None
+            used[hue] += 1
+        absent = np.isnan(np.pad(bits, 1, constant_values=np.nan))
+        if (lone := absent[:-2] & ~absent[1:-1] & absent[2:]).any():  # these make no line
+            line |= {"marker": "o", "markersize": 2.5 * look.line, "markevery": lone}
         ax.plot(times, bits, **line)
     ax.set_xlim(result.windows["start"].min(), result.windows["stop"].max())
     ax.set_ylim(bottom=0)
@@ -61,3 +66,10 @@ def timeline(
     if ax.lines:
         legend(ax, look, loc="upper left", bbox_to_anchor=(1, 1), borderaxespad=0.4)
     return ax
+
+
+def _hues(result: Timeline) -> dict[frozenset[Hashable], str]:
+    """A fixed graph's atoms keep the colours that `graph` gives them, unless it ranks them."""
+    if result.decomposition is None or is_crowded(drawn := read(result.decomposition)):
+        return {}
+    return {frozenset(drawn.family.labels(atom)): hue for atom, hue in drawn.colours.items()}

@@ -4,7 +4,6 @@ import math
 import numbers
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,110 +11,18 @@ import pandas as pd
 
 from ...base.errors import TooLargeError, check_integer
 from ...base.parallel import spread
-from ...base.report import Report, Reported
-from ...base.text import braces, fixed, plural
+from ...base.text import plural
 from ...data.dependence import time_order
 from ...data.distribution import Distribution
 from ...information.planning import Plan, make_plan
 from ...information.solving import solve
 from ...information.source import as_source, prepare
+from ...structure.decomposition import Decomposition
 from ...structure.family import GraphLike, Order, as_family
 from ..resampling import batch_sizes, stacked
-
-Names = tuple[Hashable, ...]
-Terms = list[tuple[str, Names, int, float]]  # kind, variables, factor, bits
+from .course import Terms, Timeline
 
 _MOST_TERMS = 10_000_000  # windows × variables
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Timeline(Reported):
-    """Connected information in each window, in bits, from the frequencies as they are.
-
-    Attributes
-    ----------
-    windows : one row a window: its "start", "stop" and central "time", and its samples "n".
-    terms : for each window, its atoms and separators that have two or more variables.
-    graphs : each window's graph.
-    """
-
-    windows: pd.DataFrame
-    terms: list[Terms]
-    graphs: list[Any]
-    notes: tuple[str, ...]
-
-    @cached_property
-    def total(self) -> pd.Series:
-        """I(G) by time."""
-        sums = [max(sum(factor * bits for *_, factor, bits in each), 0.0) for each in self.terms]
-        return pd.Series(sums, self._times, name="bits")
-
-    @cached_property
-    def atoms(self) -> pd.DataFrame:
-        """Times × atoms, most informative first. NaN where a window's graph lacks the atom."""
-        series: dict[Names, dict[int, float]] = {}
-        for window, each in enumerate(self.terms):
-            for kind, names, _, bits in each:
-                if kind == "atom":
-                    series.setdefault(names, {})[window] = bits
-        ranked = sorted(series, key=lambda names: -sum(series[names].values()))
-        table = np.full((len(self.terms), len(ranked)), np.nan)
-        for column, names in zip(table.T, ranked, strict=True):
-            column[list(series[names])] = list(series[names].values())
-        columns = pd.Index(list(map(frozenset, ranked)), dtype=object, name="atom")
-        return pd.DataFrame(table, self._times, columns)
-
-    @cached_property
-    def switch(self) -> float | None:
-        """The time that best parts the atoms' values into two steady stretches, by least squares.
-
-        It locates a change, and is no test of one. None if there is nothing to part.
-        """
-        values, count = np.nan_to_num(self.atoms.to_numpy()), len(self.terms)
-        if count < 2 or not np.ptp(values, axis=0).any():
-            return None
-        sums, before = np.cumsum(values - values.mean(axis=0), axis=0)[:-1], np.arange(1, count)
-        last = int(np.argmax(np.square(sums).sum(axis=1) / (before * (count - before))))
-        return float(self._times[last] + self._times[last + 1]) / 2
-
-    def to_frame(self) -> pd.DataFrame:
-        """One row for each atom and separator of each window. "term" sums to the window's total."""
-        rows = [(window, *term) for window, each in enumerate(self.terms) for term in each]
-        frame = pd.DataFrame(rows, columns=["window", "kind", "variables", "factor", "bits"])
-        frame["term"] = frame["factor"] * frame["bits"] + 0.0
-        places = self.windows.iloc[frame.pop("window").to_numpy(int)].reset_index()
-        return pd.concat([places, frame], axis=1)
-
-    @cached_property
-    def names(self) -> dict[frozenset[Hashable], Names]:
-        """Each atom's variables in the data's order."""
-        return {frozenset(term[1]): term[1] for each in self.terms for term in each}
-
-    @property
-    def _times(self) -> pd.Index:
-        return pd.Index(self.windows["time"])
-
-    def _report(self) -> Report:
-        shown = self.atoms.iloc[:, :20]
-        rows = [
-            (
-                braces(self.names[atom], 8),
-                f"{bits.count():,}",
-                fixed(bits.mean()),
-                fixed(bits.max()),
-                f"{bits.idxmax():,.6g}",
-            )
-            for atom, bits in shown.items()
-        ]
-        notes = list(self.notes)
-        if self.switch is not None:
-            notes.append(f"The largest lasting change, real or not, is at {self.switch:,.6g}.")
-        headline = (
-            f"Connected information in {plural(len(self.terms), 'window')}: "
-            f"{fixed(self.total.min())} to {fixed(self.total.max())} bits"
-        )
-        header = ("atom", "windows", "mean bits", "most", "at")
-        return Report(headline, header, rows, notes, omitted=self.atoms.shape[1] - len(rows))
 
 
 def timeline(
@@ -174,17 +81,7 @@ def timeline(
             f"limit of {_MOST_TERMS:,} in all. Raise step=."
         )
 
-    if callable(graph):
-        shared: Any = cutter, graph, order
-        found = spread(_relearned, shared, firsts, n_jobs=n_jobs, description="Windows")
-    else:
-        source, family = prepare(series, graph, order)
-        plan = make_plan(family, source.sizes, "exact")
-        rows = window * len(cutter.bounds) * (len(series.variables) // 8 + 1)
-        ends = np.cumsum(batch_sizes(len(firsts), [plan], rows))
-        tasks = np.split(np.array(firsts), ends[:-1])
-        batches = spread(_fixed, (cutter, plan), tasks, n_jobs=n_jobs, description="Windows")
-        found = [(n, terms, graph) for batch in batches for n, terms in batch]
+    found, decomposition = _analyse(cutter, firsts, graph, order, n_jobs)
     sizes, terms, graphs = map(list, zip(*found, strict=True))
     begins = np.array(firsts)
     edges = {"start": begins, "stop": begins + window, "time": begins + window / 2}
@@ -196,7 +93,7 @@ def timeline(
         note += f" {plural(left, 'row')} at the end fill no window."
     notes = note, "Values are not corrected for chance, which grows as windows shorten."
     windows = windows.assign(n=sizes).rename_axis("window")
-    return Timeline(windows, terms, graphs, (*notes, *series.notes))
+    return Timeline(windows, terms, graphs, decomposition, (*notes, *series.notes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -241,6 +138,21 @@ def _trial_bounds(series: Distribution, align: bool) -> np.ndarray:
             "and stop a trial to gi.bin_spikes."
         )
     return np.concatenate([[0], np.cumsum(np.bincount(series.groups))])
+
+
+def _analyse(
+    cutter: _Cutter, firsts: range, graph: Any, order: Order | None, n_jobs: int | None
+) -> tuple[list[tuple[Any, ...]], Decomposition | None]:
+    """Each window's sample size, terms and graph. On a fixed graph, many are solved as one."""
+    if callable(graph):
+        shared = cutter, graph, order
+        return spread(_relearned, shared, firsts, n_jobs=n_jobs, description="Windows"), None
+    source, family = prepare(cutter.series, graph, order)
+    plan = make_plan(family, source.sizes, "exact")
+    entries = cutter.window * len(cutter.bounds) * (len(source.variables) // 8 + 1)
+    tasks = np.split(np.array(firsts), np.cumsum(batch_sizes(len(firsts), [plan], entries))[:-1])
+    batches = spread(_fixed, (cutter, plan), tasks, n_jobs=n_jobs, description="Windows")
+    return [(n, terms, graph) for batch in batches for n, terms in batch], plan.decomposition
 
 
 def _fixed(shared: tuple[_Cutter, Plan], firsts: np.ndarray) -> list[tuple[int | None, Terms]]:

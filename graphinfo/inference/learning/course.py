@@ -1,0 +1,108 @@
+"""The result of `timeline`: information window by window."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...base.report import Report, Reported
+from ...base.text import braces, fixed, plural
+from ...structure.decomposition import Decomposition
+
+Names = tuple[Hashable, ...]
+Terms = list[tuple[str, Names, int, float]]  # kind, variables, factor, bits
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Timeline(Reported):
+    """Connected information in each window, in bits, from the frequencies as they are.
+
+    Attributes
+    ----------
+    windows : one row a window: its "start", "stop" and central "time", and its samples "n".
+    terms : for each window, its atoms and separators that have two or more variables.
+    graphs : each window's graph.
+    decomposition : that of a fixed graph; None if each window has its own.
+    """
+
+    windows: pd.DataFrame
+    terms: list[Terms]
+    graphs: list[Any]
+    decomposition: Decomposition | None
+    notes: tuple[str, ...]
+
+    @cached_property
+    def total(self) -> pd.Series:
+        """I(G) by time."""
+        sums = [max(sum(factor * bits for *_, factor, bits in each), 0.0) for each in self.terms]
+        return pd.Series(sums, self._times, name="bits")
+
+    @cached_property
+    def atoms(self) -> pd.DataFrame:
+        """Times × atoms, most informative first. NaN where a window's graph lacks the atom."""
+        series: dict[Names, dict[int, float]] = {}
+        for window, each in enumerate(self.terms):
+            for kind, names, _, bits in each:
+                if kind == "atom":
+                    series.setdefault(names, {})[window] = bits
+        ranked = sorted(series, key=lambda names: -sum(series[names].values()))
+        table = np.full((len(self.terms), len(ranked)), np.nan)
+        for column, names in zip(table.T, ranked, strict=True):
+            column[list(series[names])] = list(series[names].values())
+        columns = pd.Index(list(map(frozenset, ranked)), dtype=object, name="atom")
+        return pd.DataFrame(table, self._times, columns)
+
+    @cached_property
+    def switch(self) -> float | None:
+        """The time that best parts the atoms' values into two steady stretches, by least squares.
+
+        It locates a change, and is no test of one. None if there is nothing to part.
+        """
+        values, count = np.nan_to_num(self.atoms.to_numpy()), len(self.terms)
+        if count < 2 or not np.ptp(values, axis=0).any():
+            return None
+        sums, before = np.cumsum(values - values.mean(axis=0), axis=0)[:-1], np.arange(1, count)
+        last = int(np.argmax(np.square(sums).sum(axis=1) / (before * (count - before))))
+        return float(self._times[last] + self._times[last + 1]) / 2
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each atom and separator of each window. "term" sums to the window's total."""
+        rows = [(window, *term) for window, each in enumerate(self.terms) for term in each]
+        frame = pd.DataFrame(rows, columns=["window", "kind", "variables", "factor", "bits"])
+        frame["term"] = frame["factor"] * frame["bits"] + 0.0
+        places = self.windows.iloc[frame.pop("window").to_numpy(int)].reset_index()
+        return pd.concat([places, frame], axis=1)
+
+    @cached_property
+    def names(self) -> dict[frozenset[Hashable], Names]:
+        """Each atom's variables in the data's order."""
+        return {frozenset(term[1]): term[1] for each in self.terms for term in each}
+
+    @property
+    def _times(self) -> pd.Index:
+        return pd.Index(self.windows["time"])
+
+    def _report(self) -> Report:
+        shown = self.atoms.iloc[:, :20]
+        rows = [
+            (
+                braces(self.names[atom], 8),
+                f"{bits.count():,}",
+                fixed(bits.mean()),
+                fixed(bits.max()),
+                f"{bits.idxmax():,.6g}",
+            )
+            for atom, bits in shown.items()
+        ]
+        notes = list(self.notes)
+        if self.switch is not None:
+            notes.append(f"The largest lasting change, real or not, is at {self.switch:,.6g}.")
+        headline = (
+            f"Connected information in {plural(len(self.terms), 'window')}: "
+            f"{fixed(self.total.min())} to {fixed(self.total.max())} bits"
+        )
+        header = ("atom", "windows", "mean bits", "most", "at")
+        return Report(headline, header, rows, notes, omitted=self.atoms.shape[1] - len(rows))
