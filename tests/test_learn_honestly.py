@@ -81,6 +81,7 @@ def test_a_switch_of_modules_is_located(switching):
     assert abs(fixed.switch - 30_000) <= 500
     relearned = gi.timeline(switching, gi.learn_graph, window=5000)
     assert relearned.switch == 30_000
+    assert gi.timeline(switching, gi.learn_graph, window=6000, step=2000).switch == 30_000
     present = relearned.atoms.notna()
     assert present[frozenset("abc")].tolist() == [True] * 6 + [False] * 4
     assert present[frozenset("cef")].tolist() == [False] * 6 + [True] * 4

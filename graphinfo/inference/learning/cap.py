@@ -76,7 +76,7 @@ def _blocked(moves: Moves) -> Iterator[Blocked]:
     for vertex in range(len(graph.neighbours)):
         hints = moves.hints(vertex)
         for other in np.argpartition(-hints, min(_PARTNERS, len(hints) - 1))[:_PARTNERS].tolist():
-            edge, strength = ordered(vertex, other), hints[other] / moves.pair_price(vertex, other)
+            edge, strength = ordered(vertex, other), moves.strength(hints[other], vertex, other)
             if strength > 0.5 and edge not in seen:
                 seen.add(edge)
                 region = graph.hull(*edge)
@@ -94,9 +94,7 @@ def _needless_chords(moves: Moves) -> Iterator[Blocked]:
             continue
         if moves.scorer.is_small(region):
             small.append(moves.within(region, (), ((one, other),)))
-        elif (
-            strength := moves.pair_price(one, other) / (moves.edge_hint(one, other) + 1e-30)
-        ) > 0.5:
+        elif (strength := 1 / max(moves.edge_strength(one, other), 0.01)) > 0.5:
             yield Blocked(strength, (), ((one, other),), region)
     for move, value in zip(small, moves.values(small), strict=True):
         if value > 0:

@@ -59,14 +59,18 @@ class Timeline(Reported):
     def switch(self) -> float | None:
         """The time that best parts the atoms' values into two steady stretches, by least squares.
 
-        It locates a change, and is no test of one. None if there is nothing to part.
+        Windows that straddle the time belong to neither. It locates a change, and is no test of
+        one. None if there is nothing to part.
         """
-        values, count = np.nan_to_num(self.atoms.to_numpy()), len(self.terms)
-        if count < 2 or not np.ptp(values, axis=0).any():
+        values = np.nan_to_num(self.atoms.to_numpy())
+        starts, stops = self.windows["start"].to_numpy(), self.windows["stop"].to_numpy()
+        before = np.searchsorted(stops, starts + 1e-9 * (stops - starts))
+        (after,) = np.nonzero(before)  # each candidate's first window, and the number before it
+        if not (len(after) and np.ptp(values, axis=0).any()):
             return None
-        sums, before = np.cumsum(values - values.mean(axis=0), axis=0)[:-1], np.arange(1, count)
-        last = int(np.argmax(np.square(sums).sum(axis=1) / (before * (count - before))))
-        return float(self._times[last] + self._times[last + 1]) / 2
+        misfit = _scatter(values)[before[after] - 1] + _scatter(values[::-1])[::-1][after]
+        first = after[np.argmin(misfit)]
+        return float(stops[before[first] - 1] + starts[first]) / 2
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each atom and separator of each window. "term" sums to the window's total."""
@@ -106,3 +110,9 @@ class Timeline(Reported):
         )
         header = ("atom", "windows", "mean bits", "most", "at")
         return Report(headline, header, rows, notes, omitted=self.atoms.shape[1] - len(rows))
+
+
+def _scatter(values: np.ndarray) -> np.ndarray:
+    """For each row, the sum of squares of it and all rows before it, about their mean."""
+    sums, counts = np.cumsum(values, axis=0), np.arange(1, len(values) + 1)
+    return np.cumsum(np.vecdot(values, values)) - np.vecdot(sums, sums) / counts

@@ -55,7 +55,8 @@ def learn_graph(
     data : Distribution, DataFrame, array or sparse matrix of samples × variables, or a small Model
     max_atom_size : int or None
         2 gives the optimal forest, 3 glued triangles, more allows squares and larger atoms. None
-        allows any atom that can be solved exactly in about two seconds, and can be slow.
+        allows any atom that can be solved exactly in about two seconds, and can be slow. Under a
+        cap, large alphabets can likewise make an atom too costly, which counts as past the cap.
     order : int or "all"
         The largest interaction. Above 2, cliques are glued along faces.
     alpha : float
@@ -125,7 +126,10 @@ def describe_learning(graph: nx.Graph) -> str:
         f"alpha={learned['alpha']:g}."
     )
     limit = "The cost of solving" if cap is None else "The cap"
-    return said + f" {limit} stopped the search: the data support larger atoms." * learned["capped"]
+    return (
+        said
+        + f" {limit} stopped the search short of changes that the data support." * learned["capped"]
+    )
 
 
 def _as_distribution(data: Any) -> Distribution:
@@ -143,7 +147,7 @@ def _as_distribution(data: Any) -> Distribution:
 
 @collector_paused
 def _search(problem: Problem, required: list[Edge], cap: float) -> tuple[list[Edge], bool]:
-    moves = Moves(problem, {*best_forest(problem), *required}, cap, Scorer(problem))
+    moves = Moves(problem, {*best_forest(problem), *required}, cap, Scorer(problem, cap))
     if cap > 2:
         search = Search(moves)
         search.run()

@@ -1,7 +1,6 @@
 """The edits that a search considers, and what each is worth."""
 
 import itertools
-import math
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,13 +8,15 @@ import numpy as np
 
 from ...data.tables import Scope
 from . import shapes
+from .evidence import NEGLIGIBLE
 from .problem import Edge, Problem
 from .scoring import Atom, Scorer
 from .screen import Screen
 from .shapes import Shape
 from .skeleton import Skeleton
 
-_WIDTH = 6  # new edges scored at one visit to a vertex
+# New edges scored at one visit to a vertex. A large atom costs as much as a hundred small ones.
+_WIDTHS = {"small": 6, "large": 2, "exchange": 3}
 _LOOKED_AT = 40  # partners whose region is found, at each distance
 _FAR_PARTNERS = 3
 _EXCHANGE_ROOM = 2  # vertices past the cap, in a region where an exchange is tried
@@ -92,31 +93,38 @@ class Moves:
         hints[[vertex, *around, *self.problem.forbidden[vertex]]] = -1
         return hints
 
-    def edge_hint(self, one: int, other: int) -> float:
-        """The screen's guess at what removing an edge would lose."""
+    def edge_strength(self, one: int, other: int) -> float:
+        """The screen's guess at what removing an edge would lose, as a `strength`."""
         one, other = sorted((one, other), key=lambda end: len(self.graph.neighbours[end]))
-        return self.screen.hints(one, self.graph.neighbours[one] - {other})[other]
+        hints = self.screen.hints(one, self.graph.neighbours[one] - {other})
+        return self.strength(hints[other], one, other)
 
-    def pair_price(self, one: int, other: int) -> float:
-        df = self._freedoms[one] * self._freedoms[other]
-        return self.problem.evidence.price((one, other), df) if df else math.inf
+    def strength(self, hint: float, one: int, other: int) -> float:
+        """A hint for a pair, on the scale where chance gives 0 and a supported edge 1."""
+        evidence, df = self.problem.evidence, self._freedoms[one] * self._freedoms[other]
+        if not df:
+            return 0
+        chance = df * min(evidence.noise[one], evidence.noise[other])
+        return (hint - chance) / max(evidence.price((one, other), df) - chance, NEGLIGIBLE)
 
     def additions(self, vertex: int, with_exchanges: bool) -> Iterator[Move]:
         """The most promising new edges at a vertex, some in exchange for an old one."""
-        hints, fitting, oversize = self.hints(vertex), [], []
-        for other, region in self._partners(vertex, hints):
-            if len(region) > self.cap:
-                oversize.append((other, region))
-            elif self.scorer.is_small(region) or hints[other] > self.pair_price(vertex, other) / 2:
-                fitting.append((other, region))
-        for other, region in sorted(fitting, key=lambda pair: -hints[pair[0]])[:_WIDTH]:
-            yield self.within(region, (ordered(vertex, other),), ())
-        if with_exchanges:
-            most = min(self.cap + _EXCHANGE_ROOM, _MOST_EXCHANGE_REGION)
-            near = [pair for pair in oversize if len(pair[1]) <= most]
-            for other, region in sorted(near, key=lambda pair: -hints[pair[0]])[: _WIDTH // 2]:
-                if hints[other] > self.pair_price(vertex, other) / 2:
-                    yield from self._exchanges(ordered(vertex, other), region)
+        hints, left = self.hints(vertex), dict(_WIDTHS)
+        most = min(self.cap + _EXCHANGE_ROOM, _MOST_EXCHANGE_REGION) if with_exchanges else 0
+        for other, region in sorted(self._partners(vertex, hints), key=lambda p: -hints[p[0]]):
+            if len(region) > max(self.cap, most):
+                continue
+            is_small = self.scorer.is_small(region)
+            kind = "exchange" if len(region) > self.cap else "small" if is_small else "large"
+            if not left[kind] or (kind == "exchange" and not is_small):
+                continue
+            if kind != "small" and self.strength(hints[other], vertex, other) < 0.5:
+                continue
+            left[kind] -= 1
+            if kind == "exchange":
+                yield from self._exchanges(ordered(vertex, other), region)
+            else:
+                yield self.within(region, (ordered(vertex, other),), ())
 
     def removals(self, edges: Iterable[Edge], *, screened: bool = False) -> Iterator[Move]:
         """Those that keep the cap. `screened` leaves out edges of large atoms that look strong."""
@@ -125,7 +133,7 @@ class Moves:
             if len(region) > self.cap or other in self.problem.required[one]:
                 continue
             is_tried = not screened or self.scorer.is_small(region)
-            if is_tried or self.edge_hint(one, other) < 5 * self.pair_price(one, other):
+            if is_tried or self.edge_strength(one, other) < 5:
                 yield self.within(region, (), ((one, other),))
 
     def _partners(self, vertex: int, hints: np.ndarray) -> Iterator[tuple[int, set[int]]]:
@@ -144,7 +152,7 @@ class Moves:
                 yield other, region
                 if len(region) < self.cap:
                     frontier.append(other)
-                    if len(frontier) == _WIDTH:
+                    if len(frontier) == _WIDTHS["small"]:
                         break
         for other in far[hints[far] >= 0].tolist():
             if other not in seen:

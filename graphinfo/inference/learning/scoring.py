@@ -26,13 +26,14 @@ _MOST_SATURATED_CELLS = 1 << 16
 _MOST_DENSIFIED = 1 << 29
 _BATCH_ENTRIES = 1 << 18
 _MOST_REMEMBERED = 1 << 19
-_BUDGET = Budget(seconds=2, memory=5e8)  # for one of many candidates
 
 
 class Scorer:
     """`known` maps an atom to its information in nats, or NaN if it is too costly to solve."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, cap: float = math.inf) -> None:
+        # For one of many candidates. A low cap asks for a quick search, whatever the alphabets.
+        self._budget = Budget(seconds=min(max(cap / 20, 0.3), 2), memory=5e8)
         self._pairs, self._order = problem.pairs, problem.order
         data, rows = problem.data, problem.data.store.rows
         self._sizes = np.maximum(rows.sizes, 2)  # as in `Pairs`
@@ -93,7 +94,7 @@ class Scorer:
         }
         source = Source(replace(self._data.select(names), states=states), names, len(names))
         try:
-            plan = make_plan(family_of(shape), source.sizes, "exact", budget=_BUDGET)
+            plan = make_plan(family_of(shape), source.sizes, "exact", budget=self._budget)
             return float(solve(plan, source).total[0]) * NATS_PER_BIT
         except (TooLargeError, ConvergenceError):
             return math.nan
