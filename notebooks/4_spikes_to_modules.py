@@ -18,7 +18,8 @@ import graphinfo as gi
 # ## A recording with planted modules
 #
 # Fourteen cells: two squares that share an edge, a triangle, a ring of four and one cell on its
-# own. After ten minutes the triangle's couplings vanish and the ring's appear.
+# own. After ten minutes the triangle's couplings vanish and the ring's appear, while firing rates
+# stay about the same.
 
 # %%
 squares = [(1, 2), (2, 3), (4, 5), (5, 6), (1, 4), (2, 5), (3, 6)]
@@ -28,7 +29,9 @@ cells, width, rng = range(1, 15), 0.02, np.random.default_rng(0)
 
 
 def raster(edges):
-    model = gi.examples.ising(dict.fromkeys(cells, -2.5), dict.fromkeys(edges, 1.4), coding="0/1")
+    coupled = nx.Graph(edges)
+    fields = {cell: -2.5 if cell in coupled else -1.95 for cell in cells}
+    model = gi.examples.ising(fields, dict.fromkeys(edges, 1.4), coding="0/1")
     return model.sample(30_000, rng=rng)
 
 
@@ -37,14 +40,18 @@ times = {}
 for cell in cells:
     active = np.flatnonzero(bins[cell])
     times[cell] = (active + rng.random(len(active))) * width
-times[1][:5]
+
+ax, look = gi.plot.chart_axes(None, "column")
+ax.eventplot([spikes[spikes < 5] for spikes in times.values()], lineoffsets=cells, linewidths=0.5)
+ax.set_xlabel("Time (s)", **look.text())
+_ = ax.set_ylabel("Cell", **look.text())
 
 # %% [markdown]
 # Those spike times, in seconds, are all that the analysis sees.
 
 # %%
 data = gi.bin_spikes(times, width, start=0, stop=1200)
-data
+print(*data.notes)
 
 # %% [markdown]
 # ## Learn the graph
@@ -56,11 +63,17 @@ data
 # %%
 G = gi.learn_graph(data)
 planted = nx.Graph(squares + triangle + ring)
-print("The planted edges, and no others:", nx.utils.edges_equal(G.edges, planted.edges))
+print("Missed:", [edge for edge in planted.edges if not G.has_edge(*edge)])
+print("Not planted:", [edge for edge in G.edges if not planted.has_edge(*edge)])
 G.graph
+
+# %% [markdown]
+# The ring has gained its diagonals. They are really in the pooled data: time is a hidden variable
+# of this recording, and summing one out induces interactions, as the paper shows.
 
 # %%
 result = gi.connected_information(data, G)
+_ = gi.plot.decomposition(result)
 result
 
 # %% [markdown]
@@ -74,7 +87,7 @@ assessment = gi.assess_learning(data, rng=0)
 assessment
 
 # %%
-assessment.to_frame().query("kind == 'atom'")
+assessment.to_frame().query("kind == 'atom' and in_graph")
 
 # %% [markdown]
 # ## Modules in time
@@ -94,7 +107,13 @@ course.to_frame().head()
 
 # %%
 relearned = gi.timeline(data, gi.learn_graph, window=10_000, width=width)
-relearned.atoms.round(3)
+relearned
+
+# %% [markdown]
+# Within a window nothing changes, and the ring is as it was planted.
+
+# %%
+list(relearned.graphs[-1].subgraph([10, 11, 12, 13]).edges)
 
 # %% [markdown]
 # ## The figure
