@@ -29,7 +29,7 @@ def check_size(sizes: Sequence[int], pairs: Sequence[tuple[int, int]]) -> None:
         raise TooLargeError(
             f"An atom of {len(sizes):,} variables has {parameters:,} parameters, {units:,} of them "
             f"for single variables; sampling stops at {MOST_PARAMETERS:,} and {MOST_UNITS:,}. "
-            "Use fewer variables or states, or let `learn_graph` find a graph with small atoms."
+            "Use fewer variables or states, or let gi.learn_graph find a graph with small atoms."
         )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
-from scipy.special import logsumexp
+from scipy.special import log_softmax, logsumexp
 
 from ...base.parallel import spread
 from . import kernels
@@ -15,6 +15,8 @@ from .layout import STATE, Layout
 
 CHAINS = 32
 UPDATES_PER_CALL = 2_000_000  # compiled code cannot be interrupted, so each call is brief
+DEEP = 30.0  # nats below the likeliest level, past which the umbrella thins out
+STEEPEST = 2.0  # nats a level: the most that it pushes there
 NEGLIGIBLE = 1e-5  # round trips need not reach a tail this light
 
 
@@ -27,27 +29,34 @@ class Umbrella:
     """
 
     profile: np.ndarray
+    top: int  # the highest level last seen, since empty cells can put the rest out of reach
 
     @property
     def far(self) -> int:
         """The highest level that matters."""
         tail = np.cumsum(np.exp(self.profile)[::-1])[::-1]
-        return max(int(np.flatnonzero(tail > NEGLIGIBLE)[-1]), 1)
+        return min(int(np.flatnonzero(tail > NEGLIGIBLE)[-1]), self.top)
+
+    @property
+    def log_wide(self) -> np.ndarray:
+        """A distribution over levels that is flat up to `far`, and then falls slowly."""
+        depth = self.profile.max() - self.profile
+        depth[: self.far + 1] = 0
+        # Forcing chains up a steep slope jams them against the empty cells.
+        too_steep = np.maximum(-np.diff(self.profile, prepend=0) - STEEPEST, 0) * (depth > DEEP)
+        return log_softmax(-np.cumsum(too_steep) - 2 * np.log1p(depth / DEEP))
 
     @property
     def shares(self) -> np.ndarray:
         """The share of time that each level is meant to get."""
-        wide = 1 / (1 + (self.profile.max() - self.profile) / 10) ** 2
-        wide[: self.far + 1] = 1
-        return (np.exp(self.profile) + wide / wide.sum()) / 2
+        return np.exp(self.profile + self.bias)
 
     @property
     def bias(self) -> np.ndarray:
-        return np.log(self.shares) - self.profile
+        return np.logaddexp(0, self.log_wide - self.profile) - np.log(2)
 
     def shifted(self, change: np.ndarray | float) -> "Umbrella":
-        profile = self.profile + change
-        return Umbrella(profile - logsumexp(profile))
+        return Umbrella(log_softmax(self.profile + change), self.top)
 
     def surprises(self, expected: "Umbrella") -> bool:
         """Whether much of the probability lies on levels where it was not expected."""
@@ -58,13 +67,15 @@ class Umbrella:
 
         Unlike a histogram, this needs no equilibrium between distant levels.
         """
-        size, shares = len(self.profile), self.shares
+        size, log_shares = len(self.profile), self.profile + self.bias
         low, rise = np.indices((size, REACH)).reshape(2, -1)
         low, high = low[low + rise + 1 < size], (low + rise + 1)[low + rise + 1 < size]
         up, down = jumps[low, REACH + high - low], jumps[high, REACH + low - high]
         seen = (up + down > 0) & (updates[low] > 0) & (updates[high] > 0)
         low, high, up, down = low[seen], high[seen], up[seen] + 0.5, down[seen] + 0.5
-        excess = np.log(up / down * updates[high] / updates[low] * shares[low] / shares[high])
+        excess = (
+            np.log(up / down * updates[high] / updates[low]) + log_shares[low] - log_shares[high]
+        )
 
         identity = sparse.eye_array(size, format="csr")
         links, slopes = identity[high] - identity[low], identity[1:] - identity[:-1]
@@ -72,7 +83,13 @@ class Umbrella:
         trusted = links.T @ sparse.diags_array(up * down / (up + down))
         normal = trusted @ links + bends.T @ bends + 1e-3 * slopes.T @ slopes
         normal += identity[[0]].T @ identity[[0]]
-        return self.shifted(spsolve(normal.tocsc(), trusted @ excess))
+        profile = self.profile + spsolve(normal.tocsc(), trusted @ excess)
+
+        # Beyond the levels seen, a falling profile draws chains out to look.
+        bottom, top = np.flatnonzero(updates)[[0, -1]]
+        nearest = np.clip(np.arange(size), bottom, top)
+        profile = np.minimum(profile, profile[nearest] - np.abs(np.arange(size) - nearest))
+        return Umbrella(log_softmax(profile), int(top))
 
 
 class Sampler(NamedTuple):
@@ -97,9 +114,11 @@ class Sampler(NamedTuple):
     def advance(
         self, state: np.ndarray, sweeps: int, tally: Tally, rng: np.random.Generator
     ) -> None:
-        stride = max(UPDATES_PER_CALL // len(self.wiring.diagonal), 1)
+        units = len(self.wiring.diagonal)
+        scratch = np.empty(len(state) + 1, np.uint32), np.zeros(units), np.empty(units)
+        stride = max(UPDATES_PER_CALL // units, 1)
         for done in range(0, sweeps, stride):
-            kernels.advance(*self, state, min(stride, sweeps - done), tally, rng)
+            kernels.advance(*self, state, min(stride, sweeps - done), tally, rng, *scratch)
 
 
 def _run_chain(
@@ -124,6 +143,7 @@ class Run:
     trips: np.ndarray
     kept: np.ndarray
     kept_by: np.ndarray
+    kept_weights: np.ndarray
 
     def profile(self, visits: np.ndarray | None = None) -> np.ndarray:
         """Each level's log probability under the model itself."""
@@ -160,7 +180,7 @@ class Chains:
             weight = np.exp(np.minimum(-bias, 300))
             count = np.clip(weight * 100, 1e-3, 1)
             weight /= count
-        schedule = Schedule(bias, count, weight, keep / (sweeps * shares), umbrella.far)
+        schedule = Schedule(bias, count, weight, keep / (sweeps * shares + 1e-300), umbrella.far)
         sampler = Sampler(self.layout.wiring, model, self.swaps, schedule)
         room = int(min(each, 4 * keep.sum() / len(self.states) + 16))
         tasks = list(zip(self.states, self.rng.spawn(len(self.states)), strict=True))
@@ -172,6 +192,7 @@ class Chains:
         self.states = np.array([state for state, _ in ends])
         moments, visits, updates, jumps, kept, counters = zip(*(t for _, t in ends), strict=True)
         self.umbrella = umbrella.retuned(np.sum(updates, axis=0), np.sum(jumps, axis=0))
+        levels = np.count_nonzero(np.vstack(kept), axis=1)
         return Run(
             model,
             umbrella,
@@ -180,13 +201,15 @@ class Chains:
             np.array(counters)[:, kernels.TRIPS],
             np.vstack(kept),
             np.repeat(np.arange(len(kept)), [len(rows) for rows in kept]),
+            np.exp(-bias[levels]) / np.minimum(schedule.keep[levels], 1),
         )
 
     def tune(self, model: np.ndarray, sweeps: int, rounds: int = 30) -> None:
         """Make short runs until the umbrella settles on the levels that matter."""
         for _ in range(rounds):
-            before = self.umbrella
-            self.run(model, sweeps)
+            run = self.run(model, sweeps)
+            before, visits = run.umbrella, run.visits.sum(axis=0)
             far = max(before.far, self.umbrella.far)
-            if np.ptp((self.umbrella.profile - before.profile)[: far + 1]) < 1.5:
+            moved = np.ptp((self.umbrella.profile - before.profile)[: far + 1])
+            if moved < 3 and np.minimum(visits / visits.sum(), before.shares).sum() > 0.7:
                 return

@@ -7,21 +7,22 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
-from ...base.errors import ConvergenceError
 from ...base.progress import progress
 from .atom import SampledAtom
 from .chains import CHAINS, Chains, Run, Umbrella
 from .layout import Layout, recode
-from .normaliser import Estimate, log_partition
-from .step import RADIUS, Source, Step, Surrogate
+from .normaliser import Estimate, better, by_bridge, by_visits
+from .step import RADIUS, Step, Surrogate
 from .tree import Tree, Whitening
+from .verdict import LEAST_TRIPS, Verdict
 
-RELATIVE_ERROR = 0.002  # the standard error aimed at, as a share of the atom's information
-ABSOLUTE_ERROR = 5e-4  # nats; and never less than this
-MOST_UPDATES = 8e9  # single-variable updates in a fit, after which it settles or fails
-MOST_STEPS = 150
-LEAST_TRIPS = 8  # round trips by the median chain; every chain must make a quarter as many
+RELATIVE_ERROR = 0.003  # the standard error aimed at, as a share of the atom's information
+ABSOLUTE_ERROR = 7e-4  # nats; and never less than this
+FIRST_UPDATES = 130_000_000  # single-variable updates in each early run, at most
+MOST_UPDATES = 10**10  # in a whole fit, after which it settles or fails
+MOST_STEPS = 100
 KEPT_WORK = 3e7  # terms in the energies of the configurations kept from a run
+BRIDGE_WITHIN = 4.0  # nats from the tree, past which the two overlap too little
 DATA_ROWS = 4096
 
 log = logging.getLogger(__name__)
@@ -52,116 +53,110 @@ class Fit:
         self.rows, self.rng = recode(rows, layout.reference), rng
         self.tree = Tree(layout)
         self.whitening = Whitening(self.tree)
-        flat = Umbrella(np.zeros(len(sizes) + 1)).shifted(0.0)
+        flat = Umbrella(np.zeros(len(sizes) + 1), len(sizes)).shifted(0.0)
         swaps = self.tree.swaps(self.rows, rng)
         self.chains = Chains(layout, swaps, self.rows[:CHAINS], flat, rng, n_jobs)
         self.logs = self.tree.logs()
-        self.failures: deque[Source] = deque(maxlen=8)
-        self.sweeps = max(100_000, 30 * layout.n_parameters)
-        self.budget = MOST_UPDATES / max(layout.n_units, 40)
+        self.failures: deque[np.ndarray] = deque(maxlen=4)
+        self.caution = 0.01
+        self.sweeps = min(max(200_000, 60 * layout.n_parameters), FIRST_UPDATES // layout.n_units)
+        self.budget = MOST_UPDATES // max(layout.n_units, 40)
+        self.last: Step | None = None
+        self.steps = 0
+        self.recent = 0.0  # the last gap, times the sweeps that measured it
 
     def solve(self) -> SampledAtom:
         model = self.layout.model(self.logs)
         self.chains.tune(model, self._brief)
-        run = self._run(model)
-        fraction, gain = 0.5, np.inf
+        run, fraction = self._run(model), 0.5
         with progress(f"Sampling an atom of {len(self.layout.sizes):,} variables") as bar:
-            for steps in range(1, MOST_STEPS + 1):
-                step = self._surrogate(run).step(fraction)
-                partition = log_partition(self.tree, run, self.rng)
-                entropy = self._entropy(run, partition, step.gain)
-                information = self.tree.independent_entropy - entropy.value
-                goal = max(RELATIVE_ERROR * information, ABSOLUTE_ERROR)
-                log.debug(
-                    "step %d: %d sweeps, information %.5f ± %.5f nats, gain %.5f, %d+ round trips",
-                    *(steps, self.sweeps, information, entropy.error, step.gain, run.trips.min()),
-                )
-                spent = self.chains.sweeps > self.budget or steps == MOST_STEPS
-                if spent or (entropy.error <= goal and _mixed(run)):
+            while True:
+                self.steps += 1
+                step = self._step(run, fraction, self.caution, self.failures)
+                verdict = self._judge(run, step)
+                log.debug("step %d: %d sweeps, %s", self.steps, self.sweeps, verdict)
+                if verdict.is_precise or self._is_spent:
                     break
-                self._lengthen(run, step, gain, partition.error, goal)
+                self._lengthen(run, step, verdict)
                 run, fraction = self._advance(run, step)
-                gain = step.gain
-                bar.set_postfix_str(f"error {entropy.error / np.log(2):.2g} bits", refresh=False)
+                bar.set_postfix_str(f"error {verdict.error / np.log(2):.2g} bits", refresh=False)
                 bar.update()
-        _check(run, step, goal)
-        return SampledAtom.from_run(self.chains, run, partition.value, entropy, steps)
+        verdict.check()
+        entropy = Estimate(float(verdict.dual - verdict.gap), verdict.error)
+        return SampledAtom.from_run(self.chains, run, verdict.partition.value, entropy, self.steps)
+
+    @property
+    def _is_spent(self) -> bool:
+        return self.chains.sweeps > self.budget or self.steps >= MOST_STEPS
 
     @property
     def _brief(self) -> int:
-        return min(self.sweeps // 16, 50_000)
+        """The length of a run that only tunes the umbrella."""
+        return min(self.sweeps // 16, 100_000)
 
-    def _keep(self, scale: float = 1.0) -> np.ndarray:
+    def _keep(self) -> np.ndarray:
         """How many configurations to keep at each level: high ones shape the dual the most."""
         umbrella = self.chains.umbrella
         levels = np.arange(len(umbrella.profile))
         keep = 0.8 * softmax(umbrella.profile + np.log1p(levels)) + 0.2 * umbrella.shares
-        wanted = min(max(30 * self.layout.n_parameters, 10_000), self.sweeps / 3)
-        return scale * keep * min(wanted, KEPT_WORK / (keep @ self.layout.work(levels)))
+        wanted = min(max(30 * self.layout.n_parameters, 20_000), self.sweeps / 3)
+        return keep * min(wanted, KEPT_WORK / (keep @ self.layout.work(levels)))
 
     def _run(self, model: np.ndarray) -> Run:
         return self.chains.run(model, self.sweeps, self._keep())
 
-    def _surrogate(self, run: Run) -> Surrogate:
-        profile = np.where(np.isfinite(run.profile()), run.profile(), run.umbrella.profile)
-        own = Source(run.model, profile, run.kept)
-        return Surrogate(self.layout, self.whitening, run, [own, *self.failures])
+    def _step(
+        self, run: Run, fraction: float, caution: float, strays: Sequence[np.ndarray] = ()
+    ) -> Step:
+        return Surrogate(self.layout, self.whitening, run, strays, caution).step(fraction)
 
-    def _entropy(self, run: Run, partition: Estimate, gain: float) -> Estimate:
-        """The dual exceeds its minimum by between nothing and `gain`, which noise inflates."""
-        dual = partition.value + run.model[-1] - self.logs @ self.layout.target
-        return Estimate(float(dual - gain / 2), float(np.hypot(partition.error, gain / 2)))
+    def _judge(self, run: Run, step: Step) -> Verdict:
+        partition, gap = by_visits(run), step.gain
+        offset = run.model[-1] - self.logs @ self.layout.target
+        information = self.tree.independent_entropy - partition.value - offset
+        goal = max(RELATIVE_ERROR * information, ABSOLUTE_ERROR)
+        # Caution shrinks a step, and with it the gap that the step reveals.
+        if gap < goal or self._is_spent:
+            gap = self._step(run, 1.0, caution=0.0).gain
+        # Where modes come and go the gap is erratic, so one small value is not believed at once.
+        doubt, self.recent = self.recent / self.sweeps / 2, gap * self.sweeps
+        near_tree = information < self.tree.information + BRIDGE_WITHIN
+        if near_tree and gap < 2 * goal < 4 * partition.error:
+            bridged = by_bridge(self.tree, run, partition.value, self.sweeps // 16, self.rng)
+            partition = better(partition, bridged)
+        return Verdict(float(partition.value + offset), gap, doubt, partition, goal, run.trips)
 
-    def _lengthen(self, run: Run, step: Step, last_gain: float, noise: float, goal: float) -> None:
+    def _lengthen(self, run: Run, step: Step, verdict: Verdict) -> None:
         """Run longer once noise, and no longer distance, is what holds the fit back."""
-        factor = 1.0
-        if step.fraction == 1:
-            factor = max(2.0 if step.gain > last_gain / 2 else 1.0, factor)
-            factor = max(4 * self.layout.n_parameters / step.gain / self.sweeps, factor)
-            factor = min(factor, max(1.0, 2 * step.gain / goal))
-        if step.gain < 4 * max(goal, noise):
-            trips = (LEAST_TRIPS + 1) / (np.median(run.trips) + 1)
-            factor = max(
-                factor, 1.5 * (noise / goal) ** 2, 1.0 if _mixed(run) else max(2 * trips, 2)
-            )
-        self.sweeps = int(min(self.sweeps * min(factor, 4), self.budget / 2))
+        factors, last, goal = [1.0], self.last, verdict.goal
+        if step.fraction == 1 and verdict.gap > goal / 2:
+            # Even independent sweeps leave a gap of parameters / (2 × sweeps).
+            factors.append(3 * self.layout.n_parameters / max(verdict.gap, goal) / self.sweeps)
+            # A step that followed noise leaves no slope in its own direction.
+            if last and step.gain > last.gain / 2 and step.mismatch @ last.logs > -last.gain / 4:
+                factors.append(np.clip(step.gain / goal, 2, 4))
+        if verdict.gap < 2 * max(goal, verdict.partition.error):
+            factors.append(2 * (verdict.partition.error / goal) ** 2)
+            if not verdict.is_mixed:
+                factors.append(max(2 * LEAST_TRIPS / (np.median(run.trips) + 1), 2))
+        self.sweeps = int(min(self.sweeps * min(max(factors), 4), self.budget / 3))
 
     def _advance(self, run: Run, step: Step) -> tuple[Run, float]:
         """Take a step, unless it raises an unforeseen mode. Also gives the next step's fraction."""
         chains, model = self.chains, self.layout.model(self.logs + step.logs)
+        stuck = run.trips == 0
+        chains.states[stuck] = self.rng.choice(self.rows, stuck.sum())
         states, umbrella = chains.states, chains.umbrella
         chains.umbrella = expected = umbrella.shifted(step.shift)
         chains.tune(model, self._brief)
         if not chains.umbrella.surprises(expected):
             following = self._run(model)
             if not chains.umbrella.surprises(expected):
-                self.logs = self.logs + step.logs
+                self.logs, self.last = self.logs + step.logs, step
+                self.caution *= 0.5 if step.fraction < 1 else min(0.2, self.caution**0.3)
                 return following, min(1.0, (RADIUS / step.gain) ** 0.5, 2 * step.fraction)
-        log.debug("a step of %.2f raised an unforeseen mode", step.fraction)
-        failed = chains.run(model, self._brief, self._keep(1 / 16))
-        self.failures.append(Source(model, chains.umbrella.profile, failed.kept))
-        chains.states, chains.umbrella = states, umbrella
+        log.debug("the step raised an unforeseen mode")
+        self.failures.append(chains.run(model, self._brief, self._keep() / 32).kept)
+        self.caution = min(max(3 * self.caution, step.gain / 100), 0.3)
+        chains.states, chains.umbrella, self.last = states, umbrella, None
         return run, 0.7 * step.fraction
-
-
-def _mixed(run: Run) -> bool:
-    return bool(np.median(run.trips) >= LEAST_TRIPS and run.trips.min() >= LEAST_TRIPS / 4)
-
-
-def _check(run: Run, step: Step, goal: float) -> None:
-    advice = (
-        "This happens when couplings are very strong, or rows are few for the number of variables. "
-        "Use fewer variables, or let `learn_graph` find a graph with small atoms."
-    )
-    if not _mixed(run):
-        raise ConvergenceError(
-            f"The chains did not mix: the slowest made {run.trips.min()} round trips between "
-            f"modes and the median {np.median(run.trips):.0f}, where {LEAST_TRIPS // 4} and "
-            f"{LEAST_TRIPS} are needed. {advice}"
-        )
-    if step.fraction < 1 or step.gain > 10 * goal:
-        raise ConvergenceError(
-            "Sampling did not match the marginals: the entropy could still fall by about "
-            f"{step.gain / np.log(2):.2g} bits, where {10 * goal / np.log(2):.2g} is allowed. "
-            + advice
-        )

@@ -13,8 +13,10 @@ from numba import njit
 
 REACH = 8  # changes of level up to this size are counted, to tune the umbrella
 
-compiled: Any = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-inlined: Any = njit(inline="always")
+_OPTIONS: Any = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+compiled: Any = njit(cache=True, **_OPTIONS)
+# Helpers allocate nothing, so need no reference counts, which would treble the cost of a sweep.
+helper: Any = njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 
 
 class Wiring(NamedTuple):
@@ -53,13 +55,13 @@ class Schedule(NamedTuple):
     """What a chain does at each level."""
 
     bias: np.ndarray  # added to the log probability
-    count: np.ndarray  # chance that a sweep enters the moments
+    tallied: np.ndarray  # chance that a sweep enters the moments
     weight: np.ndarray  # its weight if it does
     keep: np.ndarray  # chance that it is set aside
     far: int  # a round trip runs from this level down to the reference configuration
 
 
-@compiled
+@helper
 def _add_row(wiring: Wiring, values: np.ndarray, unit: int, sign: float, field: np.ndarray) -> None:
     start, own = wiring.starts[unit], field[unit]
     if wiring.full:
@@ -71,7 +73,7 @@ def _add_row(wiring: Wiring, values: np.ndarray, unit: int, sign: float, field: 
     field[unit] = own
 
 
-@compiled
+@helper
 def _list_active(wiring: Wiring, state: np.ndarray, active: np.ndarray) -> int:
     level = 0
     for variable in range(len(state)):
@@ -80,7 +82,7 @@ def _list_active(wiring: Wiring, state: np.ndarray, active: np.ndarray) -> int:
     return level
 
 
-@compiled
+@helper
 def _add_moments(
     wiring: Wiring, active: np.ndarray, weight: float, on: np.ndarray, total: np.ndarray
 ) -> None:
@@ -99,7 +101,7 @@ def _add_moments(
         on[unit] = 0.0
 
 
-@compiled
+@helper
 def _energy(wiring: Wiring, active: np.ndarray, values: np.ndarray, on: np.ndarray) -> float:
     level, total = np.uint64(len(active)), 0.0
     if wiring.full:
@@ -151,7 +153,7 @@ def moments(
     return total
 
 
-@inlined
+@helper
 def _accepts(cost: float, uniform: float) -> bool:
     """Barker's rule. A cubic lies below the exponential, and settles most refusals cheaply."""
     if uniform * (2 + cost * (1 + cost * (0.5 + cost * (1 / 6)))) >= 1:
@@ -159,12 +161,12 @@ def _accepts(cost: float, uniform: float) -> bool:
     return uniform * (1 + math.exp(cost)) < 1
 
 
-@inlined
+@helper
 def _gain(field: np.ndarray, before: int, old: int, new: int) -> float:
     return (field[before + new] if new else 0.0) - (field[before + old] if old else 0.0)
 
 
-@compiled
+@helper
 def _change(
     wiring: Wiring, values: np.ndarray, field: np.ndarray, before: int, old: int, new: int
 ) -> None:
@@ -174,7 +176,7 @@ def _change(
         _add_row(wiring, values, before + new, 1.0, field)
 
 
-@compiled
+@helper
 def _swap(
     wiring: Wiring, values: np.ndarray, field: np.ndarray, state: np.ndarray, changes: np.ndarray
 ) -> tuple[float, int]:
@@ -182,7 +184,7 @@ def _swap(
     gain, rise = 0.0, 0
     for place in range(len(changes)):
         variable, one, other = changes[place, 0], changes[place, 1], changes[place, 2]
-        old, before = np.int64(state[variable]), wiring.first[variable] - 1
+        old, before = int(np.int64(state[variable])), wiring.first[variable] - 1
         if old == one or old == other:  # noqa: SIM109
             new = one + other - old
             gain += _gain(field, before, old, new)
@@ -192,7 +194,7 @@ def _swap(
     return gain, rise
 
 
-@compiled
+@helper
 def _sweep(
     wiring: Wiring,
     values: np.ndarray,
@@ -209,7 +211,7 @@ def _sweep(
         before = wiring.first[variable] - 1
         choices = wiring.first[variable + 1] - wiring.first[variable]
         for _ in range(choices):
-            old = np.int64(state[variable])
+            old = int(np.int64(state[variable]))
             new = int(rng.random() * choices) if choices > 1 else 0
             new += new >= old
             rise = (new > 0) - (old > 0)
@@ -223,7 +225,7 @@ def _sweep(
     return level
 
 
-@compiled
+@njit(cache=True, _nrt=False, **_OPTIONS)
 def advance(
     wiring: Wiring,
     values: np.ndarray,
@@ -233,11 +235,12 @@ def advance(
     sweeps: int,
     tally: Tally,
     rng: np.random.Generator,
+    active: np.ndarray,
+    on: np.ndarray,
+    field: np.ndarray,
 ) -> None:
-    """Run one chain on from `state`, in place, adding to `tally`."""
+    """Run one chain on from `state`, in place, adding to `tally`. The last three are scratch."""
     bias, counters = schedule.bias, tally.counters
-    active, on = np.empty(len(state) + 1, np.uint32), np.zeros(len(wiring.diagonal))
-    field = np.empty(len(on))
     for unit in range(len(on)):
         field[unit] = values[wiring.diagonal[unit]]
     level = _list_active(wiring, state, active)
@@ -263,7 +266,7 @@ def advance(
             counters[RISEN] = 0
         if level >= schedule.far:
             counters[RISEN] = 1
-        if rng.random() < schedule.count[level]:
+        if rng.random() < schedule.tallied[level]:
             _list_active(wiring, state, active)
             _add_moments(wiring, active[:level], schedule.weight[level], on, tally.moments)
             tally.moments[-1] += schedule.weight[level]

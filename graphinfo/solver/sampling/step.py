@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
-from scipy.special import logsumexp
+from scipy.special import softmax
 
 from . import kernels
 from .chains import Run
@@ -13,22 +13,7 @@ from .layout import Layout
 from .tree import Whitening
 
 RADIUS = 1.0  # nats of divergence over which reweighted configurations are trusted
-RIDGE = 0.01
-
-
-class Source(NamedTuple):
-    """Configurations drawn from one model, in known numbers at each level."""
-
-    model: np.ndarray
-    profile: np.ndarray
-    states: np.ndarray
-
-    def log_density(self, layout: Layout, states: np.ndarray, levels: np.ndarray) -> np.ndarray:
-        """The log of how often this source is expected to hold each of `states`."""
-        counts = np.bincount(np.count_nonzero(self.states, axis=1), minlength=len(self.profile))
-        with np.errstate(divide="ignore"):
-            by_level = np.log(counts) + self.profile[0] - self.profile
-        return layout.energies(self.model, states) + by_level[levels]
+RIDGE = 1e-4
 
 
 class Step(NamedTuple):
@@ -36,31 +21,36 @@ class Step(NamedTuple):
     gain: float  # the fall in the dual that a whole step would bring, in nats
     fraction: float  # how much of the mismatch in marginals this step removes
     shift: np.ndarray  # the predicted change in each level's log probability
+    mismatch: np.ndarray  # before the step
 
 
 class Surrogate:
     """The dual near the present model: its slope from every sweep, its shape from those kept.
 
-    The first source is the present model. The others are steps that failed because they raised a
-    mode that no chain had seen; their configurations keep later steps from raising it again.
+    Unlikely configurations get extra weight, `caution` in all. This changes no slope, but damps
+    steps that would raise them into a new mode. `strays` are more of them, from failed steps.
     """
 
     def __init__(
-        self, layout: Layout, whitening: Whitening, run: Run, sources: Sequence[Source]
+        self,
+        layout: Layout,
+        whitening: Whitening,
+        run: Run,
+        strays: Sequence[np.ndarray],
+        caution: float,
     ) -> None:
-        self.layout, self.whitening = layout, whitening
-        states = np.vstack([source.states for source in sources])
-        self.listed = kernels.active_units(layout.wiring, states)
+        self.layout, self.whitening, self.n_own = layout, whitening, len(run.kept)
+        self.listed = kernels.active_units(layout.wiring, np.vstack([run.kept, *strays]))
         self.levels = np.diff(self.listed[0])
-        self.n_own = len(sources[0].states)
-        densities = [source.log_density(layout, states, self.levels) for source in sources]
-        log_weights = layout.energies(sources[0].model, states) - logsumexp(densities, axis=0)
-        self.log_weights = log_weights - logsumexp(log_weights)
-        # A lone stray from a failed step must not outweigh the present model's own sample.
-        own = self.log_weights[: self.n_own]
-        self.log_weights = np.minimum(self.log_weights, own.max())
-        self.log_weights -= logsumexp(self.log_weights)
-        weights = np.exp(self.log_weights)
+        own = self.levels[: self.n_own]
+        counts = np.bincount(own)[own]
+        extra = caution * np.concatenate(
+            [np.exp(run.umbrella.log_wide[own]) / counts]
+            + [np.full(len(states), 0.1 / len(states)) for states in strays]
+        )
+        weights = extra.copy()
+        weights[: self.n_own] += softmax(run.profile()[own] - np.log(counts))
+        self.log_weights = np.log(weights / weights.sum() + 1e-300)
         self.kept_cells = self._cells(weights)
         cells = layout.cells(run.moments.sum(axis=0))
         self.mismatch = cells - layout.target
@@ -71,8 +61,9 @@ class Surrogate:
         squares = self._cells(weights**2) * (weights**2).sum()
         support = self.kept_cells**2 / np.maximum(squares, 1e-300)
         missing = np.maximum(wanted - self.kept_cells, wanted / (1 + support))
-        self.ridge = missing / np.where(layout.target > 0, layout.target, 1) + RIDGE
-        self.ridge += 0.3 * min(layout.n_parameters / self.n_own, 1) ** 2
+        missing += 0.3 * caution * self._cells(extra)
+        self.ridge = missing / np.where(layout.target > 0, layout.target, 1)
+        self.ridge += RIDGE + caution + min(layout.n_parameters / self.n_own, 1) ** 3
 
     def _cells(self, weights: np.ndarray) -> np.ndarray:
         return self.layout.cells(kernels.moments(self.layout.wiring, *self.listed, weights))
@@ -123,4 +114,4 @@ class Surrogate:
         seen, counts = np.unique(levels, return_counts=True)
         means = np.bincount(levels, energies)[seen] / counts
         shift = np.interp(np.arange(len(self.layout.sizes) + 1), seen, means)
-        return Step(logs, gain / fraction**2, fraction, shift)
+        return Step(logs, gain / fraction**2, fraction, shift, self.mismatch)

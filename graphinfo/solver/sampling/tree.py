@@ -25,7 +25,7 @@ class Tree:
         single, joint = entropies[:count], entropies[count:]
         shared = np.maximum(single[i] + single[j] - joint, 0)
         self.independent_entropy = float(single.sum())
-        self.ties = shared / np.maximum(np.minimum(single[i], single[j]), 1e-300)
+        self.ties = shared / (np.minimum(single[i], single[j]) + 1e-9)
 
         lengths = sparse.csr_matrix((1 + shared.max() - shared, (i, j)), shape=(count, count))
         order, parents = csgraph.breadth_first_order(
@@ -36,6 +36,7 @@ class Tree:
             (int(parents[child]), int(child), pair_of[frozenset((parents[child], child))])
             for child in order[1:]
         ]
+        self.information = float(sum(shared[pair] for _, _, pair in self.links))
 
     def _oriented(self, cells: np.ndarray, parent: int, child: int, pair: int) -> np.ndarray:
         table = self.layout.joint(cells, pair)

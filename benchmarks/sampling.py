@@ -1,0 +1,128 @@
+"""The sampling route: accuracy and time on real data, coverage of its error, and ConIII.
+
+python -m benchmarks.sampling [retina whole large coverage coniii] --data FOLDER --coniii PYTHON
+
+FOLDER holds retina160.npz and personality.csv. PYTHON is that of an environment with ConIII.
+Times are CPU seconds on one core, with the kernels already compiled.
+"""
+
+import argparse
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import graphinfo as gi
+from graphinfo.base.errors import ConvergenceError
+from tests.known_atoms import MODELS, spin_glass, torus
+
+from .harness import duration, factor_samples, print_table
+
+Rows = Iterator[tuple[object, ...]]
+RETINA = {24: 0.3798335544, 32: 0.7056280334, 36: 0.8596531973}  # exact values, in bits
+
+
+def sampled(samples: object, seed: int) -> tuple[float, float, float]:
+    start = time.process_time()
+    result = gi.connected_information(samples, method="sampling", rng=seed)
+    return result.value, result.monte_carlo_error, time.process_time() - start
+
+
+def row(name: str, seed: int, found: tuple[float, ...], exact: float | None) -> tuple[object, ...]:
+    value, error, seconds = found
+    truth = ("", "") if exact is None else (f"{exact:.4f}", f"{(value - exact) / error:+.1f}")
+    return name, seed, f"{value:.4f} ± {error:.4f}", *truth, duration(seconds)
+
+
+def retina(options: argparse.Namespace) -> Rows:
+    samples = np.load(options.data / "retina160.npz")["samples"]
+    for cells, exact in RETINA.items():
+        for seed in range(3):
+            yield row(f"{cells} retina cells", seed, sampled(samples[:, :cells], seed), exact)
+
+
+def whole(options: argparse.Namespace) -> Rows:
+    samples = np.load(options.data / "retina160.npz")["samples"]
+    for seed in range(3):
+        yield row("160 retina cells", seed, sampled(samples, seed), None)
+
+
+def large(options: argparse.Namespace) -> Rows:
+    survey = pd.read_csv(options.data / "personality.csv").dropna()
+    yield row(f"{survey.shape[1]} survey items", 0, sampled(survey, 0), None)
+    yield row("100 variables, three factors", 0, sampled(factor_samples(100), 0), None)
+    grid, start = torus(40, 0.3), time.process_time()
+    atom, independent = grid.fit(), len(grid.sizes)
+    found = (independent - atom.entropy / np.log(2), atom.error / np.log(2))
+    exact = independent - grid.entropy / np.log(2)
+    yield row("40×40 torus", 0, (*found, time.process_time() - start), exact)
+
+
+def coverage(options: argparse.Namespace) -> Rows:
+    for name, make in MODELS.items():
+        known, start, scores, errors = make(), time.process_time(), [], []
+        for seed in range(options.seeds):
+            try:
+                atom = known.fit(seed)
+            except ConvergenceError:
+                continue
+            scores.append((atom.entropy - known.entropy) / atom.error)
+            errors.append(atom.error / np.log(2))
+        yield (
+            name,
+            f"{np.sum(np.abs(scores) <= 2)} of {len(scores)}",
+            options.seeds - len(scores),
+            f"{max(np.abs(scores), default=np.nan):.1f}",
+            f"{np.median(errors or np.nan):.4f}",
+            duration((time.process_time() - start) / options.seeds),
+        )
+
+
+def coniii(options: argparse.Namespace) -> Rows:
+    samples = factor_samples(8)
+    exact = gi.connected_information(samples, method="exact")
+    values, _, seconds = np.transpose([sampled(samples, seed) for seed in range(5)])
+    yield "graphinfo", f"{np.std(values, mean=exact.value):.1e}", duration(seconds.mean())
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(path := Path(folder) / "samples.npy", samples)
+        for draws in (1_000, 10_000):
+            command = [options.coniii, Path(__file__).parent / "peers/mch.py", path, str(draws)]
+            printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+            entropy, taken = map(float, printed.split()[-2:])
+            yield f"ConIII, {draws:,} draws", f"{abs(entropy - exact.entropy):.1e}", duration(taken)
+
+
+ESTIMATES = ["data", "seed", "bits", "exact", "errors off", "time"]
+JOBS = {
+    retina: ESTIMATES,
+    whole: ESTIMATES,
+    large: ESTIMATES,
+    coverage: ["model", "within 2 errors", "raised", "worst", "median error, bits", "time"],
+    coniii: ["8 variables", "actual error, bits", "time"],
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*")
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--coniii")
+    parser.add_argument("--seeds", type=int, default=20)
+    options = parser.parse_args()
+    possible = ["coverage"] + ["retina", "whole", "large"] * bool(options.data)
+    possible += ["coniii"] * bool(options.coniii)
+    if not set(options.jobs) <= set(possible):
+        parser.error(f"With these options the jobs are: {', '.join(possible)}.")
+    spin_glass(4, 1, 0).fit()
+    for job, header in JOBS.items():
+        if job.__name__ in (options.jobs or possible):
+            print_table(header, job(options))
+            print()
+
+
+if __name__ == "__main__":
+    main()
