@@ -44,11 +44,11 @@ class Surrogate:
         self.levels = np.diff(self.listed[0])
         own = self.levels[: self.n_own]
         counts = np.bincount(own)[own]
-        extra = caution * np.concatenate(
+        extra = np.concatenate(
             [np.exp(run.umbrella.log_wide[own]) / counts]
             + [np.full(len(states), 0.1 / len(states)) for states in strays]
         )
-        weights = extra.copy()
+        weights = caution * extra
         weights[: self.n_own] += softmax(run.profile()[own] - np.log(counts))
         self.log_weights = np.log(weights / weights.sum() + 1e-300)
         self.kept_cells = self._cells(weights)
