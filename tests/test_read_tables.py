@@ -345,3 +345,12 @@ def test_variables_in_the_index_of_a_parquet_file(tmp_path):
     FRAME.value_counts().to_frame().to_parquet(tmp_path / "d.parquet")
     data = read(tmp_path / "d.parquet")
     assert (data.variables, data.n) == (tuple(FRAME), 40)
+
+
+def test_a_line_break_in_a_cell_does_not_shift_the_line_to_skip(reading):
+    text = with_line(40, "Total,37,").replace("north east", '"north\neast"')
+    line = text.count("\n") + 1
+    with pytest.raises(ValueError, match=rf"skip=\[{line}\]"):
+        reading(text)
+    data = reading(text, skip=[line])
+    assert (data.n, data.notes) == (40, (f"Left out line {line}, as asked.",))

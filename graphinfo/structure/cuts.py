@@ -1,6 +1,5 @@
 """Judging a proposed cut from the graph alone."""
 
-import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ from ..base.text import braces, listing
 from .atoms import split
 from .decomposition import describe_order
 from .family import Family, GraphLike, Order, as_family
-from .hidden import induced_by, unjoined_pairs
+from .hidden import count_unjoined, induced_by, unjoined_pairs
 from .search import border, breadth_first, components, shortest_path, way_back
 
 MOST_NAMED = 4
@@ -117,9 +116,7 @@ class Cut(Reported):
 
     def _effect(self, part: tuple[int, ...]) -> str:
         term = f"a {len(part):,}-body interaction on {self._name(part)}"
-        members = set(part)
-        n_edges = sum(len(self.family.neighbours[vertex] & members) for vertex in part) // 2
-        if not (n_missing := math.comb(len(part), 2) - n_edges):
+        if not (n_missing := count_unjoined(self.family, part)):
             return f"{term}, which the model lacks {describe_order(self.family.order)}"
         if n_missing > MOST_NAMED:
             return f"{term} with {n_missing:,} missing edges"

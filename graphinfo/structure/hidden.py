@@ -1,5 +1,6 @@
 """What summing out variables does to a graph: induced interactions and the Markov rules."""
 
+import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import combinations
@@ -30,6 +31,12 @@ def unjoined_pairs(family: Family, parts: Iterable[tuple[int, ...]]) -> list[tup
         if other not in family.neighbours[one]
     }
     return [family.labels(pair) for pair in sorted(pairs)]
+
+
+def count_unjoined(family: Family, part: tuple[int, ...]) -> int:
+    """How many edges it would take to make `part` a clique, without listing them."""
+    members = set(part)
+    return math.comb(len(part), 2) - sum(len(family.neighbours[v] & members) for v in part) // 2
 
 
 def _induced_on(family: Family, kept: tuple[int, ...]) -> list[tuple[int, ...]]:

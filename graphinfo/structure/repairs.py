@@ -14,7 +14,7 @@ from .atoms import split
 from .cuts import Cut, judge_cut
 from .decomposition import Decomposition, decompose
 from .family import Family, GraphLike, Order, as_family
-from .hidden import order_for
+from .hidden import count_unjoined, order_for
 from .obstacles import atom_obstructions
 
 OBSTRUCTIONS_TRIED = 30
@@ -117,7 +117,7 @@ def _cheapest_obstruction(family: Family) -> Cut:
         found,
         key=lambda cut: (
             max(len(cut.positions), free),
-            len(cut.missing_edges),
+            count_unjoined(family, cut.positions),
             max(map(len, cut.side_positions)),
         ),
     )

@@ -2,7 +2,9 @@
 
 import io
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from .cells import MISSING, value_of
 from .layout import Layout
 
 _CHUNK_BYTES = 1 << 18
+_ROWS_JUDGED = 50
 _WORD_BYTES = 8  # a shorter word is held and hashed as one integer, and never made a string
 
 
@@ -31,34 +34,44 @@ class Body:
                 self._has_spaces = self._has_spaces or b" " in chunk
 
     def parse(self, decimal: str) -> pd.DataFrame:
-        """The cells, as numbers or as text, indexed by line."""
-        columns = enumerate(zip(*(row.cells for row in self._layout.body), strict=True))
-        is_large = isinstance(self._source, Path)
-        short = [place for place, seen in columns if is_large and _are_short_words(set(seen))]
+        """The cells, as numbers or as categories of text, by the line on which each row ends."""
+        seen = self._layout.body[:_ROWS_JUDGED] if isinstance(self._source, Path) else ()
+        columns = enumerate(zip(*(row.cells for row in seen), strict=True))
+        short = [place for place, cells in columns if _are_short_words(set(cells))]
         cells = self._read(decimal, short)
         for place in short:
             integers = np.ascontiguousarray(cells[place], f"S{_WORD_BYTES}").view(np.uint64)
             codes, packed = pd.factorize(integers, size_hint=1)
             words = packed.view(f"S{_WORD_BYTES}").tolist()
             if max(map(len, words)) == _WORD_BYTES:  # a longer one, further down, was cut short
-                return self._read(decimal, [])
-            levels = [word.decode() for word in words]
-            cells[place] = pd.Categorical.from_codes(codes, levels, validate=False)
+                cells = self._read(decimal, [])
+                break
+            cells[place] = _categories(codes, [word.decode() for word in words])
+        for place in cells.select_dtypes(exclude=["number", "category"]):
+            cells[place] = _categories(*pd.factorize(cells[place]))
+        first = self._layout.above + 1
+        cells.index = pd.RangeIndex(first, first + len(cells), name="line")
+        if np.any(breaks := self._count_quoted("\n", cells)):
+            cells.index += np.cumsum(breaks)
         return cells
 
     def count_separators(self, cells: pd.DataFrame) -> int:
         """How many there are, less those inside quoted cells."""
-        found, sep = self._n_separators, self._sep
-        for _, column in cells.select_dtypes(exclude="number").items() if self._has_quotes else ():
-            if any(sep in str(level) for level in column.unique()):
-                found -= sum(str(cell).count(sep) * n for cell, n in column.value_counts().items())
+        return self._n_separators - int(np.sum(self._count_quoted(self._sep, cells)))
+
+    def _count_quoted(self, character: str, cells: pd.DataFrame) -> np.ndarray | int:
+        """How often the character stands inside each row's cells."""
+        found: np.ndarray | int = 0
+        for _, column in cells.select_dtypes("category").items() if self._has_quotes else ():
+            if any(times := [str(level).count(character) for level in column.cat.categories]):
+                found = found + np.array([*times, 0]).take(column.array.codes)
         return found
 
     def _read(self, decimal: str, short: list[int]) -> pd.DataFrame:
         source, above = self._source, self._layout.above
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such a column is parsed again
-            cells = pd.read_csv(
+            return pd.read_csv(
                 source if isinstance(source, Path) else io.BytesIO(source),
                 skiprows=above if isinstance(source, Path) else 0,
                 compression=None,
@@ -71,8 +84,10 @@ class Body:
                 skipinitialspace=self._has_spaces,  # which slows the parser by half
                 skip_blank_lines=False,
             )
-        cells.index = pd.RangeIndex(above + 1, above + 1 + len(cells), name="line")
-        return cells
+
+
+def _categories(codes: np.ndarray, levels: Iterable[Any]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object), validate=False)
 
 
 def _are_short_words(cells: set[str]) -> bool:

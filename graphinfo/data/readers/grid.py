@@ -48,15 +48,18 @@ def parse_grid(cells: pd.DataFrame, decimal: str, marker: str = "") -> pd.DataFr
     return frame[~blank] if blank.any() else frame
 
 
-def named(frame: pd.DataFrame, layout: Layout, form: Format) -> Source:
-    """With the header's names, and without the columns that are only padding or row names."""
+def named(frame: pd.DataFrame, layout: Layout, form: Format, n_wrapped: int = 0) -> Source:
+    """With the header's names, and without the columns that are only padding or row names.
+
+    `n_wrapped` is the number of line breaks inside cells.
+    """
     if not len(frame):
         raise ValueError("The file has no rows of data.")
     notes, names = list(layout.notes), layout.names()
     _check_no_thousands(layout, names)
     if skipped := form.skipped_lines():
         notes.append(f"Left out line{'s' * (len(skipped) > 1)} {listing(skipped)}, as asked.")
-    n_blank = frame.index[-1] - layout.above - len(frame)
+    n_blank = frame.index[-1] - layout.above - len(frame) - n_wrapped
     n_blank -= sum(layout.above < line < frame.index[-1] for line in set(skipped))
     if n_blank:
         notes.append(f"Passed over {plural(n_blank, 'blank row')}.")

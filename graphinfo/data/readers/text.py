@@ -53,7 +53,8 @@ def read_delimited(path: Path, form: Format) -> Source:
         is_full = found in ((layout.width - 1) * len(table) for table in (cells, frame))
     if not is_full:
         check_every_row()
-    return named(frame, layout, form)
+    n_wrapped = cells.index[-1] - layout.above - len(cells) if len(cells) else 0
+    return named(frame, layout, form, n_wrapped)
 
 
 def _is_large_and_plain(path: Path, form: Format) -> bool:
