@@ -193,3 +193,10 @@ def test_vertices_with_the_same_neighbours_are_searched_once():
 def test_many_missing_edges_are_counted_and_not_listed():
     sentence = str(judge_cut(nx.complete_bipartite_graph(2, 5000), range(2, 5002)))
     assert "with 12,497,500 missing edges" in sentence
+
+
+def test_a_graph_made_from_a_learned_one_is_still_learned():
+    square = nx.cycle_graph(4)
+    square.graph["learned"] = {"n": 100}
+    made = triangulate(square), plan_repair(square).graph, marginal_graph(square, [0, 1, 2])
+    assert [graph.graph["learned"] for graph in made] == [{"n": 100}] * 3

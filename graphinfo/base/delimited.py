@@ -50,10 +50,10 @@ def split_rows(text: str, sep: str) -> Iterator[Row]:
     else:
         reader = csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=True)
         rows = ((reader.line_num, cells) for cells in reader)
-    line = 0
+    line, clean = 0, str.strip if text.isascii() else tidy
     try:
         for line, cells in rows:
-            if any(tidied := list(map(tidy, cells))):
+            if any(tidied := list(map(clean, cells))):
                 yield Row(line, tidied)
     except csv.Error:
         raise ValueError(f"A quotation mark after line {line:,} is never closed.") from None

@@ -26,6 +26,7 @@ from .result import ConnectedInformation
 from .source import prepare
 
 MOST_CELLS = 1 << 16  # in a marginal whose θ is read off its table
+ROUNDING = 1e-12  # a smaller difference between two exact results is no difference
 _MOST_CELLS_PRINTED = 1 << 10
 _MOST_SIDES_PRINTED = 3
 _AS_GOOD_AS_NEVER = -100.0
@@ -169,7 +170,7 @@ def _number(value: float) -> str:
     """Induced terms are often tiny, and must not print as zero."""
     if math.isnan(value):
         return "undefined"
-    return f"{value:.3e}" if 1e-12 < abs(value) < 1e-4 else fixed(value)
+    return f"{value:.3e}" if ROUNDING < abs(value) < 1e-4 else fixed(value)
 
 
 def cut(

@@ -11,6 +11,7 @@ from ..base.text import fixed
 from ..structure.family import GraphLike, Order
 from ..structure.repairs import Repair, plan_repair
 from .analysis import connected_information
+from .cuts import ROUNDING
 from .planning import Budget
 from .source import prepare
 
@@ -25,7 +26,8 @@ class MeasuredRepair(Repair):
     @property
     def change(self) -> float:
         """The bits gained. Matching more marginals never loses any."""
-        return max(self.value_after - self.value_before, 0.0)
+        gain = self.value_after - self.value_before
+        return gain if gain > ROUNDING else 0.0
 
     def to_frame(self) -> pd.DataFrame:
         return super().to_frame().assign(bits=[self.value_before, self.value_after])

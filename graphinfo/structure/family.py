@@ -26,6 +26,7 @@ class Family:
     variables: tuple[Hashable, ...]
     order: Order | None
     neighbours: Adjacency
+    learned: Any = None  # what `learn_graph` recorded, which holds for any graph made from this
 
     def with_order(self, order: Order) -> "Family":
         """The same graph at another order."""
@@ -50,6 +51,8 @@ class Family:
     def graph(self) -> nx.Graph:
         """A new graph with an edge wherever two variables share a marginal."""
         graph = nx.Graph() if self.order is None else nx.Graph(order=self.order)
+        if self.learned is not None:
+            graph.graph["learned"] = self.learned
         graph.add_nodes_from(self.variables)
         graph.add_edges_from(
             (self.variables[one], self.variables[other])
@@ -78,19 +81,21 @@ class Family:
 class _Cliques(Family):
     """A graph's cliques of at most `order` vertices."""
 
-    def __init__(self, variables: tuple[Hashable, ...], edges: Adjacency, order: Order) -> None:
-        self.variables, self.order, self._edges = variables, order, edges
+    def __init__(
+        self, variables: tuple[Hashable, ...], edges: Adjacency, order: Order, learned: Any = None
+    ) -> None:
+        self.variables, self.order, self._edges, self.learned = variables, order, edges, learned
         self.neighbours = [set()] * len(variables) if order == 1 else edges
         self._largest = len(variables) if order == "all" else order
 
     def with_order(self, order: Order) -> Family:
-        return _Cliques(self.variables, self._edges, _check_order(order))
+        return _Cliques(self.variables, self._edges, _check_order(order), self.learned)
 
     def restrict(self, positions: Sequence[int]) -> Family:
         assert self.order is not None
         complete = isinstance(self._edges, _Complete)
         edges = _Complete(len(positions)) if complete else subgraph(self._edges, positions)
-        return _Cliques(self.labels(positions), edges, self.order)
+        return _Cliques(self.labels(positions), edges, self.order, self.learned)
 
     def is_complete(self, positions: Collection[int]) -> bool:
         return isinstance(self.neighbours, _Complete) or is_clique(self.neighbours, positions)
@@ -217,7 +222,7 @@ def _from_graph(graph: nx.Graph, order: object) -> Family:
     edges = [set(map(position, around)) for around in rows.values()]
     for place, around in enumerate(edges):
         around.discard(place)
-    return _Cliques(tuple(rows), edges, checked)
+    return _Cliques(tuple(rows), edges, checked, graph.graph.get("learned"))
 
 
 @collector_paused

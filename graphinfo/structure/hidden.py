@@ -123,7 +123,7 @@ class MarkovRule(Reported):
 
         def reason(name: Hashable) -> str:
             if name not in self.paths:
-                return "dropped: no path to it avoids the other given variables"
+                return "dropped: every path to it is blocked"
             hidden = self.paths[name][1:-1]
             return f"kept: reached through hidden {listing(hidden)}" if hidden else "kept: adjacent"
 
@@ -151,7 +151,7 @@ def markov_rule(
     <BLANKLINE>
     given
     c      kept: reached through hidden b
-    d      dropped: no path to it avoids the other given variables
+    d      dropped: every path to it is blocked
     """
     family = as_family(graph)
     single = isinstance(target, str) or not isinstance(target, Iterable)
