@@ -173,6 +173,8 @@ COUNTS = gi.datasets.autoworkers().to_frame()
         (lambda: from_samples(BITS).select(["1"]), "did you mean 1, of type int"),
         (lambda: gi.datasets.autoworkers().select(["smok"]), "did you mean 'smoke'"),
         (lambda: from_samples("data.csv"), "gi.read"),
+        (lambda: from_samples(pd.DataFrame([[30, 5], [2, 60]])), "cross-tabulation"),
+        (lambda: from_samples(GAPS.fillna({"a": 0}).assign(p=[0.4, 0.1, 0.1, 0.4])), "counts='p'"),
         (lambda: from_samples([[0, 1], [1]]), "one length"),
         (lambda: from_samples(np.array([[0.2, 0.3], [0.1, 0.4]])), "from_table"),
         (lambda: from_samples(np.broadcast_to(0, (10**6, 10**5))), "limit"),

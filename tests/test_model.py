@@ -84,8 +84,9 @@ def test_a_unit_that_was_silent_cannot_fire():
     model = gi.maxent(np.array([[0, 0, 0], [1, 1, 0]]), [(2, 0)])
     assert model.log_prob([[1, 1, 0], [1, 1, 1]]).tolist() == [np.log(0.5), -np.inf]
     assert model.marginal([2, 0]).to_table().tolist() == [[0.5, 0.5]]
-    with pytest.raises(ValueError, match="states of 0: -1"):
-        model.log_prob([[-1, 1, 0]])
+    for slip in (-1, 2):
+        with pytest.raises(ValueError, match=f"states of 0: {slip}"):
+            model.log_prob([[slip, 1, 0]])
     with pytest.raises(ValueError, match="probability zero"):
         gi.maxent(from_table(np.eye(2)[:, :, None] * [1, 1])).conditional(2, {0: 0, 1: 1})
 
@@ -100,6 +101,17 @@ def test_a_long_chain_needs_no_joint_table():
     assert np.trace(model.marginal([0, size - 1])) == pytest.approx(agree, abs=1e-9)
     with pytest.raises(gi.TooLargeError, match="fewer variables"):
         model.marginal(range(40))
+
+
+def test_theta_past_floating_point_is_refused_and_not_rounded():
+    edges = nx.ladder_graph(4).edges
+    assert gi.examples.ising(0, dict.fromkeys(edges, 100)).entropy == pytest.approx(1)
+    with pytest.raises(ValueError, match="Scale them down"):
+        gi.examples.ising(0, dict.fromkeys(edges, 400))
+
+
+def test_greek_labels_compile_in_latex():
+    assert r"\ensuremath{\lambda}\_\ensuremath{\Omega}" in gi.decompose([("λ_Ω", "b")]).latex()
 
 
 def test_results_survive_pickling():

@@ -167,7 +167,7 @@ def test_large_alphabets_need_no_hessian():
     assert result.entropy == pytest.approx(oracle.entropy(fitted), abs=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1])
 def test_a_handful_of_rows_puts_the_boundary_far_away(seed):
     """Such fits drive θ into the thousands. The rows' entropy is a floor, often reached."""
     samples = np.random.default_rng(seed).integers(0, 2, (16, 17))

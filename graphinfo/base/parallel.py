@@ -1,5 +1,6 @@
 """Independent work, through joblib, so that `joblib.parallel_config` decides where it runs."""
 
+import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -38,8 +39,10 @@ def spread(
     The arrays in `shared` (the data) travel to each worker once. Give each task its own generator,
     from `rng.spawn`, and results do not depend on `n_jobs`.
     """
-    workers = min(effective_n_jobs(n_jobs), len(tasks)) if len(tasks) > 1 else 1
-    if workers == 1:
+    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}.")
+    workers = min(effective_n_jobs(n_jobs), len(tasks))
+    if workers <= 1:
         return [work(shared, task) for task in progress(description, tasks)]
     count, parcel = min(len(tasks), _SHARES_A_WORKER * workers), _SentOnce(shared)
     calls = (delayed(_run_share)(work, parcel, tasks[start::count]) for start in range(count))

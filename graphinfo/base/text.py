@@ -1,6 +1,16 @@
 """Numbers and users' labels as text."""
 
+import unicodedata
 from collections.abc import Hashable, Iterable
+
+
+def _greek_names(letters: str) -> dict[str, str]:
+    names = (unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA") for letter in letters)
+    return {
+        letter: name.title() if letter.isupper() else name.lower()
+        for letter, name in zip(letters, names, strict=True)
+    }
+
 
 _LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -12,6 +22,10 @@ _LATEX_ESCAPES = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "\n": " ",
+    }
+    | {  # pdflatex has no Greek in text, and names only the letters unlike Latin ones
+        letter: rf"\ensuremath{{\{name}}}"
+        for letter, name in _greek_names("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ").items()
     }
 )
 

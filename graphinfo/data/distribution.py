@@ -170,12 +170,18 @@ class Distribution(Reported):
             return int(np.count_nonzero(np.asarray(self.store.rows.mass)))
         return None if self.kind == "probabilities" else round(self.store.total)
 
+    @cached_property
+    def index(self) -> dict[Hashable, int]:
+        """Each variable's position."""
+        return {name: place for place, name in enumerate(self.variables)}
+
     def select(self, names: Iterable[Hashable]) -> "Distribution":
         """The marginal distribution of these variables, in this order."""
         names = inputs.as_names(names)
         if names == self.variables:
             return self
-        store = self.store.select(_positions(names, self.variables))
+        check_known(names, self.index, "the data")
+        store = self.store.select([self.index[name] for name in names])
         states = {name: self.states[name] for name in names}
         return replace(self, variables=names, states=states, store=store)
 

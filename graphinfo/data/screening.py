@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ..base.text import listing
-from .encoding import States
+from .encoding import States, dense
 
 COUNT_NAMES = {"count", "counts", "freq"}
-_POSSIBLE_COUNT_NAMES = {"n", "frequency", "weight", "weights", "probability", "total"}
+_POSSIBLE_COUNT_NAMES = {"n", "frequency", "weight", "weights", "total"}
+_POSSIBLE_COUNT_NAMES |= {"p", "prob", "probability", "proportion", "percent"}
 _MOST_FRACTIONAL_LEVELS = 32
 _MOST_WHOLE_LEVELS = 1000
-_GLANCE_ROWS = 256
+_GLANCE_ROWS, _MOST_CROSS_ROWS = 256, 32
 
 
 def check_no_count_column(samples: Any, names: Sequence[Hashable]) -> None:
@@ -28,6 +29,28 @@ def check_no_count_column(samples: Any, names: Sequence[Hashable]) -> None:
                 f"gi.Distribution.from_samples(samples, counts={names[place]!r}), "
                 "or weights= for sampling weights, or counts=False if each row is one sample."
             )
+    if isinstance(samples, pd.DataFrame):  # a bare array is always samples
+        check_no_cross_table(samples)
+
+
+def check_no_cross_table(samples: Any) -> None:
+    """Refuse a few rows of whole numbers that are large and seldom repeat, as cells' counts are."""
+    if samples.shape[0] > _MOST_CROSS_ROWS:
+        return
+    frame = pd.DataFrame(dense(samples))
+    if frame.shape[1] > 2 and frame.iloc[:, 0].is_unique:  # the labels of its rows
+        frame = frame.iloc[:, 1:]
+    if frame.shape[1] < 2 or any(dtype.kind not in "iuf" for dtype in frame.dtypes):
+        return
+    cells = frame.to_numpy(float, na_value=np.nan)
+    levels = np.mean([len(np.unique(column)) for column in cells.T])
+    are_counts = (cells >= 0).all() and (cells % 1 == 0).all()
+    if are_counts and (cells.max(axis=0) >= 10).sum() > 1 and levels > len(cells) / 2:
+        raise ValueError(
+            "This looks like a cross-tabulation, with a count in each cell. Pass it to "
+            "gi.Distribution.from_table (from a file, pd.read_csv(path, index_col=0)); or give one "
+            "row a cell, with a column named count. If each row is one sample, give counts=False."
+        )
 
 
 def check_discrete(
@@ -93,6 +116,8 @@ def _holds_counts(frame: pd.DataFrame, place: int, spelling: str) -> bool:
     others = frame.iloc[:, [other for other in range(frame.shape[1]) if other != place]]
     if others.empty or others.duplicated().any() or column.isin([0, 1]).all():
         return False
+    if spelling in ("n", "p") and column.dtype.kind != "f" and len(others.columns) > 12:
+        return False  # one of many variables named by letters
     # Without a telling name: the other columns list most of their combinations, once each.
     levels = others.nunique().tolist()
     lists_cells = 2 * len(frame) >= math.prod(levels) and column.nunique() > max(levels)

@@ -152,7 +152,7 @@ def _starting_rows(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     data, names = source.data, [source.variables[position] for position in scope]
     if isinstance(data, Model):
-        places = [data.decomposition.family.index[name] for name in names]
+        places = [data.index[name] for name in names]
         return data.joined.sample(_STARTING_SAMPLES, rng)[places], None
     rows = data.select(names).store.rows
     return dense(rows.codes), rows.mass

@@ -15,6 +15,8 @@ from ..structure.family import Family
 from .model import Model
 from .planning import Budget, make_plan
 
+_LOWEST_LOG, _NEGLIGIBLE_LOG = -700.0, -35.0
+
 
 def model_from_theta(
     family: Family,
@@ -60,6 +62,11 @@ def model_from_theta(
     for atom, (parent, separator) in enumerate(zip(tree.parents, separators, strict=True)):
         if separator:
             logs = log_marginal(pieces[parent], parent, separator)
+            if (logs[sent[atom] < _LOWEST_LOG] > _NEGLIGIBLE_LOG).any():
+                raise ValueError(
+                    "These θ set states over e⁷⁰⁰ apart, which is past floating point. "
+                    "Scale them down."
+                )
             potentials[atom].append((separator, logs - sent[atom]))
             entropy -= entropies(np.exp(logs).ravel())
         piece, atom_entropy = _atom(plan.routes[atom], scopes[atom], potentials[atom])

@@ -58,6 +58,10 @@ class Model(Reported):
     def variables(self) -> tuple[Hashable, ...]:
         return self.decomposition.variables
 
+    @property
+    def index(self) -> dict[Hashable, int]:
+        return self.decomposition.family.index
+
     @cached_property
     def joined(self) -> Joined:
         return self.assemble()
@@ -87,7 +91,7 @@ class Model(Reported):
         `.to_table()` of the result is the array, and `.to_frame()` a labelled table.
         """
         names = self._names(variables)
-        index, sizes = self.decomposition.family.index, self.plan.sizes
+        index, sizes = self.index, self.plan.sizes
         shape = [sizes[index[name]] for name in names]
         check_table_size(shape)
         table = self.joined.marginal(tuple(index[name] for name in names if sizes[index[name]] > 1))
@@ -124,7 +128,8 @@ class Model(Reported):
             recoded = np.array([known.get(level, -1) for level in levels])[found[row]]
             unknown = {levels[code] for code in np.unique(found[row][recoded < 0])}
             # A count that the data never showed has probability zero; anything else is a slip.
-            if not all(isinstance(level, int) and level >= 0 for level in (*unknown, *states)):
+            are_counts = all(isinstance(level, int) and level >= 0 for level in (*unknown, *states))
+            if not are_counts or states == (0, 1):
                 check_known(sorted(unknown, key=str), known, f"the states of {name!r}")
             possible &= recoded >= 0
             codes[row] = np.maximum(recoded, 0)
@@ -141,9 +146,7 @@ class Model(Reported):
 
     def _names(self, variables: Any) -> tuple[Hashable, ...]:
         if isinstance(variables, set | frozenset) and variables not in [*self.states]:
-            variables = sorted(
-                variables, key=lambda name: self.decomposition.family.index.get(name, -1)
-            )
+            variables = sorted(variables, key=lambda name: self.index.get(name, -1))
         is_one = isinstance(variables, Hashable) and variables in self.states
         names = (variables,) if is_one or np.isscalar(variables) else inputs.as_names(variables)
         check_known(names, self.states, "the model")

@@ -95,9 +95,9 @@ def as_source(
     if is_raw:
         data = inputs.as_samples(data)
     known = inputs.column_names(data, None) if is_raw else data.variables
-    places = list(range(len(known)))
+    places: Sequence[int] = range(len(known))
     if names is not None and tuple(names) != known:
-        position = {name: place for place, name in enumerate(known)}
+        position = dict(zip(known, places, strict=True)) if is_raw else data.index
         check_known(names, position, "the data")
         places = sorted(map(position.__getitem__, names))
     chosen = tuple(map(known.__getitem__, places))

@@ -1,17 +1,14 @@
 """Tables of counts or shares, which would give a meaningless number if read as samples."""
 
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..encoding import dense
 from ..screening import COUNT_NAMES, check_no_count_column
 from .cells import has_numbers
 from .source import Source
 
-_MOST_CROSS_ROWS = 32
 _PERCENT_NAMES = ("percent", "percentage", "pct", "%")
 
 
@@ -62,23 +59,3 @@ def _are_shares(column: pd.Series, whole: int) -> bool:
 
 def _are_signals(frame: pd.DataFrame) -> bool:
     return any(column.dtype.kind == "f" and column.is_unique for _, column in frame.items())
-
-
-def check_no_cross_table(samples: Any) -> None:
-    """Refuse a few rows of whole numbers that are large and seldom repeat, as cells' counts are."""
-    if samples.shape[0] > _MOST_CROSS_ROWS:
-        return
-    frame = pd.DataFrame(dense(samples))
-    if frame.shape[1] > 2 and frame.iloc[:, 0].is_unique:  # the labels of its rows
-        frame = frame.iloc[:, 1:]
-    if frame.shape[1] < 2 or any(dtype.kind not in "iuf" for dtype in frame.dtypes):
-        return
-    cells = frame.to_numpy(float, na_value=np.nan)
-    levels = np.mean([len(np.unique(column)) for column in cells.T])
-    are_counts = (cells >= 0).all() and (cells % 1 == 0).all()
-    if are_counts and (cells.max(axis=0) >= 10).sum() > 1 and levels > len(cells) / 2:
-        raise ValueError(
-            "This looks like a cross-tabulation, with a count in each cell. Load it, as with "
-            "pd.read_csv(path, index_col=0), for gi.Distribution.from_table; or save one row a "
-            "cell, with a column named count. If each row is one sample, give counts=False."
-        )

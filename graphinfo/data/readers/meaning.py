@@ -14,10 +14,10 @@ from ...base.text import listing
 from .. import inputs
 from ..distribution import Distribution
 from ..encoding import dense
-from ..screening import check_discrete
+from ..screening import check_discrete, check_no_cross_table
 from .answers import settled
 from .cells import check_numbers, locate, recode, value_of
-from .masses import check_no_cross_table, count_column, probability_column
+from .masses import count_column, probability_column
 from .source import Source
 
 _MASSES = ("counts", "weights", "probabilities")
