@@ -15,6 +15,7 @@ from .layout import STATE, Layout
 
 CHAINS = 32
 UPDATES_PER_CALL = 2_000_000  # compiled code cannot be interrupted, so each call is brief
+WORTH_SPREADING = 50_000_000  # updates in a run, below which workers cost more than they save
 DEEP = 30.0  # nats below the likeliest level, past which the umbrella thins out
 STEEPEST = 2.0  # nats a level: the most that it pushes there
 NEGLIGIBLE = 1e-5  # round trips need not reach a tail this light
@@ -116,7 +117,7 @@ class Sampler(NamedTuple):
     ) -> None:
         units = len(self.wiring.diagonal)
         scratch = np.empty(len(state) + 1, np.uint32), np.zeros(units), np.empty(units)
-        stride = max(UPDATES_PER_CALL // units, 1)
+        stride = max(UPDATES_PER_CALL // (units + 10), 1)
         for done in range(0, sweeps, stride):
             kernels.advance(*self, state, min(stride, sweeps - done), tally, rng, *scratch)
 
@@ -184,14 +185,15 @@ class Chains:
         sampler = Sampler(self.layout.wiring, model, self.swaps, schedule)
         room = int(min(each, 4 * keep.sum() / len(self.states) + 16))
         tasks = list(zip(self.states, self.rng.spawn(len(self.states)), strict=True))
-        n_jobs = self.n_jobs if sweeps * self.layout.n_units > 10 * UPDATES_PER_CALL else 1
+        n_jobs = self.n_jobs if sweeps * self.layout.n_units > WORTH_SPREADING else 1
         shared = (sampler, each // 8, each, room)
         ends = spread(_run_chain, shared, tasks, n_jobs=n_jobs, description="Running chains")
 
         self.sweeps += sweeps
         self.states = np.array([state for state, _ in ends])
         moments, visits, updates, jumps, kept, counters = zip(*(t for _, t in ends), strict=True)
-        self.umbrella = umbrella.retuned(np.sum(updates, axis=0), np.sum(jumps, axis=0))
+        dwelling = np.sum([updates, visits], axis=(0, 1))
+        self.umbrella = umbrella.retuned(dwelling, np.sum(jumps, axis=0))
         levels = np.count_nonzero(np.vstack(kept), axis=1)
         return Run(
             model,

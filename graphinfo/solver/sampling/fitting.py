@@ -10,7 +10,7 @@ from scipy.special import softmax
 from ...base.progress import progress
 from .atom import SampledAtom
 from .chains import CHAINS, Chains, Run, Umbrella
-from .layout import Layout, recode
+from .layout import Layout, likely_configuration, recode
 from .normaliser import Estimate, better, by_bridge, by_visits
 from .step import RADIUS, Step, Surrogate
 from .tree import Tree, Whitening
@@ -28,12 +28,6 @@ DATA_ROWS = 4096
 log = logging.getLogger(__name__)
 
 
-def typical_row(rows: np.ndarray) -> np.ndarray:
-    """The row whose states are commonest. Being observed, it lies in no empty cell."""
-    scores = sum(np.log(np.bincount(column)[column]) for column in rows.T)
-    return rows[np.argmax(scores)]
-
-
 class Fit:
     """Minimises the dual, log Z − θ·μ, whose least value is the entropy sought."""
 
@@ -49,18 +43,22 @@ class Fit:
     ) -> None:
         chances = None if weights is None else weights / weights.sum()
         rows = rows[:, rng.choice(rows.shape[1], DATA_ROWS, p=chances)].T.astype(np.int64)
-        self.layout = layout = Layout(sizes, pairs, tables, typical_row(rows))
+        self.layout = layout = Layout(
+            sizes, pairs, tables, likely_configuration(pairs, tables, rows)
+        )
         self.rows, self.rng = recode(rows, layout.reference), rng
         self.tree = Tree(layout)
         self.whitening = Whitening(self.tree)
         flat = Umbrella(np.zeros(len(sizes) + 1), len(sizes)).shifted(0.0)
         swaps = self.tree.swaps(self.rows, rng)
-        self.chains = Chains(layout, swaps, self.rows[:CHAINS], flat, rng, n_jobs)
+        count = CHAINS if len(sizes) < 400 else CHAINS // 2  # round trips lengthen with size
+        self.chains = Chains(layout, swaps, self.rows[:count], flat, rng, n_jobs)
         self.logs = self.tree.logs()
         self.failures: deque[np.ndarray] = deque(maxlen=4)
         self.caution = 0.01
-        self.sweeps = min(max(200_000, 60 * layout.n_parameters), FIRST_UPDATES // layout.n_units)
-        self.budget = MOST_UPDATES // max(layout.n_units, 40)
+        units = max(layout.n_units, 40)  # a sweep has some fixed cost
+        self.sweeps = min(max(200_000, 60 * layout.n_parameters), FIRST_UPDATES // units)
+        self.budget = MOST_UPDATES // units
         self.last: Step | None = None
         self.steps = 0
         self.recent = 0.0  # the last gap, times the sweeps that measured it

@@ -15,8 +15,9 @@ REACH = 8  # changes of level up to this size are counted, to tune the umbrella
 
 _OPTIONS: Any = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
 compiled: Any = njit(cache=True, **_OPTIONS)
-# Helpers allocate nothing, so need no reference counts, which would treble the cost of a sweep.
-helper: Any = njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+# Code that allocates nothing needs no reference counts, which would treble the cost of a sweep.
+_UNCOUNTED: Any = _OPTIONS | {"_nrt": False}
+helper: Any = njit(forceinline=True, **_UNCOUNTED | {"no_cpython_wrapper": True})
 
 
 class Wiring(NamedTuple):
@@ -225,7 +226,7 @@ def _sweep(
     return level
 
 
-@njit(cache=True, _nrt=False, **_OPTIONS)
+@njit(cache=True, **_UNCOUNTED)
 def advance(
     wiring: Wiring,
     values: np.ndarray,

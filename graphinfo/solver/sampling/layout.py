@@ -24,6 +24,28 @@ def recode(codes: np.ndarray, reference: np.ndarray) -> np.ndarray:
     return np.where(codes == reference, STATE(0), np.where(codes == 0, reference, codes))
 
 
+def likely_configuration(
+    pairs: Sequence[tuple[int, int]], tables: Sequence[np.ndarray], rows: np.ndarray
+) -> np.ndarray:
+    """A reference for the chains: the row with the commonest pairs of states, improved greedily.
+
+    It starts in no empty cell, being observed, and never enters one.
+    """
+    with np.errstate(divide="ignore"):
+        logs = [np.log(table) for table in tables]
+    columns, scores = np.ascontiguousarray(rows[:512].T), np.zeros(len(rows[:512]))
+    neighbours: list[list[tuple[int, np.ndarray]]] = [[] for _ in columns]
+    for (i, j), table in zip(pairs, logs, strict=True):
+        scores += table[columns[i], columns[j]]
+        neighbours[i].append((j, table.T))
+        neighbours[j].append((i, table))
+    best = rows[np.argmax(scores)].copy()
+    for _ in range(5):
+        for variable, around in enumerate(neighbours):
+            best[variable] = np.argmax(sum(table[best[other]] for other, table in around))
+    return best
+
+
 class Layout:
     """One atom's marginals, recoded so that the reference configuration is all zeros.
 

@@ -1,0 +1,204 @@
+"""The sampling route against brute force and closed forms."""
+
+import pickle
+import subprocess
+import sys
+
+import joblib
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.special import entr
+
+import graphinfo as gi
+from graphinfo.base.errors import ConvergenceError, TooLargeError
+from graphinfo.solver import sampling
+from graphinfo.solver.sampling import chains, fitting, kernels, normaliser
+from graphinfo.solver.sampling.layout import Layout, recode
+from graphinfo.solver.sampling.normaliser import Estimate
+
+from . import known_atoms as known
+from .known_atoms import MODELS, complete, enumerated, random_potentials
+
+
+def assert_covers(atom, model, within):
+    assert abs(atom.entropy - model.entropy) < 3 * atom.error < within
+
+
+@pytest.fixture(scope="module")
+def small():
+    """A ring with a chord, of mixed alphabets, with an empty cell and a state that never occurs."""
+    sizes = [3, 2, 4, 2, 3]
+    potentials = random_potentials(sizes, 0.8, 0, [(0, 1), (1, 2), (2, 3), (3, 4), (0, 4), (0, 2)])
+    potentials[0, 1][2, 1] = potentials[2, 3][1] = -np.inf
+    model = enumerated(sizes, potentials)
+    return model, model.fit()
+
+
+@pytest.mark.parametrize("name", ["mixed-alphabets", "empty-cells-18", "copies", "near-copies"])
+def test_entropy_is_within_its_error_of_brute_force(name):
+    model = MODELS[name]()
+    assert_covers(model.fit(), model, 0.05)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: known.curie_weiss(24, np.array([[2.0]]), np.array([0.02])),
+        lambda: known.curie_weiss(10, 0.03 + 2 * np.eye(2), np.array([0.05, 0.0])),
+        lambda: known.potts(12, 3.2),
+        lambda: known.torus(6, 0.44),
+    ],
+    ids=["two modes", "four modes", "potts", "critical grid"],
+)
+def test_entropy_is_within_its_error_of_closed_forms(make):
+    model = make()
+    assert_covers(model.fit(), model, 0.15)
+
+
+def test_closed_forms_equal_brute_force():
+    aligned = np.array([[1, -1], [-1, 1]])
+    grid = known.torus(4, 0.35)
+    for closed, table in [
+        (grid, 0.35 * aligned),
+        (known.curie_weiss(8, np.array([[1.6]]), np.array([0.0])), 0.2 * aligned),
+        (known.potts(6, 3.0), 0.5 * np.eye(3)),
+    ]:
+        brute = enumerated(closed.sizes, dict.fromkeys(closed.pairs, table))
+        assert closed.entropy == pytest.approx(brute.entropy)
+        assert np.sort(closed.tables[0], None) == pytest.approx(np.sort(brute.tables[0], None))
+
+
+def test_errors_are_neither_too_small_nor_far_too_large():
+    model = known.spin_glass(6, 1.5, 0)
+    atoms = [model.fit(seed) for seed in range(12)]
+    scores = np.array([(atom.entropy - model.entropy) / atom.error for atom in atoms])
+    assert np.sum(np.abs(scores) <= 2) >= 10
+    assert 0.3 < np.sqrt(np.mean(scores**2)) < 1.5
+
+
+def test_a_mode_that_is_rare_and_far_is_found():
+    # Damped steps see almost no gain here, while the entropy is still far from its value.
+    model = known.curie_weiss(24, np.array([[1.8]]), np.array([0.14]))
+    assert_covers(model.fit(), model, 0.01)
+
+
+def test_weighted_rows_through_the_public_interface():
+    rng = np.random.default_rng(0)
+    samples = gi.examples.random_model(nx.wheel_graph(7), rng=1).sample(3000, rng=2)
+    data = gi.Distribution.from_samples(samples, weights=rng.exponential(size=3000))
+    exact = gi.connected_information(data, nx.wheel_graph(7))
+    result = gi.connected_information(data, nx.wheel_graph(7), method="sampling", rng=0)
+    assert abs(result.value - exact.value) < 3 * result.monte_carlo_error < 0.01
+
+
+@pytest.mark.parametrize("pairs", [complete(12), [(i, i + 1) for i in range(39)]])
+def test_kernels_equal_plain_sums_over_cells(pairs):
+    rng, count = np.random.default_rng(0), np.max(pairs) + 1
+    sizes = rng.integers(1, 5, count)
+    tables = [np.full(sizes[[i, j]], 1 / sizes[i] / sizes[j]) for i, j in pairs]
+    layout = Layout(sizes, pairs, tables, np.zeros(count, int))
+    assert layout.wiring.full == (count == 12)
+    states = recode(rng.integers(sizes, size=(50, count)), layout.reference)
+    cells = [states[:, i] for i in range(count)]
+    cells += [states[:, i] * sizes[j] + states[:, j] for i, j in pairs]
+    cells = np.transpose(cells) + layout.starts[:-1]
+    logs, weights = rng.normal(size=len(layout.target)), rng.dirichlet(np.ones(50))
+
+    model = layout.model(logs)
+    assert layout.energies(model, states) + model[-1] == pytest.approx(logs[cells].sum(axis=1))
+    moments = kernels.moments(layout.wiring, *kernels.active_units(layout.wiring, states), weights)
+    expected = np.bincount(cells.ravel(), np.repeat(weights, cells.shape[1]), len(logs))
+    assert layout.cells(moments) == pytest.approx(expected)
+
+
+def test_log_prob_is_normalised_and_minus_infinity_on_empty_cells(small):
+    model, atom = small
+    chances = np.exp(atom.log_prob(np.indices(model.sizes).reshape(5, -1)))
+    assert np.array_equal(chances == 0, model.joint.ravel() == 0)
+    assert chances.sum() == pytest.approx(1, abs=0.02)
+    assert np.abs(chances - model.joint.ravel()).sum() < 0.08
+
+
+@pytest.mark.parametrize("scope", [(), (2,), (0, 2), (2, 0), (1, 3), (4, 0, 3)])
+def test_marginals(small, scope):
+    model, atom = small
+    assert atom.marginal(scope) == pytest.approx(np.einsum(model.joint, range(5), scope), abs=0.015)
+
+
+def frequencies(codes, sizes):
+    cells = np.ravel_multi_index(tuple(codes), sizes)
+    return np.bincount(cells, minlength=np.prod(sizes)).reshape(sizes) / len(cells)
+
+
+def test_samples_follow_the_model(small):
+    model, atom = small
+    found = frequencies(atom.sample(40_000, np.random.default_rng(0)), model.sizes)
+    assert not found[model.joint == 0].any()
+    assert entr(found).sum() == pytest.approx(model.entropy, abs=0.05)
+    assert np.abs(found - model.joint).sum() < 0.1
+    assert atom.sample(0, np.random.default_rng(0)).shape == (5, 0)
+
+
+def test_samples_given_two_variables(small):
+    model, atom = small
+    codes = np.tile([[0, 3], [1, 2]], 4000)
+    drawn = atom.sample(8000, np.random.default_rng(0), (2, 0), codes)
+    assert np.array_equal(drawn[[2, 0]], codes)
+    for place, (third, first) in enumerate(codes.T[:2]):
+        expected = model.joint[first, :, third] / model.joint[first, :, third].sum()
+        assert frequencies(drawn[[1, 3, 4], place::2], (2, 2, 3)) == pytest.approx(
+            expected, abs=0.04
+        )
+
+
+def test_a_pickled_atom_works(small):
+    copy, rows = pickle.loads(pickle.dumps(small[1])), small[0].rows
+    assert np.array_equal(copy.log_prob(rows), small[1].log_prob(rows))
+
+
+def test_results_do_not_depend_on_n_jobs(small, monkeypatch):
+    monkeypatch.setattr(chains, "WORTH_SPREADING", 0)
+    with joblib.parallel_config(backend="threading"):
+        atom = small[0].fit(n_jobs=3)
+    assert (atom.entropy, atom.error) == (small[1].entropy, small[1].error)
+
+
+def test_constant_variables_have_no_entropy():
+    fixed = np.array([[0, -np.inf], [-np.inf, -np.inf]])
+    model = enumerated([2, 1, 2], {(0, 1): np.zeros((2, 1)), (0, 2): fixed})
+    assert model.fit().entropy == pytest.approx(0, abs=1e-9)
+    alone = enumerated([1, 1], {(0, 1): np.zeros((1, 1))})
+    assert alone.fit().entropy == pytest.approx(0, abs=1e-9)
+
+
+def test_chains_that_cannot_mix_raise(monkeypatch):
+    # Without joint moves, no chain can change a variable that has exact copies.
+    stuck = kernels.Swaps(np.zeros(1, np.int64), np.empty((0, 3), np.int64), 0.0)
+    monkeypatch.setattr(fitting.Tree, "swaps", lambda *_: stuck)
+    monkeypatch.setattr(fitting, "MOST_STEPS", 3)
+    with pytest.raises(ConvergenceError, match=r"did not mix.*learn_graph"):
+        known.with_copies(1, 0).fit()
+
+
+def test_an_unfinished_fit_raises(monkeypatch):
+    monkeypatch.setattr(fitting, "MOST_STEPS", 1)
+    with pytest.raises(ConvergenceError, match="did not match the marginals"):
+        known.spin_glass(8, 1.5, 0).fit()
+
+
+def test_disagreeing_estimates_of_log_z_widen_the_error():
+    assert normaliser.better(Estimate(1.0, 0.1), Estimate(1.1, 0.01)) == (1.1, 0.01)
+    assert normaliser.better(Estimate(1.0, 0.1), Estimate(2.0, 0.01)) == (2.0, 1.0)
+
+
+def test_the_limit_is_refused_at_once():
+    sampling.check_size([2] * 315, complete(315))
+    for sizes, pairs in [([2] * 316, complete(316)), ([2] * 2501, [(0, 1)])]:
+        with pytest.raises(TooLargeError, match="learn_graph"):
+            sampling.fit(sizes, pairs, None, None, None, rng=None, n_jobs=1)
+
+
+def test_planning_does_not_import_numba():
+    code = "import sys, graphinfo.solver.sampling; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
