@@ -4,6 +4,7 @@ import json
 import sys
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import graphinfo as gi
@@ -92,3 +93,11 @@ def test_without_the_extra_the_error_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "anywidget", None)
     with pytest.raises(ImportError, match=r"pip install .*\[explore\]"):
         gi.explore(nx.path_graph(3))
+
+
+def test_an_edit_never_starts_a_long_fit():
+    samples = np.random.default_rng(0).integers(0, 2, (200, 32))
+    editor = gi.explore(nx.path_graph(32), samples)
+    editor.use_preset("Complete")
+    assert editor.result is None
+    assert "Too large" in editor.view["problem"]

@@ -17,7 +17,6 @@ from PIL import Image
 
 import graphinfo as gi
 from graphinfo import plot
-from graphinfo.information.result import ConnectedInformation
 from graphinfo.plot.geometry import crossings, point_distances
 from graphinfo.plot.lettering import number, visible_number
 
@@ -287,6 +286,18 @@ def test_files_are_the_same_bytes_under_any_hash_seed(tmp_path):
     [
         (lambda g: plot.graph(g, pos={1: (0, 0)}), "Not in pos: 2"),
         (lambda g: plot.graph(g, pos=dict.fromkeys(g, (0, np.nan))), "two finite numbers"),
+        (lambda g: plot.graph(g, pos=dict.fromkeys(g, (0, [1]))), "two finite numbers"),
+        (lambda g: plot.graph(g, pos=dict.fromkeys(g, (1, 1))), "positions span 0"),
+        (lambda g: plot.graph(g, pos={v: (v * 1e300, 0) for v in g}), "cannot be drawn"),
+        (lambda g: plot.graph(g, pos=pd.DataFrame([[1, 0, 0], [1, 2, 2]])), "1 has two positions"),
+        (lambda g: plot.graph(g, ax=plt.subplots(figsize=(0.5, 0.5))[1]), "Give it about"),
+        (lambda g: plot.Style(width=3.5, size=7), "are in mm"),
+        (lambda g: plot.Style(width="89", size=7), "width must be positive"),
+        (lambda g: plot.subplots(1, 0), "columns must be"),
+        (lambda g: plot.subplots(300, 300), "up to 400 panels"),
+        (lambda g: plot.save(plot.graph(g), "figure.png", dpi=1e5), "Lower dpi"),
+        (lambda g: plot.save(plot.graph(g), "figures/"), "is a folder"),
+        (lambda g: plot.spectrum(pd.DataFrame({"value": [np.nan]})), "no values"),
         (lambda g: plot.graph(g, style="nature"), "style must be one of"),
         (lambda g: plot.graph(nx.Graph()), "no vertices"),
         (lambda g: plot.graph(gi.decompose(g), order=3), "worked out at order 2"),
@@ -303,20 +314,15 @@ def test_bad_input_is_refused_with_the_way_out(call, message):
         call(gi.examples.paper_graph(3))
 
 
-class Estimated(ConnectedInformation):
-    """An exact result that claims an error in its first atom, since sampling one is slow."""
-
-    monte_carlo_error = 0.0004
-
-    def to_frame(self, **options):
-        return super().to_frame(**options).assign(monte_carlo_error=[0.0004, 0, 0])
-
-
 def test_an_estimate_is_labelled_and_carries_its_error():
-    result = Estimated(solved("squares").solution)
-    figure, (first, second) = plot.figure(result), result.atoms.values()
-    assert {f"{result.value:.4f} ± 0.0004", f"{first:.4f} ± 0.0004"} <= set(texts(figure))
-    assert f"{second:.3f}" in texts(figure)
+    graph = cycles([0, 1, 2, 3], [3, 4])
+    data = gi.examples.random_model(graph, scale=0.6, rng=1)
+    result = gi.connected_information(data, graph, method="sampling", rng=0)
+    figure = plot.figure(result)
+    shown = [re.fullmatch(r"([\d.]+) ± ([\d.]+)", text) for text in texts(figure)]
+    (_, (total, error), _) = [(float(m[1]), float(m[2])) for m in shown if m]
+    assert total == pytest.approx(result.value, abs=error)
+    assert error == pytest.approx(result.monte_carlo_error, rel=0.5)
     assert "by sampling" in " ".join(texts(figure))
     assert_legible(figure)
 
@@ -325,3 +331,80 @@ def test_a_learned_graph_s_figure_says_that_its_values_run_high():
     data = gi.datasets.autoworkers()
     result = gi.connected_information(data, gi.learn_graph(data, rng=0))
     assert "values run high" in " ".join(texts(plot.figure(result)))
+
+
+def test_an_assessment_s_figure_gives_the_held_out_value():
+    found = gi.assess_learning(
+        gi.datasets.autoworkers(), n_surrogates=0, n_random=0, n_resamples=0, rng=0
+    )
+    value = re.search(r"held-out rows: ([\d.]+) ± ", " ".join(texts(plot.figure(found))))[1]
+    assert float(value) == pytest.approx(found.held_out.value, abs=5e-4)
+
+
+def test_one_atom_gets_no_equation_and_sparse_data_no_estimate():
+    samples = np.random.default_rng(0).integers(0, 6, (30, 4))
+    found = gi.bootstrap(samples, nx.cycle_graph(4), n_resamples=20, rng=0)
+    shown = texts(plot.figure(found, style="column"))
+    assert "=" not in shown
+    assert any(f"[0.000, {found.high:.3f}]" in line for line in shown)
+    assert "too sparse" in " ".join(shown)
+
+
+def test_a_repair_shows_the_equation_that_fails_and_the_one_that_holds():
+    wheel = nx.wheel_graph(7)
+    figure = plot.figure(gi.repair(wheel, [0, 1, 4]))
+    assert "".join(text for text in texts(figure) if text in "≠=+−") == "≠+−=+−"
+    assert "add the edge 1–4" in " ".join(texts(figure))
+    assert_legible(figure)
+    cut = gi.cut(wheel, [0, 1, 4], gi.examples.random_model(wheel, scale=3, rng=1))
+    shown = texts(plot.figure(cut))
+    for names in ((1, 4), (0, 1, 4)):
+        theta = cut.theta_by_side[1][names]
+        after = shown[shown.index("".join(map(str, names))) + 1]
+        assert float(after[2:].replace("−", "-")) == pytest.approx(theta, abs=5e-4)
+
+
+def test_tested_edges_are_ranked_with_their_p_values():
+    tests = gi.compare(gi.datasets.autoworkers(), WORKERS, by="edge", rng=0)
+    ax, frame = plot.ranking(tests), tests.to_frame().sort_values("bits", ascending=False)
+    names, values = texts(ax)[:14:2], texts(ax)[1:14:2]
+    assert names == [" – ".join(pair) for pair in frame["variables"]]
+    assert [float(text.split(",")[0]) for text in values] == pytest.approx(
+        frame["bits"].tolist(), abs=5e-5
+    )
+    assert values[-1].endswith(f"p = {frame['adjusted'].iloc[-1]:#.2g}")
+    assert_legible(ax)
+
+
+def test_a_list_of_marginals_shades_its_triples():
+    ax = plot.graph([(1, 2, 3), (3, 4), (4, 5), (5, 3)])
+    assert count(ax, "listed set") == 1
+    assert count(plot.graph(nx.complete_graph(3)), "listed set") == 0
+
+
+def test_positions_may_be_a_table_with_a_column_of_names():
+    table = pd.DataFrame({"unit": ["b", "a"], "x": [0, 40], "y": [10, 30]})
+    ax = plot.graph(nx.Graph(["ab"]), pos=table)
+    (name,) = [text for text in ax.texts if text.get_text() == "a"]
+    spot = (name.get_transform() - ax.transData).transform(name.get_position())
+    assert spot == pytest.approx([40, 30], abs=2)
+
+
+def test_small_panels_stay_legible_and_keep_their_scale_as_others_are_drawn():
+    figure, axes = plot.subplots(2, 3, height=100)
+    first = plot.decomposition(solved("cactus"), ax=axes[0, 0])
+    figure.draw_without_rendering()
+    size = first.bbox.size
+    for panel, ax in zip([plot.graph, plot.tree, plot.ranking] * 2, axes.flat[1:], strict=False):
+        panel(solved("cactus"), ax=ax)
+    figure.draw_without_rendering()
+    assert first.bbox.size == pytest.approx(size)
+    assert_legible(figure)
+
+
+@pytest.mark.parametrize("style", ["column", "slide"])
+def test_whole_questions_serve_as_names(style):
+    ask = "How often in the past twelve months did you feel that you could not cope (item {})?"
+    graph = nx.relabel_nodes(nx.ladder_graph(4), ask.format)
+    result = gi.connected_information(gi.examples.random_model(graph, rng=0), graph)
+    assert_legible(plot.figure(result, style=style))

@@ -11,7 +11,8 @@ from ..base.errors import check_choice
 from ..base.files import FilePath
 from ..base.text import fixed
 from ..plot.files import save
-from ..plot.sketch import Sketch, column, render, room
+from ..plot.rendering import render, room, whole_figure
+from ..plot.sketch import Sketch, column
 from ..plot.style import Style, resolve
 from . import figures
 from .sources import THETA, numbered, stated
@@ -86,9 +87,7 @@ def paper_figure(
     'Information in bits. 1: mental; 2: phys; 3: smoke.'
     """
     sheet, sketch = _compose(n, data, variables, style)
-    figure = render(sketch, None, sheet.style).figure
-    assert isinstance(figure, Figure)
-    return figure
+    return whole_figure(render(sketch, None, sheet.style))
 
 
 def paper_numbers(

@@ -3,7 +3,8 @@
 from .checking import activity, checks, differences, moments
 from .files import FORMATS, save
 from .layouts import layout
-from .panels import decomposition, figure, graph, obstruction, ranking, tree
+from .pages import figure
+from .panels import decomposition, graph, obstruction, ranking, tree
 from .spectra import spectrum
 from .style import PALETTE, STYLES, Style, chart_axes, subplots
 from .timelines import timeline

@@ -48,8 +48,8 @@ def annotate(graph: Scaled) -> tuple[Sketch, Sketch]:
 def _middle(graph: Scaled, part: Part) -> Points:
     """A point that plainly belongs to this part, near its most open side."""
     pairs = graph.own_edges(part)
-    if not pairs or (len(part) > 2 and graph.outlines.get(part, (None, True))[1]):
-        corners = hull(graph.points[list(part)])
+    corners = hull(graph.points[list(part)].round(3))
+    if not pairs or (len(corners) > 2 and graph.outlines.get(part, (None, True))[1]):
         sides = (corners + np.roll(corners, 1, axis=0)) / 2
         others = np.delete(graph.points, part, axis=0)
         openness = np.linalg.norm(sides[:, None] - others, axis=2).min(axis=1, initial=1e9)
@@ -85,7 +85,7 @@ def _note_inside(graph: Scaled, part: Part, placer: Placer) -> Sketch | None:
 
 
 def _plated(graph: Scaled, part: Part, note: Sketch | None) -> Sketch | None:
-    induced = INDUCED if part in graph.diagram.induced else INK
+    induced = INDUCED if part in graph.diagram.induced or part in graph.missing else INK
     return note and plate(note, graph.style, graph.diagram.regions.get(part, induced)) + note
 
 

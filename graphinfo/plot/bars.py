@@ -1,4 +1,6 @@
-"""The leading atoms as bars, with their intervals."""
+"""The leading atoms, or edges, as bars."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 from matplotlib.colors import to_rgba
@@ -6,73 +8,123 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from ..base.text import listing
-from .lettering import ZERO, number, paragraph, word
+from ..inference.comparison_result import Comparison
+from .lettering import ZERO, decimals_for, number, paragraph, word
 from .maps import badge, hues, is_crowded
 from .sketch import Sketch, overlay, polygon, shapes
-from .style import GREY, INK, SLATE, Style
+from .style import GREY, INK, PALETTE, SLATE, Style
 from .subject import Part, Subject
+
+_LEVEL = 0.05  # of the adjusted p-values whose bars are coloured
+_TESTED = {"edge": "Bits lost without the edge", "atom": "Bits that the next order adds"}
+
+
+@dataclass(frozen=True)
+class Bar:
+    """`ends` are those of its interval, and equal if it has none."""
+
+    name: str
+    value: float
+    ends: tuple[float, float]
+    text: str
+    colour: str
+    badge: Sketch = field(default_factory=Sketch)
 
 
 def atom_bars(subject: Subject, style: Style, width: float, height: float, most: int) -> Sketch:
-    """One row an atom, for as many as fit."""
     if not subject.bits:
         raise ValueError("Ranking atoms takes their values: pass a result, not a bare graph.")
-    size, atoms = style.size, (subject.ranked or subject.atoms)[:most]
-    names = _names(subject, atoms, style, 0.48 * width)
-    steps = np.cumsum([max(name.height + 0.4 * size, 1.7 * size) for name in names])
-    atoms = atoms[: max(int(np.searchsorted(steps, height - 4 * size)), 1)]
-    steps = steps[: len(atoms)]
-    middles = -(steps + np.concatenate([[0], steps[:-1]])) / 2
-    values = [word(subject.value(atom), style, size=style.small) for atom in atoms]
-    ends = np.array([_extent(subject, atom) for atom in atoms])
-    low, high = min(np.nanmin(ends), 0), max(np.nanmax(ends), 1e4 * ZERO)
-    text = max(name.width for name in names) + max(value.width for value in values)
-    scale = max(width - text - 1.5 * size, 4 * size) / (high - low)
-    layers = []
-    for atom, name, value, (left, right), y in zip(
-        atoms, names, values, ends, middles, strict=False
-    ):
-        colour, x, half = hues(subject).get(atom, GREY), subject.bits[atom] * scale, 0.48 * size
-        bar = polygon([(0, y - half), (x, y - half), (x, y + half), (0, y + half)])
-        paint = {"fill": to_rgba(colour, 0.45), "stroke": colour, "weight": 0.6 * style.line}
-        layers += [shapes("bar", [bar] * bool(np.isfinite(x)), **paint)]
-        if left < right:
-            whisker = Path([(left * scale, y), (right * scale, y)])
-            layers.append(shapes("interval", [whisker], stroke=INK, weight=1.2 * style.line))
-        layers.append(name.at(low * scale - 0.5 * size, y, across=1))
-        layers.append(value.at(np.fmax(np.fmax(right * scale, x), 0) + 0.4 * size, y, across=0))
-    title = "Connected information (bits)"
-    if len(atoms) < len(subject.ranked):
-        title = f"Bits in the leading {len(atoms)} of {len(subject.atoms):,} atoms"
-    return overlay(layers) + _axis(low, high, scale, -steps[-1] - 0.2 * size, title, style)
-
-
-def _names(subject: Subject, atoms: list[Part], style: Style, width: float) -> list[Sketch]:
-    """Each atom's variables, after the letter that a summary map gives it."""
-    texts = (listing(subject.family.labels(atom), 5) for atom in atoms)
-    names = [
-        paragraph(text, style, width, size=style.small, across=1).at(0, 0, 1) for text in texts
+    colours, is_lettered = hues(subject), is_crowded(subject) and len(subject.ranked) > 1
+    bars = [
+        Bar(
+            listing(subject.family.labels(atom), 8),
+            subject.bits[atom],
+            _ends(subject, atom),
+            subject.value(atom),
+            colours.get(atom, GREY),
+            badge(subject, atom, style) if is_lettered and atom in colours else Sketch(),
+        )
+        for atom in (subject.ranked or subject.atoms)[:most]
     ]
-    if is_crowded(subject) and len(subject.ranked) > 1:
-        left = min(name.box[0] for name in names) - style.size
-        for place, atom in enumerate(atoms[: len(hues(subject))]):
-            names[place] += badge(subject, atom, style).at(left, 0)
-    return names
+    title = "Connected information (bits)"
+    return _chart(bars, title, len(subject.ranked), "atoms", style, width, height)
 
 
-def _extent(subject: Subject, atom: Part) -> tuple[float, float]:
+def _ends(subject: Subject, atom: Part) -> tuple[float, float]:
     value, error = subject.bits[atom], subject.errors.get(atom, 0.0)
     return subject.intervals.get(atom, (value - error, value + error))
 
 
+def tested_bars(tests: Comparison, style: Style, width: float, height: float, most: int) -> Sketch:
+    """Each edge's or atom's bits, with its adjusted p-value if it has one."""
+    frame = tests.to_frame()
+    if tests.by not in _TESTED or frame.empty:
+        raise ValueError("There is nothing to rank: pass gi.compare(data, graph, by='edge').")
+    frame = frame.reindex(columns=["variables", "bits", "adjusted"])
+    shown = frame.sort_values("bits", ascending=False, kind="stable")[:most]
+    decimals, bars = decimals_for(shown["bits"], 4), []
+    for names, bits, p in shown.to_numpy():
+        verdict = "" if np.isnan(p) else ", p < 0.001" if p < 0.001 else f", p = {p:#.2g}"
+        name = " – ".join(map(str, names)) if tests.by == "edge" else listing(names, 8)
+        colour = PALETTE[0] if p < _LEVEL else GREY
+        bars.append(Bar(name, bits, (bits, bits), number(bits, decimals) + verdict, colour))
+    title = _TESTED[tests.by] + " (adjusted p)" * bool(shown["adjusted"].notna().any())
+    return _chart(bars, title, len(frame), f"{tests.by}s", style, width, height)
+
+
+def _chart(
+    bars: list[Bar], title: str, total: int, nouns: str, style: Style, width: float, height: float
+) -> Sketch:
+    """One row a bar, for as many as fit."""
+    size, names = style.size, _names(bars, style, 0.48 * width)
+    steps = np.cumsum([0] + [max(name.height + 0.4 * size, 1.7 * size) for name in names])
+    bars = bars[: max(int(np.searchsorted(steps, height - 5.5 * size)) - 1, 1)]
+    values = [word(bar.text, style, size=style.small) for bar in bars]
+    ends = np.array([bar.ends for bar in bars])
+    low, high = min(np.nanmin(ends), 0), max(np.nanmax(ends), 1e4 * ZERO)
+    text = max(name.width for name in names) + max(value.width for value in values)
+    scale = max(width - text - 1.5 * size, 4 * size) / (high - low)
+    layers = []
+    for bar, name, value, y in zip(
+        bars, names, values, -(steps[1:] + steps[:-1]) / 2, strict=False
+    ):
+        layers.append(_mark(bar, scale, style).moved(0, y))
+        layers.append(name.at(low * scale - 0.5 * size, y, across=1))
+        right = np.nanmax([bar.ends[1], bar.value, 0]) * scale
+        layers.append(value.at(right + 0.4 * size, y, across=0))
+    if len(bars) < total:
+        title += f", for the leading {len(bars)} of {total:,} {nouns}"
+    return overlay(layers) + _axis(low, high, scale, -steps[len(bars)] - 0.2 * size, title, style)
+
+
+def _mark(bar: Bar, scale: float, style: Style) -> Sketch:
+    x, half, (left, right) = bar.value * scale, 0.48 * style.size, bar.ends
+    box = [polygon([(0, -half), (x, -half), (x, half), (0, half)])] * bool(np.isfinite(x))
+    whisker = [Path([(left * scale, 0), (right * scale, 0)])] * bool(left < right)
+    paint = {"fill": to_rgba(bar.colour, 0.45), "stroke": bar.colour, "weight": 0.6 * style.line}
+    return shapes("bar", box, **paint) + shapes(
+        "interval", whisker, stroke=INK, weight=1.2 * style.line
+    )
+
+
+def _names(bars: list[Bar], style: Style, width: float) -> list[Sketch]:
+    """Each bar's name, after the letter that a summary map gives it."""
+    width -= max(bar.badge.width for bar in bars)
+    names = [
+        paragraph(bar.name, style, width, size=style.small, across=1).at(0, 0, 1) for bar in bars
+    ]
+    left = min(name.box[0] for name in names) - style.size
+    return [name + bar.badge.at(left, 0) for name, bar in zip(names, bars, strict=True)]
+
+
 def _axis(low: float, high: float, scale: float, y: float, title: str, style: Style) -> Sketch:
     size, length = style.size, (high - low) * scale
-    ticks = MaxNLocator(
-        max(min(int(length / (5 * size)), 5), 1), steps=[1, 2, 5, 10], min_n_ticks=1
-    )
+    ticks = MaxNLocator(int(np.clip(length / (3.5 * size), 2, 5)), steps=[1, 2, 5, 10])
     every = np.asarray(ticks.tick_values(low, high))
     decimals = max(0, -int(np.floor(np.log10(every[1] - every[0]) + 1e-9)))
     shown = every[(low <= every) & (every <= high)]
+    if (every[1] - every[0]) * scale < 0.6 * (decimals + 2) * size:  # no room for all their labels
+        shown = shown[-1:]
     lines = [Path([(low * scale, y), (high * scale, y)]), Path([(0, y), (0, 0)])]
     lines += [Path([(tick * scale, y), (tick * scale, y - 0.35 * size)]) for tick in shown]
     numbers = overlay(
@@ -81,6 +133,7 @@ def _axis(low: float, high: float, scale: float, y: float, title: str, style: St
         )
         for tick in shown
     )
-    label = paragraph(title, style, length + 4 * size)
-    label = label.at((low + high) / 2 * scale, y - 1.7 * size, up=1)
+    label = paragraph(title, style, max(length + 6 * size, 14 * size))
+    middle = min((low + high) / 2 * scale, high * scale + 3 * size - label.width / 2)
+    label = label.at(middle, y - 1.7 * size, up=1)
     return shapes("axis", lines, stroke=SLATE, weight=0.7 * style.line) + numbers + label

@@ -35,6 +35,7 @@ class Diagram:
     focus: Part | None = None
     hidden: Part = ()
     induced: Sequence[Part] = ()
+    listed: Sequence[Part] = ()  # the sets of three or more in a list of marginals
     dotted: Sequence[Part] = ()
     notes: Mapping[Part, Sketch] = field(default_factory=dict)
     lettering: Mapping[int, Sketch] = field(default_factory=dict)

@@ -11,9 +11,14 @@ from matplotlib.path import Path
 from .annotating import annotate
 from .diagram import MOST_NAMED, Diagram, Scaled, typical_length
 from .geometry import hull
-from .sketch import Sketch, disc, overlay, polygon, shapes
+from .sketch import Sketch, discs, overlay, polygon, polylines, shapes
 from .style import GHOST, GREY, INDUCED, INK, SLATE, Style
 from .subject import Part
+
+SHADES = {
+    "listed set": {"fill": to_rgba(SLATE, 0.25), "stroke": SLATE},
+    "induced set": {"fill": to_rgba(INDUCED, 0.33), "stroke": INDUCED},
+}
 
 
 def draw(
@@ -66,23 +71,30 @@ def _regions(graph: Scaled) -> Sketch:
 
 
 def _shading(graph: Scaled) -> Sketch:
-    """Induced interactions of three or more variables."""
-    paths = []
-    for part in (part for part in graph.diagram.induced if len(part) > 2):
-        path, solid = graph.outline(part)
-        corners = hull(graph.points[list(part)])
-        following = np.roll(corners, -1, axis=0)
-        area = np.sum(corners[:, 0] * following[:, 1] - corners[:, 1] * following[:, 0]) / 2
-        # Vertices nearly in line span a polygon too thin to see.
-        plump = area > graph.pad * np.ptp(corners, axis=0).max()
-        paths.append(polygon(corners) if solid and plump and len(corners) == len(part) else path)
-    paint = {"fill": to_rgba(INDUCED, 0.33), "stroke": INDUCED, "weight": 0.6 * graph.line}
-    return overlay(shapes("induced set", [path], **paint) for path in paths)
+    """Interactions of three or more variables: those in a list of marginals, and those induced."""
+    diagram = graph.diagram
+    listed = (part for part in diagram.listed if graph.focus.issuperset(part))
+    kinds = [("listed set", part) for part in listed]
+    kinds += [("induced set", part) for part in diagram.induced if len(part) > 2]
+    return overlay(
+        shapes(role, [_span(graph, part)], **SHADES[role], weight=0.6 * graph.line)
+        for role, part in kinds
+    )
+
+
+def _span(graph: Scaled, part: Part) -> Path:
+    path, solid = graph.outline(part)
+    corners = hull(graph.points[list(part)])
+    following = np.roll(corners, -1, axis=0)
+    area = np.sum(corners[:, 0] * following[:, 1] - corners[:, 1] * following[:, 0]) / 2
+    # Vertices nearly in line span a polygon too thin to see.
+    plump = area > 0.5 * graph.pad * np.ptp(corners, axis=0).max()
+    return polygon(corners) if solid and plump and len(corners) == len(part) else path
 
 
 def _ghost_edges(graph: Scaled) -> Sketch:
     pairs = (pair for pair in graph.diagram.edges if not graph.focus.issuperset(pair))
-    paths = [Path(graph.routes[pair]) for pair in pairs]
+    paths = polylines([graph.routes[pair] for pair in pairs])
     return shapes("ghost edge", paths, stroke=GHOST, weight=graph.line)
 
 
@@ -90,6 +102,8 @@ def _edges(graph: Scaled) -> Sketch:
     diagram, line = graph.diagram, graph.line
     marked = {pair for part in diagram.separators for pair in combinations(part, 2)}
     hidden = set(diagram.hidden)
+    # A dense graph's edges are thinned, so that they do not merge.
+    thinning = min(1.0, max(0.3, (3 * len(graph.points) / max(len(diagram.edges), 1)) ** 0.5))
     groups: dict[tuple[float, str, str, float], list[Part]] = {}
     for pair in diagram.edges:
         if not graph.focus.issuperset(pair):
@@ -100,13 +114,13 @@ def _edges(graph: Scaled) -> Sketch:
         elif pair in marked:
             kind = (3, "separator edge", INK, 2.8 * line)
         elif hidden.isdisjoint(pair):
-            kind = (2, "edge", SLATE, 1.1 * line * min(1.0, max(0.3, _sparseness(graph))))
+            kind = (2, "edge", SLATE, 1.1 * line * thinning)
         else:
             kind = (1, "hidden edge", GREY, 0.8 * line)
         groups.setdefault(kind, []).append(pair)
 
     def lines(role: str, pairs: Sequence[Part], **paint: object) -> Sketch:
-        return shapes(role, [Path(graph.routes[pair]) for pair in pairs], **paint)
+        return shapes(role, polylines([graph.routes[pair] for pair in pairs]), **paint)
 
     return overlay(
         [
@@ -128,14 +142,9 @@ def _edges(graph: Scaled) -> Sketch:
     )
 
 
-def _sparseness(graph: Scaled) -> float:
-    """Below 1 for dense graphs, whose edges are thinned so that they do not merge."""
-    return float(np.sqrt(3 * len(graph.points) / len(graph.diagram.edges)))
-
-
 def _vertices(graph: Scaled) -> Sketch:
-    def discs(role: str, vertices: set[int], radius: float, **paint: object) -> Sketch:
-        return shapes(role, [disc(graph.points[v], radius) for v in sorted(vertices)], **paint)
+    def dots(role: str, vertices: set[int], radius: float, **paint: object) -> Sketch:
+        return shapes(role, discs(graph.points[sorted(vertices)], radius), **paint)
 
     hidden = set(graph.diagram.hidden)
     ringed = {vertex for part in graph.diagram.separators for vertex in part} - hidden
@@ -143,10 +152,10 @@ def _vertices(graph: Scaled) -> Sketch:
     ring = radius + 0.6 * line
     return overlay(
         [
-            discs("ghost", graph.everyone - graph.focus, radius, fill=GHOST),
-            discs("vertex", graph.focus - hidden - ringed, radius, fill=SLATE),
-            discs("hidden", hidden, radius, fill="white", stroke=SLATE, weight=line),
-            discs("ring", ringed, ring, fill="white", stroke=INK, weight=0.9 * line),
-            discs("separator", ringed, ring - 1.4 * line, fill=INK),
+            dots("ghost", graph.everyone - graph.focus, radius, fill=GHOST),
+            dots("vertex", graph.focus - hidden - ringed, radius, fill=SLATE),
+            dots("hidden", hidden, radius, fill="white", stroke=SLATE, weight=line),
+            dots("ring", ringed, ring, fill="white", stroke=INK, weight=0.9 * line),
+            dots("separator", ringed, ring - 1.4 * line, fill=INK),
         ]
     )

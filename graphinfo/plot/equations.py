@@ -1,7 +1,8 @@
 """The paper's graph equations: each term drawn small, in its place in the whole."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..base.text import braces, plural
 from ..information.cuts import MeasuredCut
 from ..structure.cuts import Cut
 from ..structure.obstacles import Obstruction
-from .diagram import MOST_NAMED, Diagram
+from .diagram import MOST_NAMED, Diagram, typical_length
 from .drawing import draw
 from .geometry import Points
 from .lettering import decimals_for, number, paragraph, visible_number, word
@@ -18,7 +19,9 @@ from .sketch import Sketch, Word, column, overlay
 from .style import INDUCED, INK, PALETTE, SLATE, Style, shade
 from .subject import WHOLE, Part, Subject, read
 
+MOST_TERMS = 9
 _MOST_TO_A_ROW = 7
+_MOST_LINES = 6  # of names beneath a term: past that, its place in the whole says it better
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def atom_terms(subject: Subject, points: Points, most: int) -> list[Term]:
     whole = plain(subject, points) if is_crowded(subject) else tinted(subject, points)
     factors = dict.fromkeys((atom for atom in subject.atoms if len(atom) > 1), 1)
     factors |= {part: -times for part, times in subject.links.items() if len(part) > 1}
-    by_size = sorted(factors, key=lambda part: -round(subject.bits.get(part, len(part)), 12))
+    by_size = sorted(factors, key=subject.importance, reverse=True)
     kept = set(by_size if len(by_size) <= most else by_size[: most - 1])
 
     def term(sign: str, picture: Diagram, part: Part, times: int = 1, colour: str = INK) -> Term:
@@ -76,7 +79,7 @@ def _folded(subject: Subject, factors: dict[Part, int]) -> Term:
     value = ""
     if subject.bits:
         net = sum(factor * subject.bits[part] for part, factor in factors.items())
-        value = number(net if atoms else -net, subject.decimals)
+        value = "" if np.isnan(net) else number(net if atoms else -net, subject.decimals)
     text = ", less ".join(words) if atoms else plural(links, "more separator")
     return Term("+" if atoms else "−", text, value)
 
@@ -91,7 +94,7 @@ def cut_terms(cut: Cut, points: Points, most: int, decimals: int | None = None) 
     bits = [cut.result.value, *cut.pieces, cut.shared] if isinstance(cut, MeasuredCut) else []
     decimals = decimals or cut_decimals(cut)
     values = [number(value, decimals) for value in bits] or [""] * (len(pieces) + 2)
-    shown = len(pieces) if len(pieces) < most else max(most - 2, 1)
+    shown = len(pieces) if len(pieces) < max(most, 3) else max(most - 2, 1)
     relation = "=" if cut.valid else "≠"
     terms = [Term("", replace(whole, focus=scope, separators=[cut.positions]), values[0])]
     for place, piece in enumerate(pieces[:shown]):
@@ -124,21 +127,41 @@ def identity(
     points: Points,
     style: Style,
     width: float,
-    most: int,
+    height: float,
+    most: int = MOST_TERMS,
     remarks: bool = True,
 ) -> Sketch:
-    """The equation of a decomposition or a cut, above what its numbers mean."""
+    """The equation of a decomposition or a cut, above what its numbers mean.
+
+    Type keeps its size: to fit, the pictures are made smaller, and then more terms are folded.
+    """
+    said, footer = ["Connected information in bits."], Sketch()
     if isinstance(subject, Subject):
-        terms = atom_terms(subject, points, most)
-        said = ["Connected information in bits."] * bool(subject.bits) + [*subject.remarks]
+        terms_for = partial(atom_terms, subject, points)
+        said = said * bool(subject.bits) + [*subject.remarks]
         footer = key([], said if remarks else [], style, width)
     else:
-        terms, footer = cut_terms(subject, points, most), Sketch()
+        terms_for = partial(cut_terms, subject, points)
         if isinstance(subject, MeasuredCut):
-            footer = gap_line(subject.gap, cut_decimals(subject), style)
-            if subject.valid:
-                footer = key([], ["Connected information in bits."], style, width)
-    return column([equation(terms, style, width), footer], 0.8 * style.size)
+            gap = gap_line(subject.gap, cut_decimals(subject), style)
+            footer = key([], said, style, width) if subject.valid else gap
+    for terms, tallest in _ever_smaller(terms_for, most):
+        sketch = column([equation(terms, style, width, tallest=tallest), footer], 0.8 * style.size)
+        if sketch.height <= height:
+            break
+    return sketch
+
+
+def _ever_smaller(
+    terms_for: Callable[[int], list[Term]], most: int
+) -> Iterator[tuple[list[Term], float]]:
+    """Terms, and the height of their pictures in type sizes."""
+    yield (terms := terms_for(most)), 16
+    yield terms, 8
+    while (most := min(most, len(terms) - 1)) > 3:
+        most = most * 2 // 3 + 1
+        yield (terms := terms_for(most)), 8
+    yield terms, 4
 
 
 def equation(
@@ -155,12 +178,13 @@ def equation(
     ]
     between = max(sign.width for sign in signs) + 2 * gap
     first = next(term.picture for term in terms if isinstance(term.picture, Diagram))
-    # A picture needs about one type size for each step across it.
-    least = np.clip(
-        draw(first, style, np.inf, np.inf, edge=1.5, outside=False).width, 6 * size, width
-    )
-    if len(first.points) > MOST_NAMED:  # only the place of each term can be seen, at any size
+    # A picture needs about one type size for each step across it, unless it has so many that only
+    # the place of each term can be seen.
+    steps = np.ptp(first.points[:, 0]) / typical_length(first)
+    least = min(max(1.5 * float(steps) + 1, 6) * size, width)
+    if len(first.points) > MOST_NAMED:
         least = min(least, 13 * size)
+    least *= min(tallest / 10, 1)
     most = int(np.clip((width + between) // (least + between), 1, _MOST_TO_A_ROW))
     rows = -(-(len(terms) - 1) // max(most - 1, 1))
     across = min(most, 1 - (-(len(terms) - 1) // rows))
@@ -213,6 +237,7 @@ def _caption(term: Term, picture: Sketch, style: Style, cell: float) -> Sketch:
     named = any(isinstance(mark, Word) for mark in picture.marks)
     if isinstance(term.picture, Diagram) and not named:
         names, part = term.picture.names, term.picture.focus
-        text = "whole graph" if part is None else braces((names[v] for v in part), 5)
-        lines.append(paragraph(text, style, cell, SLATE, size=style.small))
+        text = "whole graph" if part is None else braces((names[v] for v in part), 6)
+        members = paragraph(text, style, cell, SLATE, size=style.small)
+        lines += [members] * (len(members.marks) <= _MOST_LINES)
     return column(lines, 0.1 * size)

@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from itertools import combinations
 
 from ..information.cuts import MeasuredCut
 from ..structure.cuts import Cut
@@ -44,7 +45,9 @@ def across_cut(whole: Diagram, cut: Cut, hidden: Part | None, style: Style) -> D
     notes = {}
     if isinstance(cut, MeasuredCut) and diagram.hidden in sides and diagram.induced:
         theta = cut.theta_by_side[sides.index(diagram.hidden)]
-        for part in diagram.induced[:_MOST_NOTED]:
+        pairs = (pair for part in diagram.induced for pair in combinations(part, 2))
+        missing = [pair for pair in pairs if not cut.family.is_complete(pair)]
+        for part in list(dict.fromkeys([*diagram.induced, *missing]))[:_MOST_NOTED]:
             names = cut.family.labels(part)
             value = theta.get(frozenset(names))
             if isinstance(value, numbers.Real):  # with more than two states, θ is a table
@@ -66,6 +69,7 @@ def entries(diagram: Diagram) -> list[str]:
     present = {
         "cut": bool(diagram.separators),
         "summed out": bool(diagram.hidden),
+        "higher-order marginal": bool(diagram.listed),
         "induced edge": any(pair[0] < pair[1] and pair not in edges for pair in pairs),
         "induced higher-order term": any(len(part) > 2 for part in diagram.induced),
     }

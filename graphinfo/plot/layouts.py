@@ -1,10 +1,13 @@
 """Where a graph's vertices go."""
 
+import math
+import numbers
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 
 from ..base.errors import check_known
 from ..structure.decomposition import decompose
@@ -39,18 +42,35 @@ def points_of(family: Family, pos: Positions | None) -> Points:
     """The user's `pos`, or else our layout, as one row a variable."""
     if pos is None:
         return _arrange(family)
-    if hasattr(pos, "columns"):
-        pos = dict(zip(pos.index, pos.to_numpy(), strict=True))  # type: ignore[attr-defined]
+    if isinstance(pos, pd.DataFrame):
+        pos = by_name(pos)
     elif isinstance(pos, np.ndarray):
-        pos = dict(enumerate(pos))
+        pos = dict(enumerate(np.atleast_1d(pos)))
     if not isinstance(pos, Mapping):
         raise TypeError(f"pos must map each variable to (x, y), not be a {type(pos).__name__}.")
     check_known(family.variables, pos, "pos")
-    for name in family.variables:
-        point = np.asarray(pos[name])
-        if point.shape != (2,) or point.dtype.kind not in "iuf" or not np.isfinite(point).all():
-            raise ValueError(f"pos[{name!r}] must be two finite numbers, not {pos[name]!r}.")
-    return np.array([pos[name] for name in family.variables], dtype=float)
+    points = np.array([_point(name, pos[name]) for name in family.variables], dtype=float)
+    if len(points) > 1 and not 1e-100 < (span := np.ptp(points, axis=0).max()) < 1e100:
+        raise ValueError(f"The positions span {span:g}, which cannot be drawn. Check x and y.")
+    return points
+
+
+def by_name(table: pd.DataFrame) -> dict[Hashable, Any]:
+    """The rows of a table of name, x and y. With two columns, the names are its index."""
+    if table.shape[1] == 3:
+        table = table.set_axis(pd.Index(table.iloc[:, 0])).iloc[:, 1:]
+    if table.index.has_duplicates:
+        raise ValueError(
+            f"{table.index[table.index.duplicated()].tolist()[0]!r} has two positions. Keep one."
+        )
+    return dict(zip(table.index.tolist(), table.to_numpy().tolist(), strict=True))
+
+
+def _point(name: Hashable, place: Any) -> list[float]:
+    pair = list(place) if np.iterable(place) else []
+    if len(pair) != 2 or not all(isinstance(x, numbers.Real) and math.isfinite(x) for x in pair):
+        raise ValueError(f"The position of {name!r} must be two finite numbers, not {place!r}.")
+    return pair
 
 
 def edges_of(family: Family) -> list[tuple[int, ...]]:

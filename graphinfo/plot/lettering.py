@@ -15,6 +15,7 @@ from .style import INK, Style
 
 MOST_DECIMALS = 6
 ZERO = 1e-10  # bits: below this a value is the solver's rounding error
+_UNBROKEN = r"\[[^\]]{1,30}\]| ± "  # an interval, or a value and its error
 
 
 @lru_cache(maxsize=4096)
@@ -72,7 +73,8 @@ def paragraph(
 def _even_lines(text: str, most: int) -> list[str]:
     """As few lines as `most` characters allow, evenly filled, broken at the best places."""
     chunks = [text]
-    for pattern in (r".*?(?:[,;] |$)", r"[^ ]* ?", r"[^-_/]*[-_/]?", f".{{1,{most + 4}}}"):
+    clause, term = rf"(?:{_UNBROKEN}|.)*?(?:[,;:.] |$)", rf"(?:{_UNBROKEN}|[^ ])* ?"
+    for pattern in (clause, term, r"[^ ]* ?", r"[^-_/]*[-_/]?", f".{{1,{most + 4}}}"):
         chunks = [
             piece
             for chunk in chunks

@@ -7,11 +7,11 @@ from matplotlib.colors import to_hex, to_rgba
 from matplotlib.path import Path
 
 from .diagram import Diagram
-from .drawing import draw
+from .drawing import SHADES, draw
 from .geometry import Points
 from .layouts import edges_of
 from .lettering import ZERO, paragraph, word
-from .sketch import Sketch, break_rows, column, disc, rounded, row, shapes
+from .sketch import Sketch, break_rows, column, discs, rounded, row, shapes
 from .style import INDUCED, INK, PALETTE, SLATE, Style, shade
 from .subject import Part, Subject
 
@@ -22,7 +22,11 @@ MOST_WITH_SEPARATORS = 8  # atoms: past this, separators' values would only be c
 
 
 def plain(subject: Subject, points: Points) -> Diagram:
-    return Diagram(subject.family.variables, points, edges_of(subject.family))
+    family, listed = subject.family, []
+    if family.order is None and not is_crowded(subject):
+        listed = [part for part in family.marginals(range(len(points))) if len(part) > 2]
+    shaded = listed if len(listed) <= MOST_TINTED else []
+    return Diagram(family.variables, points, edges_of(family), listed=shaded)
 
 
 def tinted(subject: Subject, points: Points) -> Diagram:
@@ -74,7 +78,8 @@ def _detail(subject: Subject, points: Points, style: Style) -> tuple[Diagram, li
         if len(shown) < len(subject.ranked):
             remarks.append(f"Values are shown for the {len(shown)} atoms that hold most.")
     entries = ["atom"] * bool(subject.ranked) + ["separator"] * bool(subject.links)
-    return replace(tinted(subject, points), notes=notes), entries, remarks
+    diagram = replace(tinted(subject, points), notes=notes)
+    return diagram, entries + ["higher-order marginal"] * bool(diagram.listed), remarks
 
 
 def _summary(
@@ -87,12 +92,13 @@ def _summary(
         return diagram, ["atom"] * len(regions), []
     if not subject.bits:
         return diagram, [], [f"The {len(regions)} largest atoms are tinted."]
-    best = max(subject.bits[subject.ranked[0]], ZERO)
+    best = max(subject.importance(subject.ranked[0]), ZERO)
     strokes: dict[Part, tuple[float, str]] = {}
+    # Eleven weights, so that thousands of edges make only a few artists.
+    shares = np.linspace(0, 1, 11)
+    scale = [(0.35 + 1.5 * x, to_hex(np.array([0.72, 0.74, 0.77]) - 0.5 * x)) for x in shares]
     for atom in reversed(subject.ranked):
-        # Rounded, so that thousands of edges make only a few artists.
-        share = round(float(np.nan_to_num(subject.bits[atom] / best).clip(0, 1)), 1)
-        stroke = (0.35 + 1.5 * share, to_hex(np.array([0.72, 0.74, 0.77]) - 0.5 * share))
+        stroke = scale[round(10 * max(subject.importance(atom), 0) / best)]
         if atom in regions and len(atom) <= 8:
             stroke = (3.0, regions[atom])
         members = set(atom)
@@ -109,7 +115,7 @@ def badge(subject: Subject, atom: Part, style: Style) -> Sketch:
     rank = subject.ranked.index(atom)
     paint = {"fill": "white", "stroke": PALETTE[rank], "weight": 1.2 * style.line}
     letter = word("ABCDE"[rank], style, shade(PALETTE[rank]), size=style.small, bold=True)
-    return shapes("badge", [disc((0, 0), 0.62 * style.size)], **paint) + letter.at(0, 0)
+    return shapes("badge", discs((0, 0), 0.62 * style.size), **paint) + letter.at(0, 0)
 
 
 def key(entries: list[str], remarks: list[str], style: Style, width: float) -> Sketch:
@@ -128,17 +134,18 @@ def _symbol(entry: str, style: Style) -> Sketch:
     size, line = style.size, style.line
     stroke = [Path([(-0.9 * size, 0), (0.9 * size, 0)])]
     swatch = [rounded((-0.7 * size, -0.36 * size, 0.7 * size, 0.36 * size), 0, 0.3 * size)]
-    dot = [disc((0, 0), 0.38 * size)]
+    dot = discs((0, 0), 0.38 * size)
     ring = shapes("key", dot, fill="white", stroke=INK, weight=0.8 * line)
     tint = {"fill": to_rgba(PALETTE[0], 0.2), "stroke": PALETTE[0], "weight": 0.65 * line}
-    marked = ring + shapes("key", [disc((0, 0), 0.23 * size)], fill=INK)
+    marked = ring + shapes("key", discs((0, 0), 0.23 * size), fill=INK)
     return {
         "atom": shapes("key", swatch, **tint),
         "separator": marked,
         "cut": marked,
         "summed out": shapes("key", dot, fill="white", stroke=SLATE, weight=line),
         "induced edge": shapes("key", stroke, stroke=INDUCED, weight=1.8 * line, dashes=(2, 2.1)),
+        "higher-order marginal": shapes("key", swatch, **SHADES["listed set"], weight=0.6 * line),
         "induced higher-order term": shapes(
-            "key", swatch, fill=to_rgba(INDUCED, 0.33), stroke=INDUCED, weight=0.6 * line
+            "key", swatch, **SHADES["induced set"], weight=0.6 * line
         ),
     }[entry]

@@ -4,25 +4,23 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from ..base.errors import check_integer
+from ..inference.comparison_result import Comparison
 from ..structure.cuts import Cut
 from ..structure.family import Order
 from ..structure.obstacles import Obstructions
-from .bars import atom_bars
+from ..structure.repairs import Repair
+from .bars import atom_bars, tested_bars
 from .drawing import draw
-from .equations import identity
+from .equations import MOST_TERMS, identity
 from .hiding import across_cut, hide, obstruction_map
 from .layouts import Positions, points_of
-from .lettering import lettered
-from .maps import atom_map, is_crowded, plain
-from .sketch import column, render, room, row
+from .maps import atom_map, plain
+from .rendering import render, room
 from .style import Style, resolve
 from .subject import read
 from .trees import atom_tree
-
-MOST_TERMS = 9
 
 
 def graph(
@@ -41,11 +39,13 @@ def graph(
 
     Parameters
     ----------
-    subject : a graph, or what `decompose`, `connected_information` or `bootstrap` returns
+    subject : a graph, or a result
+        From `decompose`, `repair`, `connected_information`, `bootstrap` or `assess_learning`.
     ax : Axes, optional
         By default, a new figure of the style's width.
     pos : mapping from variables to (x, y), optional
-        Or a DataFrame of two columns indexed by variable. These become the data coordinates.
+        Or a DataFrame of name, x and y, the name as a column or as the index. These become the
+        data coordinates.
     style : "column", "page", "large", "slide" or a `Style`, optional
         By default that of the figure that holds `ax`, or else "column".
     order : int or "all", optional
@@ -94,11 +94,7 @@ def decomposition(
     look, drawn = resolve(style, ax, "page"), read(subject, order)
     points, (width, height) = points_of(drawn.family, pos), room(ax, look)
     shown = subject if isinstance(subject, Cut) else drawn
-    sketch = identity(shown, points, look, width, most)
-    while sketch.height > height and most > 3:  # fold more, sooner than reduce the type
-        most = min(most, len(drawn.atoms) * 2, 24) * 2 // 3 + 1
-        sketch = identity(shown, points, look, width, most)
-    return render(sketch, ax, look)
+    return render(identity(shown, points, look, width, height, most), ax, look)
 
 
 def obstruction(
@@ -124,6 +120,7 @@ def obstruction(
     >>> ax.texts[-1].get_text()
     'induced higher-order term'
     """
+    subject = subject.cut if isinstance(subject, Repair) else subject
     look, drawn = resolve(style, ax), read(subject, order)
     whole = plain(drawn, points_of(drawn.family, pos))
     gone = None if hidden is None else drawn.family.positions(hidden, "hidden")
@@ -162,9 +159,12 @@ def tree(
 
 
 def ranking(
-    result: Any, *, ax: Axes | None = None, style: Style | str | None = None, max_atoms: int = 15
+    result: Any, *, ax: Axes | None = None, style: Style | str | None = None, max_bars: int = 15
 ) -> Axes:
-    """The atoms that hold most as bars, with intervals for a bootstrap. Arguments as for `graph`.
+    """The atoms that hold most as bars, with intervals for a bootstrap.
+
+    From `compare` with by="edge" or by="atom", the bars are the bits under test, with adjusted
+    p-values, and are coloured where those are below 0.05. Other arguments are as for `graph`.
 
     Examples
     --------
@@ -173,50 +173,10 @@ def ranking(
     >>> [text.get_text() for text in ranking(result).texts[:2]]
     ['1, 3', '0.311']
     """
-    look, most = resolve(style, ax), check_integer("max_atoms", max_atoms, 1)
+    look, most = resolve(style, ax), check_integer("max_bars", max_bars, 1)
+    if isinstance(result, Comparison):
+        return render(tested_bars(result, look, *room(ax, look), most), ax, look)
     return render(atom_bars(read(result), look, *room(ax, look), most), ax, look)
-
-
-def figure(result: Any, *, pos: Positions | None = None, style: Style | str = "page") -> Figure:
-    """A whole figure of a result or a bootstrap: the graph with its atoms, then their values.
-
-    The values are a graph equation while that has at most nine terms, and otherwise bars for the
-    leading atoms. Arguments are as for `graph`.
-
-    Examples
-    --------
-    >>> import graphinfo as gi
-    >>> result = gi.connected_information(gi.examples.gate("and"), [(1, 3), (2, 3)])
-    >>> round(figure(result, style="column").get_figwidth() * 25.4)
-    89
-    """
-    look, drawn = resolve(style), read(result)
-    points, (width, height) = points_of(drawn.family, pos), room(None, look)
-    gap, indent = 2 * look.size, 1.6 * look.size
-    terms = len(drawn.ranked) + sum(len(part) > 1 for part in drawn.links)
-    as_equation = terms <= MOST_TERMS and not is_crowded(drawn)
-    longest = max(len(str(name)) for name in drawn.family.variables)
-    tall = min(0.75 * width, 0.62 * height, max(2.6 * len(points), 32) * look.size)
-    if (len(drawn.ranked) <= 1 and not drawn.intervals) or not (as_equation or drawn.bits):
-        sketch = atom_map(drawn, points, look, width, tall)
-    elif as_equation or width < 40 * look.size or longest > 12:
-        below = (
-            identity(drawn, points, look, width - 2 * indent, MOST_TERMS, remarks=False)
-            if as_equation
-            else atom_bars(drawn, look, width - 2 * indent, height - tall - gap, 12)
-        )
-        left = max(min(tall, height - below.height - gap), 0.4 * height)
-        above = atom_map(drawn, points, look, width - 2 * indent, left)
-        sketch = column([lettered("a", above, look, width), lettered("b", below, look, width)], gap)
-    else:
-        first, second = 0.62 * width, 0.38 * width - gap
-        beside = atom_map(drawn, points, look, first - indent, min(1.05 * first, height))
-        bars = atom_bars(drawn, look, second - indent, max(beside.height, 26 * look.size), 25)
-        panels = [lettered("a", beside, look, first), lettered("b", bars, look, second)]
-        sketch = row(panels, gap, up=1)
-    page = render(sketch, None, look).figure
-    assert isinstance(page, Figure)
-    return page
 
 
 def _space(ax: Axes | None, style: Style) -> tuple[float, float]:

@@ -9,6 +9,8 @@ from matplotlib.path import Path
 from .geometry import Points, directions, hull, hull_distances, segment_distances
 from .sketch import polygon
 
+_MOST_BANDED = 250  # edges: bands along more would merge, so only the vertices are tinted
+
 
 def outline(
     members: Points, routes: Sequence[Points], strangers: Points, pad: float, radius: float
@@ -21,7 +23,8 @@ def outline(
     corners = hull(np.vstack([members, *routes]))
     if not len(strangers) or hull_distances(strangers, corners).min() > pad + 1.1 * radius:
         return _padded(corners, pad), True
-    return _band(members, routes, strangers, pad, radius), False
+    banded = routes if len(routes) <= _MOST_BANDED else []
+    return _band(members, banded, strangers, pad, radius), False
 
 
 def _padded(corners: Points, pad: float) -> Path:
@@ -42,6 +45,7 @@ def _band(
     """The zero contour of the signed distance to the members and their edges, less strangers."""
     everything = np.vstack([members, *routes])
     low, high = everything.min(axis=0) - 2 * pad, everything.max(axis=0) + 2 * pad
+    strangers = strangers[((low - 2 * pad < strangers) & (strangers < high + 2 * pad)).all(axis=1)]
     step = max(pad / 7, float((high - low).max()) / 500)
     xs, ys = (np.arange(start, stop + step, step) for start, stop in zip(low, high, strict=True))
     grid = np.stack(np.meshgrid(xs, ys), axis=-1)

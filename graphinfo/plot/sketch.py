@@ -10,16 +10,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
-from matplotlib.transforms import Affine2D
-
-from .style import POINTS_PER_MM, Style, new_page
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
-MARGIN = 3.0
 ASCENT, DESCENT = 0.95, 0.25  # of a line of type, as fractions of its size
 
 
@@ -184,9 +179,21 @@ def shapes(role: str, paths: Sequence[Path], **paint: Any) -> Sketch:
     return Sketch((Shape(role, Path.make_compound_path(*paths), **paint),) if paths else ())
 
 
-def disc(centre: Any, radius: float) -> Path:
-    unit = Path.unit_circle()
-    return Path(np.multiply(unit.vertices, radius) + centre, unit.codes)
+def discs(centres: Any, radius: float) -> list[Path]:
+    """Circles as one path, or none."""
+    unit, centres = Path.unit_circle(), np.reshape(centres, (-1, 1, 2))
+    points = (np.multiply(unit.vertices, radius) + centres).reshape(-1, 2)
+    return [Path(points, np.tile(np.asarray(unit.codes), len(centres)))] * bool(len(centres))
+
+
+def polylines(lines: Sequence[np.ndarray]) -> list[Path]:
+    """Lines as one path, or none."""
+    if not lines:
+        return []
+    points = np.concatenate(lines)
+    codes = np.full(len(points), Path.LINETO)
+    codes[np.cumsum([0, *map(len, lines[:-1])])] = Path.MOVETO
+    return [Path(points, codes)]
 
 
 def polygon(points: Any) -> Path:
@@ -199,40 +206,3 @@ def rounded(box: Box | np.ndarray, pad: float, radius: float) -> Path:
     corners = np.repeat([(right, top), (left, top), (left, bottom), (right, bottom)], 9, axis=0)
     angles = (np.arange(4)[:, None] + np.linspace(0, 1, 9)).ravel() * np.pi / 2
     return polygon(corners + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
-
-
-def room(ax: Axes | None, style: Style) -> tuple[float, float]:
-    """The width and height in points that a panel may take."""
-    if ax is None:
-        return style.width * POINTS_PER_MM - 2 * MARGIN, style.height * POINTS_PER_MM - 2 * MARGIN
-    figure = ax.figure.figure
-    engine = figure.get_layout_engine()
-    if engine is not None:
-        engine.execute(figure)
-    box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    return box.width * 72 / figure.dpi - 2 * MARGIN, box.height * 72 / figure.dpi - 2 * MARGIN
-
-
-def render(sketch: Sketch, ax: Axes | None, style: Style) -> Axes:
-    """Put a sketch in the middle of `ax`, or on a new figure just tall enough for it.
-
-    A sketch that cannot fit is reduced as a whole, type included, so nothing is ever cut off.
-    """
-    width, height = room(ax, style)
-    zoom = min(1.0, width / max(sketch.width, 1), height / max(sketch.height, 1))
-    if ax is None:
-        height = sketch.height * zoom
-        ax = new_page(style, height + 2 * MARGIN).add_axes((0, 0, 1, 1))
-    ax.set_axis_off()
-    scale, x, y = sketch.frame or (1.0, 0.0, 0.0)
-    to_data = Affine2D().translate(-x, -y).scale(1 / scale)
-    middle = np.reshape(sketch.box, (2, 2)).mean(axis=0)
-    half = (np.array([width, height]) / 2 + MARGIN) / zoom
-    (left, bottom), (right, top) = to_data.transform([middle - half, middle + half])
-    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
-    transform = to_data + ax.transData
-    for mark in sketch.marks:
-        artist = mark.artist(zoom)
-        artist.set(transform=transform, zorder=1, in_layout=False, clip_on=False)
-        ax.add_artist(artist)
-    return ax

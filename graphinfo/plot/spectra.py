@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from .lettering import decimals_for, number
-from .sketch import room
+from .rendering import room
 from .style import GREY, INK, PALETTE, Style, chart_axes, legend
 
 
@@ -26,8 +26,10 @@ def spectrum(
     >>> spectrum(gi.spectrum(gi.examples.gate("and"))).get_xlabel()
     'Order'
     """
-    if not isinstance(frame, pd.DataFrame) or "value" not in frame or frame.empty:
-        raise TypeError('Pass the table from gi.spectrum(data), which has a column "value".')
+    if not isinstance(frame, pd.DataFrame) or "value" not in frame or frame.index.dtype.kind != "i":
+        raise TypeError('Pass the table from gi.spectrum(data): a column "value", by order.')
+    if frame["value"].isna().all():
+        raise ValueError("The spectrum has no values, so there is nothing to draw.")
     ax, look = chart_axes(ax, style)
     orders, values = frame.index.to_numpy(), frame["value"].to_numpy(float)
     edge: dict[str, Any] = {"edgecolor": PALETTE[0], "linewidth": 0.7 * look.line}
@@ -36,7 +38,7 @@ def spectrum(
     ax.set_xticks(orders[:: 1 + len(orders) // 16])
     ax.set_xlim(orders[0] - 0.7, orders[-1] + 0.7)
     lowest = np.nanmin(frame.reindex(columns=["value", "corrected", "low"]).to_numpy(float))
-    highest = max(tops.max(), 1e-6)
+    highest = max(np.nanmax(tops), 1e-6)
     ax.set_ylim(lowest - 0.04 * highest if lowest < -1e-3 * highest else 0, 1.14 * highest)
     ax.axhline(0, color=GREY, linewidth=0.5 * look.line, zorder=0)
     ax.set_xlabel("Order", **look.text())

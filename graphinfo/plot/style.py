@@ -1,6 +1,7 @@
 """Presets, colours and type. Every artist gets them as arguments: no global setting changes."""
 
 import io
+import numbers
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -12,10 +13,11 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
-from ..base.errors import check_choice
+from ..base.errors import TooLargeError, check_choice, check_integer
 
 POINTS_PER_MM = 72 / 25.4
 SCREEN_DPI = 150  # at matplotlib's 100, journal type is too small to read in a notebook
+_MOST_AXES = 400
 
 # Okabe and Ito's colour-blind-safe hues, dark and light in turn so that neighbours differ in grey.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9")
@@ -24,6 +26,11 @@ INK = "#1b2129"
 SLATE = "#4b5563"
 GREY = "#8b929c"
 GHOST = "#d5d9de"
+
+
+def check_positive(name: str, value: object) -> None:
+    if not (isinstance(value, numbers.Real) and 0 < float(value) < float("inf")):
+        raise ValueError(f"{name} must be positive, not {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -46,8 +53,12 @@ class Style:
 
     def __post_init__(self) -> None:
         for name in ("width", "size", "height"):
-            if not 0 < getattr(self, name) < float("inf"):
-                raise ValueError(f"A style's {name} must be positive, not {getattr(self, name)!r}.")
+            check_positive(f"A style's {name}", getattr(self, name))
+        if min(self.width, self.height) * POINTS_PER_MM < 10 * self.size:
+            raise ValueError(
+                f"Type of {self.size:g} pt does not fit in {self.width:g} × {self.height:g} mm. "
+                "A style's width and height are in mm."
+            )
         if self.font is not None and self.font not in _installed_fonts():
             raise ValueError(f"matplotlib finds no font named {self.font!r}: install it first.")
 
@@ -156,8 +167,11 @@ def subplots(
     183
     """
     look = resolve(style)
+    if check_integer("rows", rows, 1) * check_integer("columns", columns, 1) > _MOST_AXES:
+        raise TooLargeError(f"A figure holds up to {_MOST_AXES} panels, not {rows} × {columns}.")
     if height is None:
         height = min(0.68 * look.width * rows / columns, look.height)
+    check_positive("height", height)
     page = new_page(look, height * POINTS_PER_MM, layout="constrained")
     return page, page.subplots(rows, columns, **options)
 

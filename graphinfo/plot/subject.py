@@ -1,5 +1,6 @@
 """One view of everything that can be drawn: a graph, a decomposition, a result or a bootstrap."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,15 +10,20 @@ from typing import Any
 import numpy as np
 
 from ..base.text import braces, plural
+from ..data.distribution import Distribution
+from ..inference.uncertainty import Bootstrap
+from ..inference.validation import CrossValidation
 from ..information.result import ConnectedInformation
 from ..structure.cuts import Cut
 from ..structure.decomposition import Decomposition, decompose, describe_order
 from ..structure.family import Family, Order
+from ..structure.repairs import Repair
 from .lettering import decimals_for, number
 from .style import PALETTE
 
 Part = tuple[int, ...]  # sorted positions of variables
 WHOLE: Part = (-1,)  # the key of the whole graph's value, even if the graph is one atom
+_TOO_SPARSE = "n/a"
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,12 @@ class Subject:
     def ranked(self) -> list[Part]:
         """Atoms of two or more variables: the most informative first, or else the largest."""
         joined = [atom for atom in self.atoms if len(atom) > 1]
-        return sorted(joined, key=lambda atom: -round(self.bits.get(atom, len(atom)), 12))
+        return sorted(joined, key=self.importance, reverse=True)
+
+    def importance(self, part: Part) -> float:
+        """Its bits, or without any its size. Rounding lets equal values keep their order."""
+        bits = self.bits.get(part, len(part))
+        return 0.0 if math.isnan(bits) else round(bits, 12)
 
     @cached_property
     def decimals(self) -> int:
@@ -78,6 +89,8 @@ class Subject:
 
     def value(self, part: Part, factor: float = 1) -> str:
         """A part's bits as text, with the Monte Carlo error of an estimate."""
+        if math.isnan(self.bits[part]):
+            return _TOO_SPARSE
         error = self.errors.get(part, 0.0)
         decimals = max(self.decimals, decimals_for([10 * error]) if error else 0)
         text = number(factor * self.bits[part], decimals)
@@ -91,24 +104,33 @@ class Subject:
 
     def summary(self) -> str:
         """One sentence with the total, the size and the order."""
+        alone = len(self.atoms) - len(self.ranked)
         size = (
             f"{plural(len(self.family.variables), 'variable')} in "
-            f"{plural(len(self.atoms), 'atom')} {describe_order(self.family.order)}"
+            f"{plural(len(self.atoms), 'atom')}{f' ({alone:,} of one variable)' * bool(alone)} "
+            f"{describe_order(self.family.order)}"
         )
         if not self.bits:
             return f"{size}."
+        if math.isnan(self.bits[WHOLE]):
+            return f"{size}: {self.interval(WHOLE)} bits in all."
         total = " ".join(filter(None, [self.value(WHOLE), self.interval(WHOLE)]))
         return f"{size}: {total} bits in all."
 
 
 def read(subject: Any, order: Order | None = None) -> Subject:
     """What the user passed to a panel."""
+    if isinstance(subject, Distribution):
+        raise TypeError("Data alone cannot be drawn. Pass gi.connected_information(data, graph).")
     if isinstance(subject, Cut):
         return _checked(Subject(decompose(subject.family)), order)
+    if isinstance(subject, Repair):
+        return _checked(Subject(subject.after), order)
+    if isinstance(subject, Bootstrap):
+        return _checked(_from_bootstrap(subject), order)
     result = getattr(subject, "result", subject)
     if isinstance(result, ConnectedInformation):
-        drawn = _from_result(result) if result is subject else _from_bootstrap(subject)
-        return _checked(drawn, order)
+        return _checked(_from_result(result, getattr(subject, "held_out", None)), order)
     decomposition = getattr(subject, "decomposition", subject)
     if isinstance(decomposition, Decomposition):
         return _checked(Subject(decomposition), order)
@@ -126,11 +148,15 @@ def _checked(subject: Subject, order: Order | None) -> Subject:
     return subject
 
 
-def _from_result(result: ConnectedInformation) -> Subject:
+def _from_result(result: ConnectedInformation, held_out: CrossValidation | None) -> Subject:
     frame, index = result.to_frame(correct=False), result.decomposition.family.index
     parts = [tuple(map(index.__getitem__, names)) for names in frame["variables"]]
     bits = dict(zip(parts, frame["bits"], strict=True)) | {WHOLE: result.value}
     errors, remarks = {}, _learned(result)
+    if held_out:
+        decimals = decimals_for([held_out.value, 10 * held_out.error], 4)
+        value, error = number(held_out.value, decimals), number(held_out.error, decimals)
+        remarks += (f"On held-out rows: {value} ± {error} bits.",)
     if result.monte_carlo_error:
         errors = dict(zip(parts, frame["monte_carlo_error"], strict=True))
         errors[WHOLE] = result.monte_carlo_error
@@ -138,13 +164,15 @@ def _from_result(result: ConnectedInformation) -> Subject:
     return Subject(result.decomposition, bits, errors, remarks=remarks)
 
 
-def _from_bootstrap(bootstrap: Any) -> Subject:
+def _from_bootstrap(bootstrap: Bootstrap) -> Subject:
     shape = Subject(bootstrap.result.decomposition)
     found = {WHOLE: (bootstrap.estimate, bootstrap.low, bootstrap.high)}
     for part, times in [*((atom, 1) for atom in shape.atoms), *shape.links.items()]:
         terms = bootstrap.separators if part in shape.links else bootstrap.atoms
         found[part] = tuple(np.divide(terms[frozenset(shape.family.labels(part))], times))
     remark = f"Bias-corrected, with {100 * bootstrap.confidence:g}% bootstrap intervals."
+    if any(math.isnan(estimate) for estimate, _, _ in found.values()):
+        remark += f" Where the data are too sparse to correct, the estimate is {_TOO_SPARSE}."
     return Subject(
         shape.decomposition,
         bits={part: estimate for part, (estimate, _, _) in found.items()},

@@ -25,7 +25,8 @@ def explore(
 
     Click two vertices to join or part them, click an edge to remove it, shift-click a vertex to
     hide it, and drag a vertex to move it. Each edit costs one `decompose` and, with `data`, one
-    exact `connected_information`. The widget hands back `.graph`, `.pos`, `.hidden`, `.result` and
+    exact `connected_information`, unless an atom would take over two seconds.
+    The widget hands back `.graph`, `.pos`, `.hidden`, `.result` and
     `.figure()`, and the graph passed in is not changed.
 
     Parameters

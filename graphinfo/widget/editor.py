@@ -14,9 +14,11 @@ from matplotlib.figure import Figure
 from .. import plot
 from ..base.errors import ConvergenceError, TooLargeError, check_choice, check_known
 from ..information.analysis import connected_information
+from ..information.planning import Budget
 from ..information.result import ConnectedInformation
 from ..information.source import as_source
 from ..plot.layouts import Positions, points_of
+from ..plot.rendering import whole_figure
 from ..plot.subject import read
 from ..structure.family import Order, as_family
 from . import scene
@@ -24,6 +26,7 @@ from .presets import preset_graph, preset_names
 
 MOST_VERTICES = 60
 _START = "As given"
+_BUDGET = Budget(seconds=2)  # an atom: a click must not hold up the notebook
 
 
 class Explorer(anywidget.AnyWidget):
@@ -39,7 +42,10 @@ class Explorer(anywidget.AnyWidget):
         if graph is None and data is not None:
             graph = nx.empty_graph(as_source(data).variables)
         if not isinstance(graph, nx.Graph):
-            raise TypeError("explore edits an nx.Graph. For a list of edges, pass nx.Graph(edges).")
+            raise TypeError(
+                "Call explore(graph, data) with an nx.Graph, such as nx.Graph(edges), or with None "
+                "to start from the data's variables and no edges."
+            )
         if len(graph) > MOST_VERTICES:
             raise TooLargeError(
                 f"explore takes up to {MOST_VERTICES} vertices, not {len(graph):,}. "
@@ -87,9 +93,8 @@ class Explorer(anywidget.AnyWidget):
         if not self._hidden:
             shown = self._graph if self._result is None else self._result
             return plot.figure(shown, pos=self.pos, style=style)
-        figure = plot.obstruction(self._graph, hidden=self.hidden, pos=self.pos, style=style).figure
-        assert isinstance(figure, Figure)
-        return figure
+        ax = plot.obstruction(self._graph, hidden=self.hidden, pos=self.pos, style=style)
+        return whole_figure(ax)
 
     def toggle_edge(self, one: Hashable, other: Hashable) -> None:
         """Join two vertices, or part them if they are joined."""
@@ -146,8 +151,12 @@ class Explorer(anywidget.AnyWidget):
         self._result, problem = None, ""
         if self._data is not None:
             try:
-                self._result = connected_information(self._data, self._graph, method="exact")
-            except (TooLargeError, ConvergenceError) as error:
+                self._result = connected_information(
+                    self._data, self._graph, method="exact", budget=_BUDGET
+                )
+            except TooLargeError:
+                problem = "Too large to solve while editing: try gi.connected_information."
+            except ConvergenceError as error:
                 problem = str(error)
         self._subject = read(self._graph if self._result is None else self._result)
         self._findings = scene.findings(self._subject) | {"problem": problem}
