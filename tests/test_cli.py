@@ -257,3 +257,36 @@ def test_figures(run, monkeypatch):
     printed = run("figures out/paper").split()
     expected = {f"figure{n}.{kind}" for n in range(1, 5) for kind in ("pdf", "svg", "png")}
     assert {Path(name).name for name in printed} == set(os.listdir("out/paper")) >= expected
+
+
+def test_edges_are_tested_as_in_python(run):
+    tests = gi.compare(gi.datasets.autoworkers(), gi.read_graph(EDGES), by="edge", rng=0)
+    saved = run(f"analyse table.csv --graph '{EDGES}' --test-edges --resamples 0 --json")
+    assert [row["adjusted"] for row in saved["edge_tests"]] == pytest.approx(
+        tests.to_frame()["adjusted"].tolist()
+    )
+    assert "dropped in turn" in run(f"analyse table.csv --graph '{EDGES}' --test-edges")
+    assert "needs --graph" in run("analyse table.csv --test-edges", 1)
+    run("analyse table.csv --folds 0 --output learned.graphml")
+    assert "--new-data" in run("analyse table.csv --graph learned.graphml --test-edges", 1)
+
+
+def test_learned_edges_can_be_typed_back_whatever_their_names(run):
+    frame = gi.datasets.autoworkers().to_frame()
+    frame.rename(columns={"phys": "hard-work"}).to_csv("table.csv", index=False)
+    learned = run("analyse table.csv --folds 0").splitlines()
+    edges = learned[1].removeprefix("Edges: ")
+    assert "mental--hard-work" in edges
+    assert learned[3] in run(f"analyse table.csv --graph '{edges}' --resamples 0")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--graph smoke-phys --resamples 1", "--resamples must be"),
+        ("--max-atom-size 0", "--max-atom-size must be"),
+        ("--style slide", "needs --figure"),
+    ],
+)
+def test_a_bad_option_is_named_as_typed(run, options, message):
+    assert message in run(f"analyse table.csv {options}", 1)

@@ -29,7 +29,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"graphinfo {version()}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     demo = commands.add_parser("demo", help="analyse the bundled table of autoworkers")
-    demo.set_defaults(seed=0, jobs=None)
+    demo.set_defaults(seed=0, jobs=None, test_edges=False)
     _add_output(demo)
     analyse = commands.add_parser(
         "analyse",
@@ -72,7 +72,7 @@ def _add_output(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON in place of the report")
     add("--output", "-o", **files, help="save the result: .json, .csv, .tex, or .graphml (graph)")
     add("--figure", **files, help="draw the result: .pdf, .svg, .png, or no suffix for all three")
-    add("--style", choices=("column", "page", "large", "slide"), default="page", help="of figures")
+    add("--style", choices=("column", "page", "large", "slide"), help="of figures (page)")
     add("--positions", metavar="FILE", help="where to draw each variable: columns name, x, y")
 
 
@@ -81,6 +81,7 @@ def _add_statistics(parser: argparse.ArgumentParser) -> None:
     add("--resamples", type=count, metavar="N", help="for intervals; 0 for none")
     add("--confidence", type=float, metavar="LEVEL", help="of the intervals (0.95)")
     add("--folds", type=count, metavar="N", help="for held-out information; 0 for none")
+    add("--test-edges", action="store_true", help="what each edge adds, with adjusted p-values")
     add("--rows", choices=("series", "independent"), help="whether the rows' order is time")
     add("--groups", metavar="COLUMN", help="each row's trial or cluster")
     add("--seed", type=count, default=0, metavar="N", help="for everything random (0)")

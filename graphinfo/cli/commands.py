@@ -43,6 +43,10 @@ def analyse(options: Namespace) -> str:
         refuse(
             options, ("resamples", "confidence"), "needs --graph. For a learned one, use --folds"
         )
+    if options.graph is None:
+        refuse(options, ("test_edges",), "needs --graph: tests do not hold on a learned one")
+    if options.pseudocount:
+        refuse(options, ("test_edges",), "works on the data as they are: leave out --pseudocount")
     if options.graph in (None, COMPLETE):
         refuse(options, ("new_data",), "is for a saved graph, and needs --graph FILE")
     return _run(*read_inputs(options), options)
@@ -66,7 +70,7 @@ def _run(data: Distribution, graph: nx.Graph | None, options: Namespace) -> str:
         settings = given(options, *(key for key in vars(options) if key not in _NOT_SETTINGS))
         record["settings"] = export.plain(settings) | record["settings"]
     text = export.as_json(record).rstrip() if options.json else findings.text()
-    write_outputs(options, record, findings.intervals or findings.result, pos)
+    write_outputs(options, record, findings.intervals or findings, pos)
     return text
 
 

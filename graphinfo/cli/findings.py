@@ -9,10 +9,11 @@ from typing import Any
 import networkx as nx
 
 from ..base.errors import ConvergenceError
-from ..base.report import MOST_ROWS
+from ..base.report import MOST_ROWS, Report
 from ..base.text import fixed, listing, plural
 from ..data.distribution import Distribution
-from ..inference import bootstrap, cross_validate
+from ..inference import bootstrap, compare, cross_validate
+from ..inference.comparison_result import Comparison
 from ..inference.learning.graph import describe_learning, learn_graph
 from ..inference.resampling import seconds_a_replicate
 from ..inference.uncertainty import Bootstrap
@@ -38,32 +39,36 @@ class Findings:
     learned: nx.Graph | None = None
     intervals: Bootstrap | None = None
     held_out: CrossValidation | None = None
+    edge_tests: Comparison | None = None
     remarks: list[str] = field(default_factory=list)
 
     def text(self) -> str:
+        blocks = [_shown(self._report())]
+        if self.learned is not None:
+            how = for_the_shell(describe_learning(self.learned))
+            blocks.insert(0, f"{how}\nEdges: {_typed(self.learned) or 'none'}")
+        if self.edge_tests:
+            blocks.append(_shown(self.edge_tests._report()))
+        return "\n\n".join(blocks)
+
+    def _report(self) -> Report:
+        """The result's, with the numbers to quote directly beneath its plug-in value."""
         self.result.correction_reason  # noqa: B018  (once worked out, the correction is printed)
-        report, notes = self.result._report(), []
+        report = self.result._report()
+        lines, notes = [report.headline], [*report.notes, *self.remarks]
         if found := self.intervals:
-            report = replace(found._report(), headline=report.headline, notes=report.notes)
-            notes.append(
+            report = found._report()
+            lines.append(
                 f"{100 * found.confidence:g}% interval: {fixed(found.low)} to {fixed(found.high)} "
                 f"bits, from {found.n_resamples:,} resamples."
             )
         if self.held_out:
-            notes.append(
+            lines.append(
                 f"Held out: {fixed(self.held_out.value)} ± {fixed(self.held_out.error)} bits, over "
                 f"{plural(len(self.held_out.scores), 'fold')}"
                 f"{', with the search rerun in each' * (self.learned is not None)}."
             )
-        notes = list(map(for_the_shell, [*notes, *report.notes, *self.remarks]))
-        text = replace(report, notes=notes).text()
-        text = text.replace(".to_frame() has them all", "--json and --output have them all")
-        if self.learned is None:
-            return text
-        edges = listing((f"{one}-{other}" for one, other in self.learned.edges), 2 * MOST_ROWS)
-        return (
-            f"{for_the_shell(describe_learning(self.learned))}\nEdges: {edges or 'none'}\n\n{text}"
-        )
+        return replace(report, headline="\n".join(lines), notes=notes)
 
     def record(self) -> export.Record:
         record = export.record(self.result)
@@ -80,6 +85,8 @@ class Findings:
         if self.held_out:
             record |= {"held_out": self.held_out.value, "held_out_error": self.held_out.error}
             record["settings"]["folds"] = len(self.held_out.scores)
+        if self.edge_tests:
+            record["edge_tests"] = self.edge_tests.to_frame().to_dict("records")
         return export.plain(record)
 
     def attempt(self, what: str, work: Callable[[], Any], *, asked: bool) -> Any:
@@ -91,6 +98,17 @@ class Findings:
                 raise
             self.remarks.append(f"No {what}: {error}")
             return None
+
+
+def _shown(report: Report) -> str:
+    text = replace(report, notes=[*map(for_the_shell, report.notes)]).text()
+    return text.replace(".to_frame() has them all", "--json has them all")
+
+
+def _typed(graph: nx.Graph) -> str:
+    """The leading edges as --graph takes them."""
+    link = "--" if any("-" in str(name) for name in graph) else "-"
+    return listing((f"{one}{link}{other}" for one, other in graph.edges), 2 * MOST_ROWS)
 
 
 def find(
@@ -109,6 +127,13 @@ def find(
     solving = given(options, "method", "device", "pseudocount")
     result = connected_information(data, graph, budget=budget, **shared, **solving)
     findings = Findings(result, graph if learn else None)
+    if options.test_edges:
+        if result.learned:
+            raise ValueError(
+                "This graph was learned, and tests do not hold on the rows that chose it. "
+                "Give --new-data if these rows played no part in it."
+            )
+        findings.edge_tests = compare(data, graph, by="edge", budget=budget, **shared)
     _add_intervals(findings, partial(bootstrap, data, graph, budget=budget, **shared), options)
     _add_held_out(findings, partial(cross_validate, data, search or graph, **shared), options)
     return findings

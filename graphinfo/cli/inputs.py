@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import networkx as nx
-import numpy as np
 import pandas as pd
 
 from ..base.delimited import Names
@@ -33,7 +32,9 @@ def read_inputs(options: Namespace) -> tuple[Distribution, nx.Graph | None]:
     refuse(options, _OF_SPIKES, "is for spike times, and needs --bin-width")
     source = load(options.file, form)
     graph = _read_graph(options, source.names)
-    chosen = given(options, "variables", "drop") if graph is None else {"variables": list(graph)}
+    chosen = given(options, "variables", "drop")
+    if graph is not None:  # in the file's order, as in Python
+        chosen = {"variables": [name for name in source.names if name in graph]}
     transform = _as_categories if options.discrete else None
     if cuts := given(options, "z", "quantiles"):
         transform = partial(discretise, **cuts)
@@ -80,13 +81,15 @@ def _read_graph(options: Namespace, variables: Sequence[Hashable]) -> nx.Graph |
     return graph
 
 
-def read_positions(path: str, variables: Sequence[Hashable]) -> dict[Hashable, np.ndarray]:
+def read_positions(path: str, variables: Sequence[Hashable]) -> dict[Hashable, Any]:
     """Each variable's x and y, from a table whose first three columns are name, x and y."""
+    from ..plot.layouts import by_name
+
     table = load(path, Format(unit_axis=1)).samples
     if not isinstance(table, pd.DataFrame) or table.shape[1] < 3:
         raise ValueError("--positions needs a table whose first three columns are name, x and y.")
     for place in (1, 2):
         check_numbers(table.iloc[:, place], "positions")
-    places = dict(zip(table.iloc[:, 0].tolist(), table.iloc[:, 1:3].to_numpy(float), strict=True))
+    places = by_name(table.iloc[:, :3].astype(dict.fromkeys(table.columns[1:3], float)))
     found = Names(places).find(variables, "the file of positions")
     return {variable: places[name] for variable, name in zip(variables, found, strict=True)}

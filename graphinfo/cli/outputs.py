@@ -4,38 +4,30 @@ import os
 from argparse import Namespace
 from collections.abc import Hashable, Mapping
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 from ..base.files import staged
 from ..information import export
-from .arguments import refuse
+from .arguments import given, refuse
 
 
 def check_outputs(options: Namespace) -> None:
     """Refuse before the work, not after it."""
     if not options.figure:
-        refuse(options, ("positions",), "is for drawing, and needs --figure")
+        refuse(options, ("positions", "style"), "is for drawing, and needs --figure")
     files = list(options.output)
     for file in files:
         export.check_format(file)
     if options.figure:
-        from ..plot.files import FORMATS
+        from ..plot.files import files_for
 
-        for file in options.figure:
-            if file.suffix and file.suffix[1:].lower() not in FORMATS:
-                raise ValueError(f"Cannot draw {file.name}: end its name in .pdf, .svg or .png.")
-            files += [file] if file.suffix else [Path(f"{file}.{kind}") for kind in FORMATS]
+        files += [file for name in options.figure for file in files_for(name)]
     inputs = (getattr(options, name, None) for name in ("file", "graph", "positions"))
-    sources = [
-        Path(name).expanduser()
-        for name in inputs
-        if name and os.path.exists(os.path.expanduser(name))
-    ]
+    sources = [name for name in inputs if name and os.path.exists(os.path.expanduser(name))]
     for file in files:
         if file.is_dir():
             raise ValueError(f"{file} is a folder. Name a file to write.")
-        if file.exists() and any(file.samefile(source) for source in sources):
+        if file.exists() and any(file.samefile(os.path.expanduser(name)) for name in sources):
             raise ValueError(f"{file} is an input, and is never overwritten. Choose another name.")
 
 
@@ -50,7 +42,7 @@ def write_outputs(
 
             from .. import plot
 
-            figure = plot.figure(drawn, pos=pos, style=options.style)
+            figure = plot.figure(drawn, pos=pos, **given(options, "style"))
             drafts.callback(plt.close, figure)
             for file in options.figure:
                 plot.save(figure, drafts.enter_context(staged(file)))

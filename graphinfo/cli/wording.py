@@ -7,7 +7,7 @@ _FLAGS = {"width": "bin-width", "n_jobs": "jobs", "rng": "seed", "n_resamples": 
 _KEYWORDS = (
     "variables|drop|counts|weights|probabilities|groups|rows|missing|na_values|case|header|skip|sep|decimal|"
     "encoding|key|unit_axis|trial_axis|start|stop|max_count|columns|z|quantiles|order|method|"
-    "device|pseudocount|max_atom_size|alpha|confidence|" + "|".join(_FLAGS)
+    "device|pseudocount|max_atom_size|alpha|confidence|folds|" + "|".join(_FLAGS)
 )
 _SETTING = re.compile(
     rf"(?<![\w'-])({_KEYWORDS})=('[^']*'|\[[^\]]*\]|-?\d+(?:\.\d+)?|True|False|None|(?![\w.]\w))"
@@ -19,6 +19,7 @@ _PHRASES = {
     r"(?<=[Ll]eave them out)": " (--drop)",
     r"pass them as DataFrame columns of dtype 'category'": "give --discrete",
     r"gi\.learn_graph finds one": "without --graph, one is learned",
+    r"let `?(gi\.)?learn_graph`? find": "leave out --graph to learn",
     r"Use gi\.cross_validate with the search itself; if": "If",
     r"delete graph\.graph\['learned'\]": "save it and give it as --graph with --new-data",
     r"a table of probabilities, use gi\.Distribution\.from_table": "shares, give --probabilities",
@@ -31,6 +32,7 @@ _PHRASES = {
 def for_the_shell(message: str) -> str:
     for phrase, replacement in _PHRASES.items():
         message = re.sub(phrase, replacement, message)
+    message = re.sub(rf"^({_KEYWORDS})(?= must )", r"\1=", message)
     return _SETTING.sub(_as_option, message)
 
 
