@@ -54,6 +54,12 @@ gi.plot.obstruction(nx.wheel_graph(7), hidden=[1], ax=axes[1])
 _ = gi.plot.obstruction(grid, hidden=[0, 1, 4], ax=axes[2])
 
 # %% [markdown]
+# `gi.repair` finds what would make the wheel split: a chord, and the triangles' own terms.
+
+# %%
+gi.plot.figure(gi.repair(nx.wheel_graph(7)))
+
+# %% [markdown]
 # ## A census of small graphs
 #
 # Every connected graph of 3 to 7 vertices, and how many of them split. More do at higher orders,

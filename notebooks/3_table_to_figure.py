@@ -55,6 +55,12 @@ result
 _ = gi.plot.tree(result)
 
 # %% [markdown]
+# Which edges matter? Each is dropped in turn, and the loss is tested.
+
+# %%
+_ = gi.plot.ranking(gi.compare(data, graph, by="edge", rng=0))
+
+# %% [markdown]
 # Held-out data say how much of that is real, and how much the other eight pairs would add.
 
 # %%
