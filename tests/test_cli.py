@@ -42,6 +42,7 @@ def run(tmp_path, monkeypatch, capsys):
 def test_demo(run):
     assert "0.3070981460 bits" in run("demo")
     saved = run("demo --json")
+    assert f"bias: {saved['corrected']:.6f} bits. 95% interval" in run("demo").splitlines()[4]
     total = sum(atom["value"] for atom in saved["atoms"])
     total -= sum(term["links"] * term["value"] for term in saved["separators"])
     assert [saved["value"], total] == pytest.approx([0.3070981460] * 2, abs=1e-9)

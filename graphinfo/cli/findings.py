@@ -1,5 +1,6 @@
 """One analysis: the graph, learned if need be, its information, and the error bars that suit it."""
 
+import math
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -58,9 +59,12 @@ class Findings:
         lines, notes = [report.headline], [*report.notes, *self.remarks]
         if found := self.intervals:
             report = found._report()
+            # The plug-in value can lie above the interval, so say what that surrounds.
+            estimate = "unknown" if math.isnan(found.estimate) else f"{fixed(found.estimate)} bits"
             lines.append(
-                f"{100 * found.confidence:g}% interval: {fixed(found.low)} to {fixed(found.high)} "
-                f"bits, from {found.n_resamples:,} resamples."
+                f"Less its bias: {estimate}. {100 * found.confidence:g}% interval: "
+                f"{fixed(found.low)} to {fixed(found.high)} bits, "
+                f"from {found.n_resamples:,} resamples."
             )
         if self.held_out:
             lines.append(
