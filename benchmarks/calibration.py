@@ -80,6 +80,7 @@ def tests(runs: int) -> None:
     pairwise, sparse = sim.ising(4, sim.all_pairs(4, 0.5), -1.0), sim.ising(5, {}, -2.5)
     samplers = (independent, repeated, held, updated, trials, weighted)
     cases = [("one more edge", strong, sampler, 2000, CHORD, {}) for sampler in samplers]
+    cases += [("one more edge", strong, sampler, 20_000, CHORD, {}) for sampler in (held, updated)]
     cases += [("fit", strong, sampler, 20_000, [FIGURE_3], {}) for sampler in (independent, held)]
     cases += [
         ("third order", pairwise, sampler, 5000, [], {"by": "atom"})

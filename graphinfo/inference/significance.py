@@ -22,6 +22,7 @@ NULLS = ("auto", "chi2", "simulate", *SURROGATES)
 
 _SURROGATES, _FIRST_ROUND, _ENOUGH_EXCEEDING = 999, 199, 40
 _FLIPS, _FEWEST_FLIPS, _NUDGE = 200, 40, 0.2
+_FEW_BLOCKS = 40
 _MOST_TABLE_CELLS = 1 << 12
 _REFITS, _EACH_REFIT = 40, 8
 _SECONDS_A_VALUE = 3e-8  # to draw and count one variable in one row
@@ -103,8 +104,8 @@ def _measure_spread(
 
     Nudging each unit's weight up or down at random moves the data as sampling would. The curvature
     of G² along such a move is a draw from its null distribution, whether or not the null is true.
-    Data that happen to lack a long run in a rare cell both inflate G² and hide its spread, so the
-    effect is taken as no less than `least`, which the variables' own dependence suggests.
+    Data that happen to lack a long run in a rare cell both inflate G² and hide its spread, so with
+    few blocks the effect is raised towards `least`, which the variables' own dependence suggests.
     """
     units = units_of(pair.data, pair.design, rng)
     values = len(pair.data.store.rows) if _cells(pair) > 1 << 16 else 0
@@ -120,7 +121,9 @@ def _measure_spread(
     df = _df(pair)
     mean = max(float(draws.mean()), df)
     shape = min(max(2 * mean**2 / max(float(draws.var(ddof=1)), 1e-300), 1), df)
-    return _Spread(max(mean / df, least), shape, shape / (1 / units.freedom + 1 / count))
+    doubt = 1 if pair.design.labels is None else min(_FEW_BLOCKS / len(units), 1)
+    effect = mean / df + doubt * max(least - mean / df, 0)
+    return _Spread(effect, shape, shape / (1 / units.freedom + 1 / count))
 
 
 def _exceeding(
