@@ -80,6 +80,13 @@ def test_terms_add_up_and_are_shown(tmp_path):
     assert json.loads(result.save(tmp_path / "a.json").read_text())["value"] == result.value
 
 
+def test_lone_variables_are_listed_but_not_printed():
+    result = gi.connected_information(drawn(), [(0, 1), (1, 2), (3,)])
+    assert {(1,), (3,)} < set(result.to_frame()["variables"])
+    assert "{1}" not in repr(result)
+    assert "{3}" not in repr(result)
+
+
 def test_printing_leaves_slow_corrections_until_asked(monkeypatch):
     monkeypatch.setattr(result_module, "_MOST_SECONDS_TO_PRINT", 0)
     result = gi.connected_information(drawn())

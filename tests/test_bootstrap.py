@@ -110,6 +110,7 @@ def test_a_learned_graph_is_disowned():
         (np.sort(drawn(), axis=0), {}, "look sorted"),
         (drawn(), {"confidence": 95}, "such as 0.95"),
         (drawn(), {"n_resamples": 1}, "n_resamples"),
+        (drawn(), {"n_resamples": 10**10}, "limited to 1,000,000"),
         (np.random.default_rng(0).integers(2, size=(99, 45)), {}, "too large to solve exactly"),
     ],
 )

@@ -27,6 +27,15 @@ def test_times_of_a_markov_chain(flip):
     assert autocorrelation_times(samples(sparse.csr_array(chains))) == pytest.approx(times)
 
 
+def test_a_faint_drift_can_be_discounted():
+    rates = np.linspace(0.45, 0.55, 50_000)[:, None]
+    drifting = samples(np.random.default_rng(0).random((50_000, 3)) < rates)
+    assert autocorrelation_times(drifting).min() > 20
+    assert autocorrelation_times(drifting, faint=0.1).max() < 10
+    held = samples(coins(5000).repeat(10, axis=0))
+    assert autocorrelation_times(held, faint=0.1) == pytest.approx(10, rel=0.15)
+
+
 def test_times_of_many_states():
     held = np.random.default_rng(0).integers(12, size=(3000, 2)).repeat(5, axis=0)
     assert autocorrelation_times(samples(held)) == pytest.approx(5, rel=0.15)

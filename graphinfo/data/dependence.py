@@ -104,12 +104,13 @@ def design_of(data: Distribution) -> Design:
     return Design("block", labels, times, weighting, said + weighted + few, shortfall)
 
 
-def autocorrelation_times(data: Distribution) -> np.ndarray:
+def autocorrelation_times(data: Distribution, *, faint: float = 0.0) -> np.ndarray:
     """For each variable, how many rows are worth one independent sample: at least 1.
 
     In a series this is 1 + 2·Σ autocorrelations, summed as far as they are significant. Among
     independent rows in groups it is the groups' design effect. Undeclared rows are measured as a
-    series, unless they look sorted, which raises `UnknownDependence`.
+    series, unless they look sorted, which raises `UnknownDependence`. Autocorrelations below
+    `faint` count only in proportion to their size, as they do for a product of two variables.
 
     Examples
     --------
@@ -128,7 +129,7 @@ def autocorrelation_times(data: Distribution) -> np.ndarray:
     for start in range(0, len(times), step):
         part = slice(start, start + step)
         codes = np.ascontiguousarray(dense(rows.codes[part])[:, order])
-        times[part] = _series_times(codes, int(rows.sizes[part].max()))
+        times[part] = _series_times(codes, int(rows.sizes[part].max()), faint)
         if data.rows is None and data.groups is None:
             for place in np.flatnonzero(times[part] > max(len(rows) / 100, 1)):
                 _check_not_sorted(codes[place], data.variables[start + place])
@@ -169,7 +170,7 @@ def _count_blocks(n_rows: int, time: float, declared: str | None) -> int:
     return count
 
 
-def _series_times(codes: np.ndarray, n_states: int) -> np.ndarray:
+def _series_times(codes: np.ndarray, n_states: int, faint: float) -> np.ndarray:
     """From sums over 1, 2, 4, … rows: once only neighbouring sums correlate, they give the time."""
     if n_states > _MOST_STATES:
         codes, n_states = codes % _MOST_STATES, _MOST_STATES
@@ -177,7 +178,7 @@ def _series_times(codes: np.ndarray, n_states: int) -> np.ndarray:
     sums = (codes[:, None] == states[:, None]).astype(np.float32)
     sums -= sums.mean(axis=2, keepdims=True)
     times, was_significant = np.ones(len(codes)), np.zeros(len(codes), bool)
-    length, variance = 1, None
+    kept, length, variance = times.copy(), 1, None
     while (count := sums.shape[2]) >= _FEWEST_SUMS // 2:
         squares = np.vecdot(sums, sums).sum(axis=1, dtype=float) / count + 1e-30
         products = np.vecdot(sums[..., 1:], sums[..., :-1]).sum(axis=1, dtype=float) / (count - 1)
@@ -185,10 +186,13 @@ def _series_times(codes: np.ndarray, n_states: int) -> np.ndarray:
         estimate = (squares + 2 * products) / (variance * length)
         is_significant = products / squares * np.sqrt(count) > _SIGNIFICANT
         is_significant &= count >= _FEWEST_SUMS
-        times = np.where(is_significant | was_significant, np.maximum(times, estimate), times)
+        gain = np.maximum(estimate - times, 0) * (is_significant | was_significant)
+        times += gain
+        # The gain is about 1.5·length times the autocorrelation on this time scale.
+        kept += gain * np.minimum(gain / (1.5 * length * faint), 1) if faint else gain
         was_significant, length = is_significant, 2 * length
         sums = sums[..., : count - 1 : 2] + sums[..., 1::2]
-    return times
+    return kept
 
 
 def _group_effects(rows: Rows, groups: np.ndarray) -> np.ndarray:

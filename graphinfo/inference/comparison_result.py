@@ -12,7 +12,7 @@ from ..base.text import braces, fixed, plural
 _METHODS = {
     "scaled χ²": "scaled χ²: G² is divided by its design effect, for dependence or weights.",
     "simulate": "simulate: too sparse for χ², so G² is ranked among draws from the null model.",
-    "bound": "bound: too sparse for χ², so p is an upper bound, from χ² with twice the df.",
+    "bound": "bound: too sparse for χ², so p is only an upper bound. Rank by G², not by p.",
     "permute": "permute: G² is ranked among permutations, which ignore any serial dependence.",
     "shift": "shift: G² is ranked among circular shifts. A shared clock or stimulus misleads them.",
     "trials": "trials: G² is ranked among trial shuffles, which keep what is locked to the trial.",

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..base.errors import check_integer
+from ..base.errors import TooLargeError, check_integer
 from ..base.parallel import spread
 from ..base.report import MOST_ROWS, Report, Reported
 from ..base.text import braces, fixed
@@ -16,14 +16,15 @@ from ..data.dependence import design_of
 from ..data.tables import NATS_PER_BIT
 from ..information.bias import LEARNED, TOO_SPARSE, estimate_bias, is_learned, term_values
 from ..information.planning import Budget, Plan, make_plan
-from ..information.result import ConnectedInformation, shown_bits
+from ..information.result import ConnectedInformation, printed_terms, shown_bits
 from ..information.solving import solve
 from ..information.source import prepare
 from ..structure.family import GraphLike, Order
 from .intervals import Interval, check_confidence, limits
 from .resampling import Units, batch_sizes, check_exact, sample_of, seconds_a_replicate, units_of
 
-_RESAMPLES, _FEWEST_BY_DEFAULT, _SECONDS_BY_DEFAULT = 1000, 200, 10.0
+_USUAL, _SECONDS_BY_DEFAULT = (1000, 500, 200), 5.0
+_MOST, _MOST_VALUES = 1_000_000, 1 << 28  # resamples, and the numbers kept of them
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,10 +95,13 @@ class Bootstrap(Reported):
     def _report(self) -> Report:
         frame = self.to_frame()[1:]
         is_sparse = frame["estimate"].isna().any() or np.isnan(self.estimate)
-        if len(frame) > MOST_ROWS:
-            frame = frame.sort_values(["kind", "value"], ascending=[True, False], kind="stable")
+        frame = printed_terms(frame, "value")
         rows = [
-            (kind, braces(names, 8), *map(shown_bits, bits))
+            (
+                "less separator" if kind == "separator" else kind,
+                braces(names, 8),
+                *map(shown_bits, bits),
+            )
             for kind, names, *bits in frame[:MOST_ROWS].itertuples(index=False)
         ]
         span = f"{100 * self.confidence:g}% interval {fixed(self.low)} to {fixed(self.high)}"
@@ -138,7 +142,7 @@ def bootstrap(
     ----------
     data, graph, order, budget : as for `connected_information`. The data need a sample size.
     confidence : the share of such intervals that hold the true value.
-    n_resamples : by default 1,000, or as few as 200 where that would be slow.
+    n_resamples : by default 1,000, or 500 or 200 where that would be slow.
     rng : seed or numpy Generator.
     n_jobs : workers, as in joblib. The result does not depend on it.
 
@@ -155,8 +159,13 @@ def bootstrap(
     check_exact(plan, "The bootstrap")
     if n_resamples is None:
         affordable = int(_SECONDS_BY_DEFAULT / seconds_a_replicate(plan))
-        n_resamples = min(max(affordable, _FEWEST_BY_DEFAULT), _RESAMPLES)
-    check_integer("n_resamples", n_resamples, 10)
+        n_resamples = next((count for count in _USUAL if count <= affordable), _USUAL[-1])
+    terms = 1 + len(plan.homes) + len(plan.links)
+    if check_integer("n_resamples", n_resamples, 10) > min(_MOST, _MOST_VALUES // terms):
+        raise TooLargeError(
+            f"n_resamples is limited to {min(_MOST, _MOST_VALUES // terms):,} for this graph. "
+            "Resamples supply only a variance, so a few hundred are enough."
+        )
     design, generator = design_of(sample), np.random.default_rng(rng)
     solution, units = solve(plan, source, n_jobs=n_jobs), units_of(sample, design, generator)
 

@@ -225,11 +225,7 @@ class ConnectedInformation(Reported):
     def _report(self) -> Report:
         frame = self.to_frame(correct=self._is_quick_to_correct())
         extra = [column for column in ("chance", "corrected") if column in frame]
-        shown = frame
-        if len(frame) > MOST_ROWS:
-            shown = frame.sort_values(["kind", "bits"], ascending=[True, False], kind="stable")[
-                :MOST_ROWS
-            ]
+        frame = printed_terms(frame, "bits")
         rows = [
             (
                 row.kind if row.factor >= -1 else f"{row.kind} × {-row.factor:,}",
@@ -238,7 +234,7 @@ class ConnectedInformation(Reported):
                 fixed(row.term),
                 *(shown_bits(row.factor * getattr(row, column)) for column in extra),
             )
-            for row in shown.itertuples()
+            for row in frame[:MOST_ROWS].itertuples()
         ]
         total = f"{fixed(self.value, 10)} bits"
         if self.monte_carlo_error:
@@ -301,6 +297,14 @@ class ConnectedInformation(Reported):
             freedom = f"no df, as {self.df_reason}" if self.df is None else f"{self.df:,} df"
             lines[-1] += f" Deviance: {self.deviance:,.2f} on {freedom}."
         return lines
+
+
+def printed_terms(frame: pd.DataFrame, by: str) -> pd.DataFrame:
+    """Without lone variables, which hold nothing; if many terms are left, the largest first."""
+    frame = frame[[len(names) > 1 for names in frame["variables"]]] if len(frame) > 1 else frame
+    if len(frame) <= MOST_ROWS:
+        return frame
+    return frame.sort_values(["kind", by], ascending=[True, False], kind="stable")
 
 
 def shown_bits(bits: float) -> str:
