@@ -36,6 +36,13 @@ def test_the_allowance_for_serial_dependence_can_be_dropped():
     assert gi.learn_graph(held, serial=False).edges
 
 
+def test_a_drift_in_rate_does_not_hide_an_edge():
+    fields = [{"a": field, "b": field} for field in (-2.5, -2)]
+    halves = [gi.examples.ising(each, {("a", "b"): 0.7}, coding="0/1") for each in fields]
+    samples = pd.concat([model.sample(30_000, rng=seed) for seed, model in enumerate(halves)])
+    assert gi.learn_graph(samples).has_edge("a", "b")
+
+
 def test_alpha_is_the_chance_of_any_edge():
     rng = np.random.default_rng(0)
     found = [gi.learn_graph(rng.integers(3, size=(400, 4)), alpha=0.3) for _ in range(200)]
