@@ -164,7 +164,7 @@ COUNTS = gi.datasets.autoworkers().to_frame()
         (lambda: from_samples(COUNTS), "counts='count'"),
         (lambda: from_samples(COUNTS, variables=["smoke"]), "counts='count'"),
         (lambda: from_samples(COUNTS.rename(columns={"count": "men"})), "counts='men'"),
-        (lambda: from_samples(COUNTS.replace({"y": 1, "n": 0}).to_numpy(int)), "counts=6"),
+        (lambda: from_samples(np.c_[COUNTS.iloc[:, :6] == "y", COUNTS["count"]]), "counts=6"),
         (lambda: from_samples(BITS, counts=np.full(300, 0.5)), "whole numbers"),
         (lambda: from_samples(BITS, counts=[1, 2]), "one value for each"),
         (lambda: from_samples(BITS, variables="abcd"), "list of names"),

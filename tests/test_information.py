@@ -121,6 +121,16 @@ def test_the_spectrum_sums_to_the_multi_information(rate):
         assert spectrum["cumulative"][order] == near(oracle.information(table, marginals))
 
 
+def test_the_support_of_a_large_sparse_table():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=(3000, 2)) @ rng.normal(size=(2, 9)) + rng.normal(size=(3000, 9))
+    data = gi.Distribution.from_samples(signal > 1)
+    for order in (3, 4, 5):
+        marginals = list(itertools.combinations(range(9), order))
+        expected = oracle.degrees_of_freedom(data.to_table(), marginals)
+        assert gi.connected_information(data, order=order).df == expected
+
+
 def test_a_spectrum_on_a_graph_stops_at_its_largest_clique():
     assert gi.spectrum(gi.datasets.autoworkers(), EXAMPLE).index.tolist() == [2, 3]
 

@@ -10,6 +10,7 @@ import numpy as np
 from .basis import Basis
 from .optimiser import Point
 
+MOST_HESSIAN_FEATURES = 6000
 _RIDGE = 1e-14  # relative; zero cells make the Hessian singular
 _TINY = 1e-290
 _HISTORY = 30

@@ -15,7 +15,7 @@ from .curvature import Fresh, Reused
 from .kernel import Kernel
 from .optimiser import TOLERANCE, Optimum, minimise
 from .pieces import Factor, Piece, Restricted, Table
-from .routes import MOST_BATCHED_FEATURES, MOST_HESSIAN_FEATURES, Route, hessian_price
+from .routes import MOST_BATCHED_FEATURES, Route, hessian_price
 from .support import Face, Support, find_face, support_of_fit
 from .table import TableKernel
 
@@ -66,7 +66,7 @@ class TableFits:
         observed = self.data[atom] > 0
         if (key := observed.tobytes()) not in self._faces:
             assert self.route.basis is not None
-            self._faces[key] = _face_within_limits(self.route.basis, observed)
+            self._faces[key] = find_face(self.route.basis, observed)
         return self._faces[key]
 
 
@@ -148,7 +148,7 @@ def _fit_batch(basis: Basis, data: np.ndarray) -> tuple[np.ndarray, Optimum]:
     if data.min() > _SMALLEST_FOR_REGRESSION:
         # Regress log P on the features, weighted by P: all but exact where the model fits.
         logs = data * (np.log(data) + entropies(data)[:, None])
-        start = curvature.solve(observed, kernel.point(np.zeros(1), logs).moments)
+        start = curvature.solve(observed, kernel.moments(logs))
     else:
         start = independent_theta(basis, observed.moments)
         kernel = TableKernel(basis, kernel.allowed_by_marginals(data > 0))
@@ -161,15 +161,15 @@ def _fit_one_table(route: Route, data: np.ndarray) -> tuple[np.ndarray, Optimum]
     basis, observed = route.basis, data[0] > 0
     assert basis is not None
     kernel = TableKernel(basis)
-    target = kernel.point(np.zeros(1), data).moments[0]
-    face = _face_within_limits(basis, observed)
+    target = kernel.moments(data)[0]
+    face = find_face(basis, observed, effort=1 / 16)
     if face is not None and len(face.features) == face.cells.sum() - 1:  # saturated on its support
         none = np.zeros((1, basis.n_features))
         return data, Optimum(none, entropies(data), none, 0)
     if face is None:
         face = Face(kernel.allowed_by_marginals(data > 0)[0], np.flatnonzero(target > 0)[1:])
     kernel = TableKernel(basis, face.cells[None])
-    occupied = basis.cells(kernel.point(np.zeros(1), 1.0 * observed[None]).moments[0]) > 0.5
+    occupied = basis.cells(kernel.moments(1.0 * observed[None])[0]) > 0.5
     cells = np.where(occupied, np.maximum(basis.cells(target), 1e-17), 0)
     optimum = _fit_one(route, kernel, cells, target, face.features)
     return kernel.tables(optimum.theta, np.arange(1))[1], optimum
@@ -227,15 +227,6 @@ def _commonest_state_first(basis: Basis, data: np.ndarray) -> np.ndarray | None:
         swapped = np.where(states == top, 0, np.where(states == 0, top, states))
         cells = (cells[:, :, None] * size + swapped[:, None]).reshape(len(data), -1)
     return cells
-
-
-def _face_within_limits(basis: Basis, observed: np.ndarray) -> Face | None:
-    if observed.all():
-        return Face(observed, np.arange(1, basis.n_features))
-    occurring = np.count_nonzero(
-        TableKernel(basis).point(np.zeros(1), 1.0 * observed[None]).moments
-    )
-    return find_face(basis, observed) if occurring <= MOST_HESSIAN_FEATURES else None
 
 
 def _residuals(basis: Basis, optimum: Optimum) -> np.ndarray:

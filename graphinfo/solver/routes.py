@@ -11,6 +11,7 @@ from ..data.tables import Scope
 from ..data.transforms import Shape
 from . import blocked, junction, sampling, table, threeway
 from .basis import Basis
+from .curvature import MOST_HESSIAN_FEATURES
 from .elimination import Bag, junction_tree
 from .kernel import Cost, Kernel, namespace
 from .pieces import Factor
@@ -18,7 +19,7 @@ from .pieces import Factor
 CLOSED_FORM, FULL_TABLE, DENSE = "closed form", "full table", "dense"
 JUNCTION_TREE, SAMPLING = "junction tree", "sampling"
 
-MOST_BATCHED_FEATURES, MOST_HESSIAN_FEATURES = 130, 6000
+MOST_BATCHED_FEATURES = 130
 _MOST_HESSIAN_MEMORY = 2e9
 _ALWAYS_TABLE_CELLS = 1 << 12
 _MOST_DENSE_CELLS = 1 << 62

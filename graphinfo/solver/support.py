@@ -9,17 +9,19 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..data import transforms
 from ..data.tables import Scope
 from .basis import Basis
-from .curvature import covariance
+from .curvature import MOST_HESSIAN_FEATURES, covariance
 from .kernel import Kernel
 from .optimiser import Point
 from .pieces import Factor
 from .table import TableKernel
 
 _MOST_ENTRIES = 1 << 25  # of the matrix of flat functions × cells
+_MOST_PROGRAMME_ENTRIES = 1 << 20
 _MOST_LOCAL_CELLS = 1 << 16
 # A converged fit leaves under 1e-10 on forced zeros, so a direction that varies more is real.
 _FLAT_VARIANCE = 1e-8
@@ -39,9 +41,16 @@ class Support(NamedTuple):
     dimension: int
 
 
-def find_face(basis: Basis, observed: np.ndarray) -> Face | None:
-    """The face of the marginals of any table with these cells occupied; None if too costly."""
+def find_face(basis: Basis, observed: np.ndarray, effort: float = 1.0) -> Face | None:
+    """The face of the marginals of any table with these cells occupied; None if too costly.
+
+    `effort` scales the largest linear programme tried, which takes a few seconds.
+    """
+    if observed.all():
+        return Face(observed, np.arange(1, basis.n_features))
     kernel = TableKernel(basis)
+    if np.count_nonzero(kernel.moments(1.0 * observed[None])) > MOST_HESSIAN_FEATURES:
+        return None
     cells = kernel.allowed_by_marginals(observed[None])[0]
     features, flat = _directions_on(kernel, observed, need_flat=(cells & ~observed).any())
     if len(flat) * len(cells) > _MOST_ENTRIES:
@@ -51,6 +60,8 @@ def find_face(basis: Basis, observed: np.ndarray) -> Face | None:
         return Face(cells, features)
     values = kernel.energies(flat)[:, doubtful]
     values[np.abs(values) < 1e-7] = 0
+    if np.count_nonzero(values) > effort * _MOST_PROGRAMME_ENTRIES:
+        return None
     forced = _positive_somewhere(values)
     if forced is None:
         return None
@@ -136,26 +147,25 @@ def _directions(
 def _positive_somewhere(values: np.ndarray) -> np.ndarray | None:
     """The columns at which some combination of the rows is positive while none is negative.
 
-    Look for weights of at least 1 on the columns that make every row sum to zero. If there are
-    none, the least-squares residual is such a combination: remove its columns and look again.
+    They are those left out when as many columns as possible get a weight of at least 1, such that
+    every row sums to zero. The linear programme's dual is that combination, and is checked.
     """
-    from scipy.optimize import nnls
+    from scipy.optimize import linprog
 
-    forced = np.zeros(values.shape[1], bool)
-    while len(columns := np.flatnonzero(values.any(axis=0) & ~forced)):
-        matrix = values[:, columns]
-        matrix = matrix[matrix.any(axis=1)]
-        matrix = matrix / np.linalg.norm(matrix, axis=0)
-        total = matrix.sum(axis=1)
-        try:
-            extra = nnls(matrix, -total, maxiter=30 * len(columns))[0]
-        except RuntimeError:
-            return None
-        residual = total + matrix @ extra
-        if np.linalg.norm(residual) < 1e-8 * (1 + np.linalg.norm(total)):
-            break
-        heights = residual @ matrix
-        if not heights.max() > 0 or heights.min() < -1e-6 * heights.max():
-            return None
-        forced[columns[heights > 1e-4 * heights.max()]] = True
-    return forced
+    forced, used = np.zeros(values.shape[1], bool), values.any(axis=0)
+    if not used.any():
+        return forced
+    matrix = sparse.csc_array(values[:, used])
+    count = matrix.shape[1]
+    found = linprog(
+        np.repeat([-1.0, 0.0], count),  # each weight is a part up to 1, which counts, and the rest
+        A_eq=sparse.hstack([matrix, matrix]),
+        b_eq=np.zeros(len(values)),
+        bounds=np.repeat([[0, 1], [0, np.inf]], count, axis=0),
+    )
+    if not found.success:
+        return None
+    forced[used] = found.x[:count] < 0.5
+    heights = -found.eqlin.marginals @ values
+    is_proof = (heights[forced] > 0.5).all() and (np.abs(heights[~forced]) < 1e-5).all()
+    return forced if is_proof else None

@@ -61,10 +61,13 @@ class TableKernel:
 
         return Point(log_z, moments.take(self.places, axis=1), products)
 
+    def moments(self, tables: np.ndarray) -> np.ndarray:
+        return self.point(np.zeros(1), tables).moments
+
     def piece(self, theta: np.ndarray) -> Table:
         return Table(self.tables(theta[None], np.arange(1))[1].reshape(self._basis.sizes))
 
     def allowed_by_marginals(self, observed: np.ndarray) -> np.ndarray:
         """The cells that lie in no empty cell of a marginal. Every step counts, so it is exact."""
-        occupancy = self._basis.cells(self.point(np.zeros(1), 1.0 * observed).moments)
+        occupancy = self._basis.cells(self.moments(1.0 * observed))
         return self.energies(self._basis.theta(1.0 * (occupancy < 0.5))) < 0.5

@@ -161,7 +161,7 @@ def _matlab_entries(path: Path) -> Iterator[tuple[str, Entry]]:
     from scipy.io import loadmat, whosmat
 
     def variable(name: str) -> Any:
-        value = loadmat(path, variable_names=[name])[name]
+        value = loadmat(path, variable_names=[name], spmatrix=False)[name]
         return list(value.ravel("F")) if value.dtype == object else value
 
     for name, shape, kind in whosmat(path):
