@@ -89,7 +89,7 @@ def coniii(options: argparse.Namespace) -> Rows:
     yield "graphinfo", f"{np.std(values, mean=exact.value):.1e}", duration(seconds.mean())
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder) / "samples.npy", samples)
-        for draws in (1_000, 10_000):
+        for draws in (10_000, 100_000):
             command = [options.coniii, Path(__file__).parent / "peers/mch.py", path, str(draws)]
             printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
             entropy, taken = map(float, printed.split()[-2:])

@@ -15,7 +15,11 @@ spins = 2 * np.load(sys.argv[1]).astype(np.int64) - 1
 
 
 def solver(draws: int) -> MCH:
-    return MCH(spins, sample_size=draws, iprint=False, n_cpus=1, rng=np.random.RandomState(0))
+    fitter = MCH(spins, sample_size=draws, iprint=False, n_cpus=1, rng=np.random.RandomState(0))
+    # Its sampler returns int8, which its own reweighting refuses.
+    reweight = fitter.mch_approximation
+    fitter.mch_approximation = lambda sample, change: reweight(sample.astype(np.int64), change)
+    return fitter
 
 
 def rates(step: int) -> dict[str, float]:

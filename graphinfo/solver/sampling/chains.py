@@ -30,7 +30,8 @@ class Umbrella:
     """
 
     profile: np.ndarray
-    top: int  # the highest level last seen, since empty cells can put the rest out of reach
+    bottom: int  # the levels known about; empty cells can put those above `top` out of reach
+    top: int
 
     @property
     def far(self) -> int:
@@ -57,7 +58,7 @@ class Umbrella:
         return np.logaddexp(0, self.log_wide - self.profile) - np.log(2)
 
     def shifted(self, change: np.ndarray | float) -> "Umbrella":
-        return Umbrella(log_softmax(self.profile + change), self.top)
+        return Umbrella(log_softmax(self.profile + change), self.bottom, self.top)
 
     def surprises(self, expected: "Umbrella") -> bool:
         """Whether much of the probability lies on levels where it was not expected."""
@@ -84,13 +85,17 @@ class Umbrella:
         trusted = links.T @ sparse.diags_array(up * down / (up + down))
         normal = trusted @ links + bends.T @ bends + 1e-3 * slopes.T @ slopes
         normal += identity[[0]].T @ identity[[0]]
-        profile = self.profile + spsolve(normal.tocsc(), trusted @ excess)
+        # Over many levels chains lag behind the umbrella, and a whole correction overshoots.
+        damping = np.clip(200 / size, 0.4, 1)
+        profile = self.profile + damping * spsolve(normal.tocsc(), trusted @ excess)
 
-        # Beyond the levels seen, a falling profile draws chains out to look.
-        bottom, top = np.flatnonzero(updates)[[0, -1]]
+        # Beyond the levels known, a falling profile draws chains out to look.
+        visited = np.flatnonzero(updates).tolist()
+        bottom, top = min(visited[0], self.bottom), max(visited[-1], self.far)
         nearest = np.clip(np.arange(size), bottom, top)
-        profile = np.minimum(profile, profile[nearest] - np.abs(np.arange(size) - nearest))
-        return Umbrella(log_softmax(profile), int(top))
+        fall = min(1, 200 / size) * np.abs(np.arange(size) - nearest)
+        profile = np.minimum(profile, profile[nearest] - fall)
+        return Umbrella(log_softmax(profile), bottom, top)
 
 
 class Sampler(NamedTuple):

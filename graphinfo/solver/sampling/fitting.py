@@ -49,7 +49,7 @@ class Fit:
         self.rows, self.rng = recode(rows, layout.reference), rng
         self.tree = Tree(layout)
         self.whitening = Whitening(self.tree)
-        flat = Umbrella(np.zeros(len(sizes) + 1), len(sizes)).shifted(0.0)
+        flat = Umbrella(np.zeros(len(sizes) + 1), bottom=len(sizes), top=0).shifted(0.0)
         swaps = self.tree.swaps(self.rows, rng)
         count = CHAINS if len(sizes) < 400 else CHAINS // 2  # round trips lengthen with size
         self.chains = Chains(layout, swaps, self.rows[:count], flat, rng, n_jobs)
@@ -133,7 +133,7 @@ class Fit:
             # A step that followed noise leaves no slope in its own direction.
             if last and step.gain > last.gain / 2 and step.mismatch @ last.logs > -last.gain / 4:
                 factors.append(np.clip(step.gain / goal, 2, 4))
-        if verdict.gap < 2 * max(goal, verdict.partition.error):
+        if verdict.gap < 2 * np.clip(verdict.partition.error, goal, 5 * goal):
             factors.append(2 * (verdict.partition.error / goal) ** 2)
             if not verdict.is_mixed:
                 factors.append(max(2 * LEAST_TRIPS / (np.median(run.trips) + 1), 2))
