@@ -147,3 +147,18 @@ def test_the_spectrum_is_corrected_order_by_order():
     unknown = gi.spectrum(np.sort(drawn(), axis=0), max_order=2)
     assert unknown["corrected"].isna().all()
     assert "sorted" in unknown.attrs["correction_reason"]
+
+
+@pytest.mark.parametrize("order", [2, 3])
+def test_copies_of_a_column_add_no_parameters(order):
+    bits = np.random.default_rng(0).integers(0, 2, (2000, 4))
+    result = gi.connected_information(
+        samples(bits.repeat(3, axis=1), rows="independent"), order=order
+    )
+    parameters = sum(len(list(itertools.combinations(range(4), k))) for k in range(1, order + 1))
+    expected = (parameters - 12) / (2 * 2000 * np.log(2))
+    assert result.value - result.corrected == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_few_rows_get_no_correction():
+    assert gi.connected_information(samples(np.eye(2), rows="independent")).corrected is None

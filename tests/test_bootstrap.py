@@ -138,3 +138,8 @@ def test_conditions_need_the_same_variables():
     for first, second in [(drawn(), drawn()[:, :5]), (drawn()[:, :5], drawn())]:
         with pytest.raises(ValueError, match=r"Not in .*: 5"):
             gi.compare_conditions(first, second, n_resamples=10)
+
+
+def test_an_hour_of_resampling_must_be_asked_for():
+    with pytest.raises(gi.TooLargeError, match="n_resamples=200"):
+        gi.bootstrap(np.random.default_rng(0).integers(0, 2, (500, 32)))

@@ -23,7 +23,7 @@ from ..structure.family import GraphLike, Order
 from .intervals import Interval, check_confidence, limits
 from .resampling import Units, batch_sizes, check_exact, sample_of, seconds_a_replicate, units_of
 
-_USUAL, _SECONDS_BY_DEFAULT = (1000, 500, 200), 5.0
+_USUAL, _SECONDS_BY_DEFAULT, _MOST_MINUTES_UNASKED = (1000, 500, 200), 5.0, 15
 _MOST, _MOST_VALUES = 1_000_000, 1 << 28  # resamples, and the numbers kept of them
 
 
@@ -160,6 +160,11 @@ def bootstrap(
     if n_resamples is None:
         affordable = int(_SECONDS_BY_DEFAULT / seconds_a_replicate(plan))
         n_resamples = next((count for count in _USUAL if count <= affordable), _USUAL[-1])
+        if (minutes := n_resamples * seconds_a_replicate(plan) / 60) > _MOST_MINUTES_UNASKED:
+            raise TooLargeError(
+                f"{n_resamples} resamples would take roughly {minutes:,.0f} minutes on two cores. "
+                f"Give n_resamples={n_resamples}, or fewer, to go ahead; n_jobs= spreads the work."
+            )
     terms = 1 + len(plan.homes) + len(plan.links)
     if check_integer("n_resamples", n_resamples, 10) > min(_MOST, _MOST_VALUES // terms):
         raise TooLargeError(

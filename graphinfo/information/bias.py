@@ -31,6 +31,7 @@ LEARNED = (
 TOO_SPARSE = "the data are too sparse for this model"
 
 _MOST_PARAMETERS_A_SAMPLE = 0.25  # that one variable's conditional distribution may depend on
+_FEWEST_SAMPLES = 10
 _WORTH_TALLYING = 40  # passes over each variable
 _MOST_DOUBT = 0.4  # the share of a bias that may rest on cells seen once or never
 
@@ -87,7 +88,10 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     sums = np.zeros((4, len(values)))
     tables = _Tables(data, design, [batch for _, batch in batches])
     for offset, batch in batches:
-        sums[:, offset + batch.members] = _batch_bias(batch, tables, design)
+        found = _batch_bias(batch, tables, design)
+        if len(batch.route.marginals) > 1:
+            found[1] -= found[3] * _repeated_parameters(batch, tables, solution) / 2
+        sums[:, offset + batch.members] = found
     factors = np.r_[np.ones(n_atoms), [-times for times in plan.links.values()]]
     sums[:, 0] = sums[:, 1:] @ factors
     chance, bias, doubt, effect = sums
@@ -96,6 +100,8 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     # A doubtful correction misleads only if the doubt stands out of the value's own noise.
     noise = np.sqrt(effect * (2 * n * NATS_PER_BIT * values + np.abs(bias)))
     bias[(doubt > _MOST_DOUBT * bias) & (doubt > 2 * noise)] = np.nan
+    if n < _FEWEST_SAMPLES:
+        bias[:] = np.nan
     scale = n * NATS_PER_BIT
     return Bias(design, np.maximum(chance, 0) / scale, bias / scale, effect)
 
@@ -195,6 +201,10 @@ class _Tables:
             parts.append((_Counted(*(array[rows] for array in counted)), signed.signs))
         return parts
 
+    def shapes(self, batch: Batch) -> list[tuple[int, ...]]:
+        """The shape of the tables in each part of `of`."""
+        return [signed.shape for signed in self._signed[id(batch)]]
+
     def _count(self, scopes: np.ndarray, shape: tuple[int, ...]) -> _Counted:
         expected = np.full((len(scopes), 1), self.n)
         for axis, size in enumerate(shape):
@@ -213,6 +223,23 @@ def _tallied(data: Distribution, design: Design) -> tuple[Distribution, Design]:
         return data, design
     labels = None if design.labels is None else design.labels[examples]
     return replace(data, store=rows), replace(design, labels=labels)
+
+
+def _repeated_parameters(batch: Batch, tables: _Tables, solution: Solution) -> np.ndarray:
+    """For each atom, how many parameters the signed sum counts again for copies of a variable."""
+    counted_here = np.full(
+        len(batch.members), float(sum(batch.route.sizes) - len(batch.route.sizes))
+    )
+    has_copies, repeated = np.zeros(len(counted_here), bool), np.zeros(len(counted_here))
+    for (counted, signs), shape in zip(tables.of(batch) or (), tables.shapes(batch), strict=False):
+        occupied = (~counted.empty).sum(axis=2)
+        counted_here += (occupied - 1) @ signs
+        if len(shape) == 2:
+            has_copies |= (occupied == max(shape)).any(axis=1)
+    for row in np.flatnonzero(has_copies):
+        support = solution.support(batch.members[row])
+        repeated[row] = np.nan if support is None else counted_here[row] - support.dimension
+    return repeated
 
 
 def _batch_bias(batch: Batch, tables: _Tables, design: Design) -> np.ndarray:

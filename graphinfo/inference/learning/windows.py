@@ -69,6 +69,8 @@ def timeline(
         raise ValueError(f"width must be above 0 and start finite, not {width!r} and {start!r}.")
     family = None if graph is None or callable(graph) else as_family(graph, order)
     series = _series(data, None if family is None else family.variables)
+    if not series.variables:
+        raise ValueError("The graph has no nodes, so there is nothing to follow.")
     cutter = _Cutter(series, _trial_bounds(series, align), window)
     longest = int(np.diff(cutter.bounds).max())
     firsts = range(0, longest - window + 1, step)
