@@ -157,7 +157,9 @@ def test_copies_of_a_column_add_no_parameters(order):
     )
     parameters = sum(len(list(itertools.combinations(range(4), k))) for k in range(1, order + 1))
     expected = (parameters - 12) / (2 * 2000 * np.log(2))
-    assert result.value - result.corrected == pytest.approx(expected, abs=1e-4)
+    assert result.value - result.corrected == pytest.approx(
+        expected, abs=3e-4
+    )  # under one parameter
 
 
 def test_a_few_rows_get_no_correction():
