@@ -3,8 +3,8 @@
 Run in an environment with ConIII, which needs numpy<2 and scipy<1.12: mch.py SAMPLES.npy DRAWS
 """
 
+import os
 import sys
-import time
 
 import numpy as np
 from coniii.solvers import MCH
@@ -28,9 +28,9 @@ def rates(step: int) -> dict[str, float]:
 
 
 solver(10).solve(maxiter=1)  # compiles
-start = time.process_time()
+start = sum(os.times()[:4])  # it samples in child processes, whatever n_cpus says
 fitter = solver(int(sys.argv[2]))
 theta = fitter.solve(maxiter=30, custom_convergence_f=rates)
-taken = time.process_time() - start
+taken = sum(os.times()[:4]) - start
 chances = softmax(fitter.calc_observables(bin_states(spins.shape[1], sym=True)) @ theta)
 print(entr(chances).sum() / np.log(2), taken)
