@@ -10,7 +10,8 @@ import numpy as np
 def best_time(job: Callable[[], Any], *, seconds: float = 2.0, most: int = 50) -> tuple[float, Any]:
     """The least wall-clock time of as many runs as start within `seconds`, and the result."""
     times: list[float] = []
-    while sum(times) < seconds and len(times) < most:
+    # A first run pays for fresh memory, so one of a few seconds still gets a second.
+    while (sum(times) < seconds and len(times) < most) or (len(times) == 1 and times[0] < 5):
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)

@@ -89,11 +89,10 @@ def coniii(options: argparse.Namespace) -> Rows:
     yield "graphinfo", f"{np.std(values, mean=exact.value):.1e}", duration(seconds.mean())
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder) / "samples.npy", samples)
-        for draws in (10_000, 100_000):
-            command = [options.coniii, Path(__file__).parent / "peers/mch.py", path, str(draws)]
-            printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-            entropy, taken = map(float, printed.split()[-2:])
-            yield f"ConIII, {draws:,} draws", f"{abs(entropy - exact.entropy):.1e}", duration(taken)
+        command = [options.coniii, Path(__file__).parent / "peers/mch.py", path, "10000"]
+        printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    entropy, taken = map(float, printed.split()[-2:])
+    yield "ConIII, 10,000 draws", f"{abs(entropy - exact.entropy):.1e}", duration(taken)
 
 
 ESTIMATES = ["data", "seed", "bits", "exact", "errors off", "time"]
