@@ -83,7 +83,7 @@ def test_what_cannot_be_measured_is_asked_about():
 @pytest.mark.parametrize("options", [{}, {"rows": "series"}, {"weights": np.arange(400)}])
 def test_resamples_are_the_reweighted_rows(monkeypatch, room, options):
     monkeypatch.setattr(resampling, "_MOST_ENTRIES", room)
-    monkeypatch.setattr(resampling, "_MOST_COUNTED_CELLS", room)
+    monkeypatch.setattr(resampling, "MOST_COUNTED_CELLS", room)
     data, rng = samples(coins(400), **options), np.random.default_rng(0)
     drawn = resampling.units_of(data, design_of(data), rng).draw(3, rng)
     rows, scope = drawn.data.store.rows, np.array([[2, 0]])

@@ -13,12 +13,11 @@ from ..data.dependence import NO_SAMPLE_SIZE, Design, tally
 from ..data.distribution import Distribution
 from ..data.tables import entropies
 from ..information.planning import Plan
-from ..information.source import Source
+from ..information.source import MOST_COUNTED_CELLS, Source
 from ..solver import routes
 
 _MOST_ENTRIES = 1 << 22  # of an array of counts or multiplicities
 _MOST_PATTERNS, _POOLS = 1000, 500
-_MOST_COUNTED_CELLS = 1 << 16
 _SECONDS_A_BATCH = 2.0
 
 
@@ -115,7 +114,7 @@ class Reweighted(Source):
         return counts / counts.sum(axis=2, keepdims=True)
 
     def entropies(self, scopes: np.ndarray) -> np.ndarray:
-        if self._cells(scopes) <= _MOST_COUNTED_CELLS:
+        if self._cells(scopes) <= MOST_COUNTED_CELLS:
             return entropies(self.probabilities(scopes))
         patterns = [self.data.store.rows.select(scope).patterns() for scope in scopes.tolist()]
         return np.array(
@@ -162,7 +161,7 @@ def batch_sizes(count: int, plans: Sequence[Plan], entries: int) -> list[int]:
         route = batch.route
         cells = math.prod(route.sizes)
         if route.name != routes.FULL_TABLE:
-            cells = route.basis.n_cells if route.basis else min(cells, _MOST_COUNTED_CELLS)
+            cells = route.basis.n_cells if route.basis else min(cells, MOST_COUNTED_CELLS)
         entries += len(batch.members) * cells
     seconds = max(map(seconds_a_replicate, plans))
     size = max(int(min(_MOST_ENTRIES / max(entries, 1), _SECONDS_A_BATCH / seconds)), 1)
@@ -170,11 +169,8 @@ def batch_sizes(count: int, plans: Sequence[Plan], entries: int) -> list[int]:
 
 
 def seconds_a_replicate(plan: Plan) -> float:
-    """Rough. Small tables are solved together, far faster than the plan expects of one alone."""
-    return 1e-6 + sum(
-        len(members) * min(route.seconds, 2e-6 * math.prod(route.sizes[:30]))
-        for route, members, _ in plan.batches
-    )
+    """Rough, and never zero, so that a time can be divided by it."""
+    return 1e-6 + plan.seconds
 
 
 def check_exact(plan: Plan, purpose: str) -> None:

@@ -14,7 +14,7 @@ from ..solver.elimination import junction_tree
 from ..solver.pieces import Factor
 from .solving import Solution
 
-_MOST_COUNTED_CELLS = 1 << 24  # in all the tables that counting the support needs
+_MOST_BAG_CELLS = 1 << 24  # in all the tables that counting the support needs
 
 
 class Unknown(Exception):
@@ -50,7 +50,7 @@ def _count_cells(sizes: Sequence[int], masks: Sequence[Factor]) -> int:
         return math.prod(sizes)
     bags = junction_tree(sizes, [scope for scope, _ in masks])
     shapes = [[sizes[variable] for variable in bag.scope] for bag in bags or ()]
-    if bags is None or sum(map(math.prod, shapes)) > _MOST_COUNTED_CELLS:
+    if bags is None or sum(map(math.prod, shapes)) > _MOST_BAG_CELLS:
         raise Unknown("the empty cells are too entangled to count those that remain")
     bag_of = {variable: number for number, bag in enumerate(bags) for variable in bag.summed}
     inbox: defaultdict[int, list[Factor]] = defaultdict(list)

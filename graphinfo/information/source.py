@@ -19,7 +19,7 @@ from ..data.tables import entropies
 from ..structure.family import Family, GraphLike, Order, as_family
 from .model import Model
 
-_MOST_COUNTED_CELLS = 1 << 16  # past this, an entropy comes from the distinct rows
+MOST_COUNTED_CELLS = 1 << 16  # past this, an entropy comes from the distinct rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Source:
     def entropies(self, scopes: np.ndarray) -> np.ndarray:
         """Their entropies in nats, replicates × scopes, even where no table would fit in memory."""
         cells = math.prod(self.sizes[position] for position in scopes[0])
-        if cells <= _MOST_COUNTED_CELLS or isinstance(self.data, Model):
+        if cells <= MOST_COUNTED_CELLS or isinstance(self.data, Model):
             return entropies(self.probabilities(scopes))
         found, store = [], self.data.store
         for scope in scopes.tolist():
