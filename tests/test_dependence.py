@@ -5,7 +5,8 @@ import pytest
 from scipy import sparse
 
 import graphinfo as gi
-from graphinfo.data.dependence import UnknownDependence, autocorrelation_times, design_of
+from graphinfo.data.autocorrelation import UnknownDependence, autocorrelation_times
+from graphinfo.data.design import design_of
 from graphinfo.inference import resampling
 from graphinfo.inference.folds import split_folds
 from graphinfo.inference.surrogates import surrogate_maker

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -163,6 +163,19 @@ class Rows:
             return tally(None)
         # Subtracting weights leaves rounding error in a cell that must be exactly zero.
         return np.where(tally(1.0 * (self.mass > 0)) > 0, np.maximum(tally(self.mass), 0), 0)
+
+
+def tally(rows: Rows, labels: np.ndarray | None = None) -> tuple[Rows, np.ndarray]:
+    """The distinct rows of each unit, with their summed mass, and where each one came from."""
+    patterns = rows.patterns()
+    if labels is not None:
+        patterns = number_patterns(
+            [patterns, labels], [len(rows), int(labels.max()) + 1], len(rows)
+        )
+    mass = np.bincount(patterns, rows.mass).astype(float)
+    examples = np.empty(len(mass), np.intp)
+    examples[patterns] = np.arange(len(rows))
+    return replace(rows.take(examples[mass > 0]), mass=mass[mass > 0]), examples[mass > 0]
 
 
 @dataclass(frozen=True, eq=False)

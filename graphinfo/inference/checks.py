@@ -12,8 +12,9 @@ import pandas as pd
 
 from ..base.report import Report, Reported
 from ..base.text import fixed
+from ..data.autocorrelation import UnknownDependence
 from ..data.counting import Joint, Rows
-from ..data.dependence import UnknownDependence, design_of
+from ..data.design import design_of
 from ..data.distribution import Distribution
 from ..data.encoding import dense
 from ..information.analysis import connected_information

@@ -11,7 +11,7 @@ import pandas as pd
 from ..base.errors import check_choice, check_integer, check_known
 from ..base.parallel import spread
 from ..base.text import plural
-from ..data.dependence import Design, design_of
+from ..data.design import Design, design_of
 from ..data.distribution import Distribution
 from ..data.tables import NATS_PER_BIT, entropies
 from ..information.bias import LEARNED, estimate_bias, is_learned
@@ -176,9 +176,9 @@ def _ask_of_graphs(
 ) -> tuple[pd.DataFrame, Questions, list[str]]:
     """AIC and BIC take the deviance, and n, over one design effect: that of the largest model."""
     sample, families = sample_of(source), [plan.decomposition.family for plan in plans]
-    sizes, every = [int(seen.sum()) for seen in states_seen(sample)], range(len(source.variables))
+    sizes = [int(seen.sum()) for seen in states_seen(sample)]
     results = [ConnectedInformation(solve(plan, source)) for plan in plans]
-    parameters = [count_parameters(list(family.marginals(every)), sizes) for family in families]
+    parameters = [count_parameters(plan, sizes) for plan in plans]
     table = pd.DataFrame({"graph": pd.Series(names, dtype=object), "parameters": parameters})
     table.insert(1, "information", [result.value for result in results])
     table["deviance"] = [result.deviance for result in results]

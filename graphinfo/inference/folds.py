@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.errors import check_integer
 from ..base.text import plural
-from ..data.dependence import autocorrelation_times
+from ..data.autocorrelation import autocorrelation_times
 from ..data.distribution import Distribution
 
 Split = tuple[Distribution, Distribution]

@@ -1,13 +1,14 @@
 """Two nested models of one data set, and their likelihood-ratio statistic on any replicates."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..data.dependence import Design
+from ..data.design import Design
 from ..data.distribution import Distribution
 from ..data.tables import NATS_PER_BIT, Scope
 from ..information.bias import signed_marginals
@@ -84,7 +85,7 @@ class Nested:
     def df(self) -> int:
         """The parameters that the larger model adds."""
         sizes = [int(seen.sum()) for seen in self._seen]
-        return count_parameters(self.large, sizes) - count_parameters(self.small, sizes)
+        return count_parameters(self.plans[1], sizes) - count_parameters(self.plans[0], sizes)
 
     def is_ample(self, effect: float) -> bool:
         """Whether G² follows χ², if `effect` rows count as one.
@@ -128,13 +129,11 @@ def states_seen(data: Distribution) -> list[np.ndarray]:
     return [data.probabilities(np.array([[place]]))[0] > 0 for place in range(len(data.sizes))]
 
 
-def count_parameters(marginals: Sequence[Scope], sizes: Sequence[int]) -> int:
-    """The free parameters of the model that matches these marginals and every single variable."""
-    covered = {variable for scope in marginals for variable in scope}
-    alone = sum(size - 1 for variable, size in enumerate(sizes) if variable not in covered)
-    longest = max(marginals, key=len, default=())
-    signs = signed_marginals([longest] if len(longest) == len(covered) else marginals)
-    return alone + sum(
-        sign * (math.prod(sizes[variable] for variable in scope) - 1)
-        for scope, sign in signs.items()
-    )
+def count_parameters(plan: Plan, sizes: Sequence[int]) -> int:
+    """The model's free parameters for these alphabets: its atoms', less its separators'."""
+    signs = Counter({scope: -times for scope, times in plan.links.items()})
+    for route, _, scopes in plan.batches:
+        for part, sign in signed_marginals(route.marginals).items():
+            for scope in scopes[:, list(part)].tolist():
+                signs[tuple(scope)] += sign
+    return sum(sign * (math.prod(sizes[v] for v in scope) - 1) for scope, sign in signs.items())

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..base.errors import TooLargeError
 from ..base.text import braces
-from ..data.counting import Rows
-from ..data.dependence import NO_SAMPLE_SIZE, Design, tally
+from ..data.autocorrelation import NO_SAMPLE_SIZE
+from ..data.counting import Rows, tally
+from ..data.design import Design
 from ..data.distribution import Distribution
 from ..data.tables import entropies
 from ..information.planning import Plan

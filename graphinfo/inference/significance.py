@@ -117,7 +117,7 @@ def _measure_spread(
         nudges = _NUDGE * rng.choice([-1, 1], (size, len(units)))
         moved = pair.statistics(units.weighted(np.concatenate([1 + nudges, 1 - nudges])))
         curvatures.append((moved.reshape(2, -1).mean(axis=0) - pair.statistic) / _NUDGE**2)
-    draws = np.concatenate(curvatures) * (1 + 1 / units.freedom) * pair.design.shortfall
+    draws = np.concatenate(curvatures) * (1 + 1 / units.freedom) * pair.design.shortfall(least)
     df = _df(pair)
     mean = max(float(draws.mean()), df)
     shape = min(max(2 * mean**2 / max(float(draws.var(ddof=1)), 1e-300), 1), df)

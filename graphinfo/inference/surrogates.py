@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.errors import TooLargeError, check_choice
+from ..data.autocorrelation import time_order
 from ..data.counting import Rows
-from ..data.dependence import time_order
 from ..data.distribution import Distribution
 from ..data.encoding import dense
 

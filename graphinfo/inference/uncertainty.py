@@ -12,9 +12,16 @@ from ..base.errors import TooLargeError, check_integer
 from ..base.parallel import spread
 from ..base.report import MOST_ROWS, Report, Reported
 from ..base.text import braces, fixed
-from ..data.dependence import design_of
+from ..data.design import design_of
 from ..data.tables import NATS_PER_BIT
-from ..information.bias import LEARNED, TOO_SPARSE, estimate_bias, is_learned, term_values
+from ..information.bias import (
+    FEWEST_SAMPLES,
+    LEARNED,
+    TOO_SPARSE,
+    estimate_bias,
+    is_learned,
+    term_values,
+)
 from ..information.planning import Budget, Plan, make_plan
 from ..information.result import ConnectedInformation, printed_terms, shown_bits
 from ..information.solving import solve
@@ -157,6 +164,10 @@ def bootstrap(
     source, family = prepare(data, graph, order)
     sample, plan = sample_of(source), make_plan(family, source.sizes, budget=budget)
     check_exact(plan, "The bootstrap")
+    if sample.store.total < FEWEST_SAMPLES:
+        raise ValueError(
+            f"An interval needs at least {FEWEST_SAMPLES} samples, not {sample.describe_sample()}."
+        )
     if n_resamples is None:
         affordable = int(_SECONDS_BY_DEFAULT / seconds_a_replicate(plan))
         n_resamples = next((count for count in _USUAL if count <= affordable), _USUAL[-1])
@@ -181,7 +192,7 @@ def bootstrap(
     intervals = limits(
         term_values(solution)[0],
         bias.bias,
-        replicates.var(axis=0, ddof=1) * (1 + 1 / units.freedom) * design.shortfall,
+        replicates.var(axis=0, ddof=1) * (1 + 1 / units.freedom) * design.shortfall(bias.effect),
         bias.effect / (2 * sample.store.total * NATS_PER_BIT),
         confidence,
         1 / (1 / units.freedom + 1 / (n_resamples - 1)),

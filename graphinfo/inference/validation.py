@@ -11,7 +11,7 @@ import pandas as pd
 from ..base.parallel import spread
 from ..base.report import Report, Reported
 from ..base.text import fixed, plural
-from ..data.dependence import autocorrelation_times
+from ..data.autocorrelation import autocorrelation_times
 from ..data.distribution import Distribution
 from ..data.encoding import dense
 from ..data.tables import NATS_PER_BIT

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
-from ..data.counting import Rows
-from ..data.dependence import Design, UnknownDependence, design_of, tally
+from ..data.autocorrelation import UnknownDependence
+from ..data.counting import Rows, tally
+from ..data.design import Design, design_of
 from ..data.distribution import Distribution
 from ..data.tables import NATS_PER_BIT, Scope
 from .planning import Batch, Plan
@@ -29,9 +30,9 @@ LEARNED = (
     "graph.graph['learned']"
 )
 TOO_SPARSE = "the data are too sparse for this model"
+FEWEST_SAMPLES = 10
 
 _MOST_PARAMETERS_A_SAMPLE = 0.25  # that one variable's conditional distribution may depend on
-_FEWEST_SAMPLES = 10
 _WORTH_TALLYING = 40  # passes over each variable
 _MOST_DOUBT = 0.4  # the share of a bias that may rest on cells seen once or never
 
@@ -100,7 +101,7 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     # A doubtful correction misleads only if the doubt stands out of the value's own noise.
     noise = np.sqrt(effect * (2 * n * NATS_PER_BIT * values + np.abs(bias)))
     bias[(doubt > _MOST_DOUBT * bias) & (doubt > 2 * noise)] = np.nan
-    if n < _FEWEST_SAMPLES:
+    if n < FEWEST_SAMPLES:
         bias[:] = np.nan
     scale = n * NATS_PER_BIT
     return Bias(design, np.maximum(chance, 0) / scale, bias / scale, effect)
@@ -248,6 +249,7 @@ def _batch_bias(batch: Batch, tables: _Tables, design: Design) -> np.ndarray:
     if parts is None:
         return np.stack([np.nan * guess] * 3 + [guess])
     seen, if_simple, lone = np.sum([signs @ counted.measures for counted, signs in parts], axis=0).T
+    seen *= design.shortfall(guess)
     # Where a model's cells are nearly all empty, the variables' own dependence has to serve.
     effect = (np.maximum(seen, 0) + guess / 4) / (np.maximum(if_simple, 0) + 1 / 4)
     chance, unseen = np.zeros((2, len(effect)))

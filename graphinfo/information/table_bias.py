@@ -10,7 +10,7 @@ import functools
 import numpy as np
 
 from ..data.counting import Rows
-from ..data.dependence import Design
+from ..data.design import Design
 from ..data.distribution import Distribution
 
 MOST_CELLS = 1 << 22  # of one table, and of an array of them
@@ -37,7 +37,6 @@ def measure(
         bias, lone = _jackknife(counts, squares), _loners(counts, units)
     else:
         bias, lone = _by_block(rows, design.labels, scopes, counts.shape[1])
-        bias *= design.shortfall
     thinned = np.maximum(counts / design.inflation(scopes)[:, None], counts > 0)
     return counts, np.column_stack([bias, _jackknife(thinned, thinned), lone])
 

@@ -14,7 +14,7 @@ from ...base.errors import TooLargeError, check_choice, check_integer
 from ...base.parallel import spread
 from ...base.report import Report, Reported
 from ...base.text import fixed, plural
-from ...data.dependence import Design, design_of
+from ...data.design import Design, design_of
 from ...data.distribution import Distribution
 from ...information.analysis import connected_information
 from ...information.result import ConnectedInformation

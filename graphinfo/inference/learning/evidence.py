@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...data.dependence import autocorrelation_times
+from ...data.autocorrelation import autocorrelation_times
 from ...data.distribution import Distribution
 from ...data.pairs import Pairs
 

@@ -12,7 +12,7 @@ import pandas as pd
 from ...base.errors import TooLargeError, check_integer
 from ...base.parallel import spread
 from ...base.text import plural
-from ...data.dependence import time_order
+from ...data.autocorrelation import time_order
 from ...data.distribution import Distribution
 from ...information.planning import Plan, make_plan
 from ...information.solving import solve
