@@ -16,6 +16,10 @@ from . import oracle
 samples = gi.Distribution.from_samples
 
 
+def own_times(data):
+    return autocorrelation_times(data).own
+
+
 def coins(n, width=3, seed=0):
     return np.random.default_rng(seed).integers(2, size=(n, width))
 
@@ -23,35 +27,35 @@ def coins(n, width=3, seed=0):
 @pytest.mark.parametrize("flip", [0.5, 0.2, 0.02])
 def test_times_of_a_markov_chain(flip):
     chains = (np.random.default_rng(0).random((50_000, 20)) < flip).cumsum(axis=0) % 2
-    times = autocorrelation_times(samples(chains))
+    times = own_times(samples(chains))
     assert np.median(times) == pytest.approx((1 - flip) / flip, rel=0.1)
-    assert autocorrelation_times(samples(sparse.csr_array(chains))) == pytest.approx(times)
+    assert own_times(samples(sparse.csr_array(chains))) == pytest.approx(times)
 
 
 def test_a_faint_drift_can_be_discounted():
     rates = np.linspace(0.45, 0.55, 50_000)[:, None]
     drifting = samples(np.random.default_rng(0).random((50_000, 3)) < rates)
-    assert autocorrelation_times(drifting).min() > 20
-    assert autocorrelation_times(drifting, faint=0.1).max() < 10
+    assert own_times(drifting).min() > 20
+    assert autocorrelation_times(drifting).in_products.max() < 10
     held = samples(coins(5000).repeat(10, axis=0))
-    assert autocorrelation_times(held, faint=0.1) == pytest.approx(10, rel=0.15)
+    assert autocorrelation_times(held).in_products == pytest.approx(10, rel=0.15)
 
 
 def test_times_of_many_states():
     held = np.random.default_rng(0).integers(12, size=(3000, 2)).repeat(5, axis=0)
-    assert autocorrelation_times(samples(held)) == pytest.approx(5, rel=0.15)
+    assert own_times(samples(held)) == pytest.approx(5, rel=0.15)
 
 
 def test_interleaved_groups_are_read_one_after_another():
     first, second = (coins(500, seed=seed).repeat(10, axis=0) for seed in (0, 1))
     mixed = np.stack([first, second], axis=1).reshape(-1, 3)
-    apart = autocorrelation_times(samples(np.concatenate([first, second])))
-    assert autocorrelation_times(samples(mixed, groups=[0, 1] * 5000)) == pytest.approx(apart)
+    apart = own_times(samples(np.concatenate([first, second])))
+    assert own_times(samples(mixed, groups=[0, 1] * 5000)) == pytest.approx(apart)
 
 
 def test_clusters_of_independent_rows():
     data = samples(coins(200).repeat(4, axis=0), groups=np.arange(800) // 4, rows="independent")
-    assert autocorrelation_times(data) == pytest.approx(4, rel=0.01)
+    assert own_times(data) == pytest.approx(4, rel=0.01)
 
 
 def test_the_units_follow_declarations_and_then_measurement():

@@ -1,6 +1,7 @@
 """How far each variable's rows are from independent."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,8 @@ _MOST_STATES = 8  # further ones are folded onto these to measure dependence
 _FEWEST_SUMS = 16
 _SIGNIFICANT = 3.3  # standard errors; every variable is looked at on ten or so time scales
 _FEW_VARIABLES = 4  # of which chance takes one past that in about 2% of data sets
+_CERTAIN = 8.0  # standard errors
+_FAINT = 0.1  # autocorrelations below this count in a product in proportion to their size
 _CHUNK = 1 << 19
 
 
@@ -27,40 +30,53 @@ class UnknownDependence(ValueError):
     """The data do not show how many independent samples they hold. The message says why."""
 
 
-def autocorrelation_times(data: Distribution, *, faint: float = 0.0) -> np.ndarray:
-    """For each variable, how many rows are worth one independent sample: at least 1.
+class Times(NamedTuple):
+    """For each variable, how many rows are worth one independent sample: at least 1."""
 
-    In a series this is 1 + 2·Σ autocorrelations, summed as far as they are significant. Among
-    independent rows in groups it is the groups' design effect. Undeclared rows are measured as a
-    series if some variable shows more dependence than chance gives among so many; if they look
-    sorted, this raises `UnknownDependence`. Autocorrelations below `faint` count only in
-    proportion to their size, as they do for a product of two variables.
+    own: np.ndarray  # for its mean
+    in_products: np.ndarray  # for its interactions, to which faint autocorrelations add little
+    in_groups: np.ndarray  # how many successive groups are worth one, where its rate drifts
+
+
+def autocorrelation_times(data: Distribution) -> Times:
+    """In a series, 1 + 2·Σ autocorrelations, summed as far as they are significant.
+
+    Among independent rows in groups it is the groups' design effect. Undeclared rows are measured
+    as a series if some variable shows more dependence than chance gives among so many; if they
+    look sorted, this raises `UnknownDependence`.
 
     Examples
     --------
     >>> held = np.random.default_rng(0).integers(2, size=(5000, 1)).repeat(10, axis=0)
-    >>> round(autocorrelation_times(Distribution.from_samples(held))[0], -1)
+    >>> round(autocorrelation_times(Distribution.from_samples(held)).own[0], -1)
     np.float64(10.0)
     """
     if data.n is None:
         raise ValueError(NO_SAMPLE_SIZE)
+    rows, ones = data.store.rows, np.ones(len(data.variables))
     if data.rows == "independent":
-        if data.groups is None or not data.groups.any():
-            return np.ones(len(data.variables))
-        return _group_effects(data.store.rows, data.groups)
-    rows, times = data.store.rows, np.ones(len(data.variables))
-    order, step, evidence = time_order(data), _CHUNK // len(rows) + 1, 0.0
-    for start in range(0, len(times), step):
+        has_groups = data.groups is not None and data.groups.any()
+        effects = _group_effects(rows, np.asarray(data.groups)) if has_groups else ones
+        return Times(effects, effects, ones)
+    by_row, by_group = np.ones((2, 3, len(ones)))
+    order, step = time_order(data), _CHUNK // len(rows) + 1
+    lengths = np.bincount([0] if data.groups is None else data.groups)
+    for start in range(0, len(ones), step):
         part = slice(start, start + step)
         codes = np.ascontiguousarray(dense(rows.codes[part])[:, order])
-        times[part], deviate = _series_times(codes, int(rows.sizes[part].max()), faint)
-        evidence = max(evidence, deviate)
+        deviations = _deviations(codes, int(rows.sizes[part].max()))
+        by_row[:, part] = _series_times(deviations)
+        if len(lengths) >= _FEWEST_SUMS:
+            starts = np.cumsum(lengths) - lengths
+            by_group[:, part] = _series_times(np.add.reduceat(deviations, starts, axis=2))
         if data.rows is None and data.groups is None:
-            for place in np.flatnonzero(times[part] > max(len(rows) / 100, 1)):
+            for place in np.flatnonzero(by_row[0, part] > max(len(rows) / 100, 1)):
                 _check_not_sorted(codes[place], data.variables[start + place])
-    by_chance = math.sqrt(_SIGNIFICANT**2 + 2 * math.log(max(len(times) / _FEW_VARIABLES, 1)))
-    is_described = data.rows is not None or data.groups is not None
-    return times if is_described or evidence > by_chance else np.ones(len(times))
+    by_chance = math.sqrt(_SIGNIFICANT**2 + 2 * math.log(max(len(ones) / _FEW_VARIABLES, 1)))
+    if data.rows is None and data.groups is None and by_row[2].max(initial=0) <= by_chance:
+        return Times(ones, ones, ones)
+    drifts = by_group[2].max(initial=0) > by_chance
+    return Times(by_row[0], by_row[1], by_group[0] if drifts else ones)
 
 
 def time_order(data: Distribution) -> np.ndarray | slice:
@@ -70,18 +86,23 @@ def time_order(data: Distribution) -> np.ndarray | slice:
     return np.argsort(data.groups, kind="stable")
 
 
-def _series_times(codes: np.ndarray, n_states: int, faint: float) -> tuple[np.ndarray, float]:
-    """The times, and the strongest evidence of any dependence, as a normal deviate.
-
-    Sums over 1, 2, 4, … rows give the time once only neighbouring sums correlate.
-    """
+def _deviations(codes: np.ndarray, n_states: int) -> np.ndarray:
+    """Variables × states × rows: each state's indicator, less its mean."""
     if n_states > _MOST_STATES:
         codes, n_states = codes % _MOST_STATES, _MOST_STATES
     states = np.arange(int(n_states == 2), n_states, dtype=codes.dtype)
-    sums = (codes[:, None] == states[:, None]).astype(np.float32)
-    sums -= sums.mean(axis=2, keepdims=True)
-    times, was_significant = np.ones(len(codes)), np.zeros(len(codes), bool)
-    kept, length, variance, evidence = times.copy(), 1, None, 0.0
+    indicators = (codes[:, None] == states[:, None]).astype(np.float32)
+    indicators -= indicators.mean(axis=2, keepdims=True)
+    return indicators
+
+
+def _series_times(sums: np.ndarray) -> np.ndarray:
+    """Each variable's own time, its time in products, and its dependence as a normal deviate.
+
+    Sums over 1, 2, 4, … rows give the time once only neighbouring sums correlate.
+    """
+    own, in_products, evidence = found = np.ones((3, len(sums)))
+    was_significant, length, variance = np.zeros(len(sums), bool), 1, None
     while (count := sums.shape[2]) >= _FEWEST_SUMS // 2:
         squares = np.vecdot(sums, sums).sum(axis=1, dtype=float) / count + 1e-30
         products = np.vecdot(sums[..., 1:], sums[..., :-1]).sum(axis=1, dtype=float) / (count - 1)
@@ -89,22 +110,23 @@ def _series_times(codes: np.ndarray, n_states: int, faint: float) -> tuple[np.nd
         estimate = (squares + 2 * products) / (variance * length)
         is_significant = products / squares * np.sqrt(count) > _SIGNIFICANT
         is_significant &= count >= _FEWEST_SUMS
-        if is_significant.any():
-            evidence = max(evidence, _deviate(sums[is_significant], squares[is_significant]))
-        gain = np.maximum(estimate - times, 0) * (is_significant | was_significant)
-        times += gain
+        if (doubtful := is_significant & (evidence < _CERTAIN)).any():
+            deviates = _deviates(sums[doubtful], squares[doubtful])
+            evidence[doubtful] = np.maximum(evidence[doubtful], deviates)
+        gain = np.maximum(estimate - own, 0) * (is_significant | was_significant)
+        own += gain
         # The gain is about 1.5·length times the autocorrelation on this time scale.
-        kept += gain * np.minimum(gain / (1.5 * length * faint), 1) if faint else gain
+        in_products += gain * np.minimum(gain / (1.5 * length * _FAINT), 1)
         was_significant, length = is_significant, 2 * length
         sums = sums[..., : count - 1 : 2] + sums[..., 1::2]
-    return kept, evidence
+    return found
 
 
-def _deviate(sums: np.ndarray, squares: np.ndarray) -> float:
+def _deviates(sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
     """Bernstein's deviate, which a few chance meetings of rare events cannot make large."""
     products = (sums[..., 1:] * sums[..., :-1]).sum(axis=1)
     variance = (2 * products.shape[1] * squares**2 + np.vecdot(products, products)) / 3
-    return float((products.sum(axis=1) / np.sqrt(variance)).max())
+    return products.sum(axis=1) / np.sqrt(variance)
 
 
 def _group_effects(rows: Rows, groups: np.ndarray) -> np.ndarray:

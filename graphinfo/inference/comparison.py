@@ -23,8 +23,9 @@ from ..structure.family import Family, GraphLike, Order, as_family
 from .comparison_result import Comparison
 from .hypotheses import Hypothesis, between, dropped_edges, full_table, next_order
 from .nested import Nested, count_parameters, states_seen
+from .ranking import Settings
 from .resampling import check_exact, sample_of
-from .significance import NULLS, Settings, Significance, significance
+from .significance import NULLS, Significance, significance
 
 Questions = list[Hypothesis | None]  # one for each row of the result
 

@@ -57,7 +57,9 @@ class Comparison(Reported):
         frame = self.table
         if len(frame) > MOST_ROWS and self.by != "graph":
             frame = frame.sort_values("bits", ascending=False, kind="stable")
-        columns = _SHOWN[self.by] | {"statistic": "G²", "test_df": "on df", "p_value": "p"}
+        columns = _SHOWN[self.by] | {"statistic": "G²"}
+        columns |= {"design_effect": "÷ effect"} if (frame["design_effect"] > 1).any() else {}
+        columns |= {"test_df": "on df", "p_value": "p"}
         columns |= {"adjusted": "adjusted"} if "adjusted" in frame else {}
         rows = [
             (
@@ -84,4 +86,5 @@ def _cell(column: str, value: Any) -> str:
         return f"{value:.2g}" if value > 1e-300 else "<1e-300"
     if column in ("df", "test_df"):
         return f"{value:,.0f}" if value < 1e12 else f"2^{math.log2(value):.1f}"
-    return f"{value:,.2f}" if column in ("deviance", "aic", "bic", "statistic") else fixed(value)
+    is_bits = column in ("information", "mutual_information", "bits")
+    return fixed(value) if is_bits else f"{value:,.2f}"

@@ -42,6 +42,7 @@ def limits(
     from scipy import special
 
     is_known = np.isfinite(bias)
+    values = values - np.fmin(bias, 0)  # single variables' own bias can outweigh the rest
     excess = np.maximum(np.nan_to_num(bias), 0)
     least = null_scale * (2 * excess + 4 * np.minimum(values, _NEAR_CHANCE * null_scale))
     spread = 2 * excess + 4 * values

@@ -76,16 +76,25 @@ class Nested:
         small, large = (solve(plan, replicates, n_jobs=1).total for plan in self.plans)
         return 2 * replicates.data.store.total * NATS_PER_BIT * (large - small)
 
+    @property
+    def cells(self) -> int:
+        """Of the joint table."""
+        return math.prod(self.data.sizes.tolist())
+
     @cached_property
     def seconds(self) -> float:
         """Roughly what fitting one replicate takes."""
         return sum(map(seconds_a_replicate, self.plans))
 
     @cached_property
-    def df(self) -> int:
-        """The parameters that the larger model adds."""
+    def parameters(self) -> list[int]:
+        """Of the null model and of the larger one."""
         sizes = [int(seen.sum()) for seen in self._seen]
-        return count_parameters(self.plans[1], sizes) - count_parameters(self.plans[0], sizes)
+        return [count_parameters(plan, sizes) for plan in self.plans]
+
+    @property
+    def df(self) -> int:
+        return self.parameters[1] - self.parameters[0]
 
     def is_ample(self, effect: float) -> bool:
         """Whether G² follows χ², if `effect` rows count as one.

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.errors import TooLargeError, check_choice
-from ..data.autocorrelation import time_order
+from ..data.autocorrelation import autocorrelation_times, time_order
 from ..data.counting import Rows
 from ..data.distribution import Distribution
 from ..data.encoding import dense
 
 SURROGATES = ("permute", "shift", "trials")
+_NEIGHBOURS = 3
 _MOST_VALUES = 1 << 30
 
 Reorder = Callable[[np.random.Generator], np.ndarray]
@@ -23,14 +24,18 @@ def surrogate_maker(
     """A function that draws surrogates, moving each of `parts` (default: each variable) apart.
 
     "permute" shuffles rows and "shift" rotates them in time, both within each group. "trials"
-    shuffles whole groups, which keeps whatever is locked to the start of a trial.
+    shuffles whole groups, which keeps whatever is locked to the start of a trial; where rates
+    drift, only among neighbouring groups, which keeps the drift.
     """
     check_choice("null", kind, SURROGATES)
     data = _one_row_a_sample(data)
     data = data.take_rows(time_order(data))
     rows = data.store.rows
     groups = np.zeros(len(rows), np.intp) if data.groups is None else data.groups
-    reorder = {"permute": _permuter, "shift": _shifter, "trials": _trial_shuffler}[kind](groups)
+    if kind == "trials":
+        reorder = _trial_shuffler(groups, autocorrelation_times(data).in_groups.max() > 1)
+    else:
+        reorder = _permuter(groups) if kind == "permute" else _shifter(groups)
     codes = dense(rows.codes)
     moved = [[place] for place in range(len(codes))] if parts is None else list(map(list, parts))
 
@@ -68,9 +73,10 @@ def _shifter(groups: np.ndarray) -> Reorder:
     return lambda rng: starts + (offsets + rng.integers(lengths)[groups]) % lengths[groups]
 
 
-def _trial_shuffler(groups: np.ndarray) -> Reorder:
+def _trial_shuffler(groups: np.ndarray, drifts: bool) -> Reorder:
     lengths = np.bincount(groups)
     if len(lengths) < 2 or np.ptp(lengths):
         raise ValueError("Shuffling trials needs groups= with several trials of equal length.")
     trials = np.arange(len(groups)).reshape(len(lengths), -1)
-    return lambda rng: rng.permutation(trials).ravel()
+    shuffle = _permuter(np.arange(len(trials)) // _NEIGHBOURS * drifts)
+    return lambda rng: trials[shuffle(rng)].ravel()

@@ -189,10 +189,11 @@ def bootstrap(
     tasks = list(zip(sizes, generator.spawn(len(sizes)), strict=True))
     parts = spread(_resample, (plan, units), tasks, n_jobs=n_jobs, description="Resampling")
     replicates, bias = np.concatenate(parts), estimate_bias(solution, design)
+    allowance = (1 + 1 / units.freedom) * design.shortfall(bias.effect)
     intervals = limits(
         term_values(solution)[0],
         bias.bias,
-        replicates.var(axis=0, ddof=1) * (1 + 1 / units.freedom) * design.shortfall(bias.effect),
+        replicates.var(axis=0, ddof=1) * allowance + bias.variance,
         bias.effect / (2 * sample.store.total * NATS_PER_BIT),
         confidence,
         1 / (1 / units.freedom + 1 / (n_resamples - 1)),

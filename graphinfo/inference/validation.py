@@ -17,7 +17,7 @@ from ..data.encoding import dense
 from ..data.tables import NATS_PER_BIT
 from ..information.bias import is_learned
 from ..information.planning import Budget, Plan, make_plan
-from ..information.solving import solve
+from ..information.solving import Solution, solve
 from ..information.source import Source, as_source, prepare
 from ..structure.family import GraphLike, Order
 from .folds import Fold, choose_folds
@@ -35,7 +35,7 @@ class CrossValidation(Reported):
     Attributes
     ----------
     scores : each fold's held-out information.
-    training_scores : each fold's connected information on its own training rows.
+    training_scores : the same measure on the rows that each fold's model was fitted to.
     sizes : each fold's number of test samples.
     graphs : the graph used in each fold.
     leaked : whether a graph that was learned beforehand was used in every fold.
@@ -138,7 +138,7 @@ def cross_validate(
         raise ValueError("pseudocount must be above 0, or an unseen pattern would score −∞.")
     generator = np.random.default_rng(rng)
     tasks = [(fold, generator.spawn(1)[0]) for fold in choose_folds(sample, folds, generator)]
-    time = 1.0 if pseudocount else float(np.median(autocorrelation_times(sample)))
+    time = 1.0 if pseudocount else float(np.median(autocorrelation_times(sample).own))
     scorer = _Scorer(sample, chosen, order, pseudocount, time, method, budget)
     found = spread(_Scorer.score, scorer, tasks, n_jobs=n_jobs, description="Folds")
     scores, training, sizes = np.array([fold[:3] for fold in found]).T
@@ -176,18 +176,23 @@ class _Scorer:
         )
         source = Source(source.data, source.variables, source.available, pseudocount)
         solution = solve(plan, source, rng, 1)
-        held_out = test.select(source.variables)
-        rows, gain = held_out.store.rows, 0.0
-        step = _VALUES_AT_ONCE // len(source.variables) + 1
-        for start in range(0, len(rows), step):
-            part = rows.take(np.arange(start, min(start + step, len(rows))))
-            logs = solution.model.joined.log_prob(dense(part.codes))
-            gain += logs.sum() if part.mass is None else logs @ part.mass
-        gain /= rows.total
-        for batch in plan.single_batches:
-            logs = np.log(source.probabilities(batch.scopes)[0])
-            gain -= np.vdot(logs, held_out.probabilities(batch.scopes))
-        return gain / NATS_PER_BIT, float(solution.total[0]), rows.total, graph
+        return _gain(solution, test), _gain(solution, training), test.store.total, graph
+
+
+def _gain(solution: Solution, data: Distribution) -> float:
+    """The bits a sample that the fit saves on these data, over independent variables."""
+    source, plan, joined = solution.source, solution.plan, solution.model.joined
+    data = data.select(source.variables)
+    rows, gain = data.store.rows, 0.0
+    step = _VALUES_AT_ONCE // len(source.variables) + 1
+    for start in range(0, len(rows), step):
+        part = rows.take(np.arange(start, min(start + step, len(rows))))
+        logs = joined.log_prob(dense(part.codes))
+        gain += (logs.sum() if part.mass is None else logs @ part.mass) / rows.total
+    for batch in plan.single_batches:
+        logs = np.log(source.probabilities(batch.scopes)[0])
+        gain -= np.vdot(logs, data.probabilities(batch.scopes))
+    return gain / NATS_PER_BIT
 
 
 def _default_pseudocount(plan: Plan, n: float, time: float) -> float:

@@ -51,12 +51,14 @@ class Bias:
     """In bits, for the terms of `term_values`. `bias` is NaN where the data are too sparse.
 
     `effect` is the design effect: the factor by which dependence and weights raise the bias.
+    `variance` is what sparse cells add to that of a corrected value, beyond what resamples show.
     """
 
     design: Design
     chance: np.ndarray
     bias: np.ndarray
     effect: np.ndarray
+    variance: np.ndarray
 
 
 def term_values(solution: Solution) -> np.ndarray:
@@ -86,7 +88,7 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     values, n_atoms, n = term_values(solution)[0], len(plan.homes), data.store.total
     batches = [(1, batch) for batch in plan.batches if batch.scopes.shape[1] > 1]
     batches += [(1 + n_atoms, batch) for batch in plan.separator_batches]
-    sums = np.zeros((4, len(values)))
+    sums = np.zeros((5, len(values)))
     tables = _Tables(data, design, [batch for _, batch in batches])
     for offset, batch in batches:
         found = _batch_bias(batch, tables, design)
@@ -95,7 +97,7 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
         sums[:, offset + batch.members] = found
     factors = np.r_[np.ones(n_atoms), [-times for times in plan.links.values()]]
     sums[:, 0] = sums[:, 1:] @ factors
-    chance, bias, doubt, effect = sums
+    chance, bias, doubt, effect, variance = sums
     weights = np.nan_to_num(np.abs(chance[1:]))
     effect[0] = np.average(effect[1:], weights=weights) if weights.any() else design.weighting
     # A doubtful correction misleads only if the doubt stands out of the value's own noise.
@@ -104,7 +106,13 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     if n < FEWEST_SAMPLES:
         bias[:] = np.nan
     scale = n * NATS_PER_BIT
-    return Bias(design, np.maximum(chance, 0) / scale, bias / scale, effect)
+    return Bias(
+        design,
+        np.maximum(chance, 0) / scale,
+        bias / scale,
+        effect,
+        np.maximum(variance, 0) / scale**2,
+    )
 
 
 def rough_seconds(plan: Plan, data: Distribution) -> float:
@@ -244,14 +252,17 @@ def _repeated_parameters(batch: Batch, tables: _Tables, solution: Solution) -> n
 
 
 def _batch_bias(batch: Batch, tables: _Tables, design: Design) -> np.ndarray:
-    """For each member: chance, bias, the doubtful part of that, and the design effect."""
+    """For each member: chance, bias, the doubtful part of that, design effect and variance."""
     parts, guess = tables.of(batch), design.inflation(batch.scopes)
     if parts is None:
-        return np.stack([np.nan * guess] * 3 + [guess])
-    seen, if_simple, lone = np.sum([signs @ counted.measures for counted, signs in parts], axis=0).T
+        return np.stack([np.nan * guess] * 3 + [guess, 0 * guess])
+    measures = np.sum([signs @ counted.measures for counted, signs in parts], axis=0)
+    seen, if_simple, lone, variance = measures.T
     seen *= design.shortfall(guess)
-    # Where a model's cells are nearly all empty, the variables' own dependence has to serve.
-    effect = (np.maximum(seen, 0) + guess / 4) / (np.maximum(if_simple, 0) + 1 / 4)
+    # Where a model's cells are empty or nearly so, the variables' own dependence has to serve.
+    is_thin = np.any([counted.empty.any(axis=(1, 2)) for counted, _ in parts], axis=0)
+    prior = np.where(is_thin | (variance != 0), 1 / 4, 1 / 100)
+    effect = (np.maximum(seen, 0) + prior * guess) / (np.maximum(if_simple, 0) + prior)
     chance, unseen = np.zeros((2, len(effect)))
     for counted, signs in parts:
         expected = counted.expected / effect[:, None, None]
@@ -262,4 +273,4 @@ def _batch_bias(batch: Batch, tables: _Tables, design: Design) -> np.ndarray:
         order = max(map(len, route.marginals))
         crowded = 2 * bias * order / len(route.sizes) > _MOST_PARAMETERS_A_SAMPLE * tables.n
         bias[crowded & (bias > 5 * effect)] = np.nan
-    return np.stack([chance, bias, np.maximum(unseen, lone), effect])
+    return np.stack([chance, bias, np.maximum(unseen, lone), effect, variance])

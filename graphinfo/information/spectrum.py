@@ -70,8 +70,12 @@ def _add_corrections(frame: pd.DataFrame, solutions: list[Solution], learned: bo
         return
     biases = [estimate_bias(solution, design) for solution in solutions]
     chance = np.maximum.accumulate([bias.chance[0] for bias in biases])
-    frame["chance"] = np.diff(chance, prepend=0)
-    frame["corrected"] = frame["value"] - np.diff([bias.bias[0] for bias in biases], prepend=0)
+    added = np.diff([bias.bias[0] for bias in biases], prepend=0)
+    # An increase can be small beside what the sparse cells of its order leave uncertain.
+    noise = np.sqrt([bias.variance[0] for bias in biases])
+    is_clear = noise <= np.fmax(np.abs(added), frame["value"])
+    frame["chance"] = np.where(is_clear, np.diff(chance, prepend=0), np.nan)
+    frame["corrected"] = np.where(is_clear, frame["value"] - added, np.nan)
     frame.attrs["assumption"] = design.assumption
     if frame["corrected"].isna().any():
         frame.attrs["correction_reason"] = TOO_SPARSE

@@ -20,15 +20,11 @@ _AMPLE = 40.0  # from here on, two terms of a series are exact to 1e-4
 def measure(
     data: Distribution, design: Design, scopes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The tables, and for each: its bias, what that would be in a simple sample, and its loners.
-
-    Loners are the mass in cells that one unit alone reaches, less that in cells that two do. Many
-    of them mean that many more cells were never seen.
-    """
+    """The tables, and for each: its bias, what that would be in a simple sample, and `_loners`."""
     counts = data.store.count(scopes)
     if design.is_simple:
         bias = _jackknife(counts, counts)
-        return counts, np.column_stack([bias, bias, _loners(counts, np.rint(counts))])
+        return counts, np.column_stack([bias, bias, *_loners(counts, np.rint(counts))])
     rows = data.store.rows
     if design.labels is None:
         assert rows.mass is not None
@@ -36,9 +32,9 @@ def measure(
         units = np.rint(counts**2 / np.maximum(squares, 1e-300))
         bias, lone = _jackknife(counts, squares), _loners(counts, units)
     else:
-        bias, lone = _by_block(rows, design.labels, scopes, counts.shape[1])
+        bias, *lone = _by_block(rows, design.labels, scopes, counts.shape[1])
     thinned = np.maximum(counts / design.inflation(scopes)[:, None], counts > 0)
-    return counts, np.column_stack([bias, _jackknife(thinned, thinned), lone])
+    return counts, np.column_stack([bias, _jackknife(thinned, thinned), *lone])
 
 
 def expected_bias(expected: np.ndarray) -> np.ndarray:
@@ -81,12 +77,19 @@ def _by_block(rows: Rows, labels: np.ndarray, scopes: np.ndarray, cells: int) ->
             owners, totals = pairs // len(sizes), np.bincount(patterns, rows.mass)[None]
             bias = _left_out(np.bincount(which, rows.mass), totals[0, owners]).sum(keepdims=True)
             units = np.bincount(owners)[None]
-        found.append([bias - whole, _loners(totals, units)])
+        found.append([bias - whole, *_loners(totals, units)])
     return np.concatenate(found, axis=1)
 
 
-def _loners(counts: np.ndarray, units: np.ndarray) -> np.ndarray:
-    return np.vecdot(counts, 1.0 * (units == 1) - (units == 2))
+def _loners(counts: np.ndarray, units: np.ndarray) -> list[np.ndarray]:
+    """Two measures of the cells that few independent units reach.
+
+    The first is the mass in cells that one does, less that in cells that two do: it stands for
+    those never seen. The second is the variance that the correction brings and resamples miss,
+    since they cannot fill an empty cell. Its form was fitted to simulations of sparse tables.
+    """
+    lone = np.vecdot(counts, 1.0 * (units == 1) - (units == 2))
+    return [lone, 4.5 * np.vecdot(counts, counts * (units < 5) / np.maximum(units, 1.0) ** 3)]
 
 
 def _by_row(counts: np.ndarray, squares: np.ndarray) -> np.ndarray:

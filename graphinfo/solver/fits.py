@@ -9,18 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.progress import progress
-from ..data.tables import Scope, entropies, strides_of
+from ..data.tables import Scope, cell_codes, entropies
 from .basis import Basis
 from .curvature import Fresh, Reused
 from .kernel import Kernel
 from .optimiser import TOLERANCE, Optimum, minimise
 from .pieces import Factor, Piece, Restricted, Table
 from .routes import MOST_BATCHED_FEATURES, Route, hessian_price
+from .starts import commonest_state_first, independent_theta, kikuchi_theta, swapped_cells
 from .support import Face, Support, find_face, support_of_fit
 from .table import TableKernel
 
 _SMALLEST_FOR_REGRESSION = 1e-7  # a cell with less weight may be extrapolated wildly
 _BATCH_ENTRIES = 1 << 17  # of tables or Hessians a step, to stay in cache
+_MOST_ORDER_FOR_KIKUCHI = 8  # it sums each marginal down to every subset
 _MOST_CELLS_TO_SETTLE = 1 << 16  # up to here a model looks for its support unasked
 
 Count = Callable[[Scope], np.ndarray]  # the data's table on some of an atom's variables
@@ -122,7 +124,12 @@ def fit_tables(route: Route, data: np.ndarray) -> TableFits:
     evaluations = 0
     for start in progress("Solving atoms", starts) if len(starts) > 1 else starts:
         part = slice(start, start + step)
-        cells = _commonest_state_first(basis, data[part])
+        fullest = data[part].argmax(axis=1)
+        cells = (
+            swapped_cells(basis.sizes, cell_codes(fullest, basis.sizes).T)
+            if fullest.any()
+            else None
+        )
         tables = np.take_along_axis(data[part], cells, axis=1) if cells is not None else data[part]
         tables, optimum = _fit_batch(basis, tables) if is_small else _fit_one_table(route, tables)
         fitted[part] = tables if cells is None else np.take_along_axis(tables, cells, axis=1)
@@ -135,11 +142,12 @@ def fit_marginals(route: Route, cells: np.ndarray) -> KernelFit:
     """Fit one large atom to the cells of its marginals, in the order of its basis."""
     basis = route.basis
     assert basis is not None
-    masks = [mask for mask in basis.tables(cells > 0) if not mask[1].all()]
-    target = basis.moments(cells)
-    optimum = _fit_one(route, route.kernel(masks), cells, target, np.flatnonzero(target > 0)[1:])
+    order = commonest_state_first(basis, cells)
+    kernel, target = route.kernel(_empty_cells(basis, cells[order])), basis.moments(cells[order])
+    optimum = _fit_one(route, kernel, cells[order], target, np.flatnonzero(target > 0)[1:])
+    theta = basis.theta(basis.potentials(optimum.theta[0])[order])
     summary = Summary(optimum.entropy, np.zeros(1), _residuals(basis, optimum), optimum.evaluations)
-    return KernelFit(route, masks, optimum.theta[0], summary)
+    return KernelFit(route, _empty_cells(basis, cells), theta, summary)
 
 
 def _fit_batch(basis: Basis, data: np.ndarray) -> tuple[np.ndarray, Optimum]:
@@ -181,15 +189,9 @@ def _fit_one(
     basis, atom = route.basis, np.arange(1)
     assert basis is not None
     start = independent_theta(basis, target[None])
-    if basis.order == 2 and route.bags:
-        # The Bethe approximation: exact on a tree, and all but exact on a long cycle.
-        bethe = basis.theta(np.log(np.where(cells > 0, cells, 1)))[None]
-        singles, owners = basis.singles
-        bethe[:, singles] -= (basis.memberships[owners] - 1) * start[:, singles]
-        bethe[:, 0] = 0
-        start = min(
-            start, bethe, key=lambda at: kernel.evaluate(at, atom).log_z[0] - at[0] @ target
-        )
+    if route.bags and basis.order <= _MOST_ORDER_FOR_KIKUCHI:
+        starts = start, kikuchi_theta(basis, cells)[None]
+        start = min(starts, key=lambda at: kernel.evaluate(at, atom).log_z[0] - at[0] @ target)
     curvature = Reused(basis, cells, features, hessian_price(route.cost, len(features)))
     with progress(f"Fitting an atom of {len(basis.sizes):,}", total=100) as bar:
 
@@ -200,33 +202,10 @@ def _fit_one(
         return minimise(kernel.evaluate, target[None], start, curvature, report)
 
 
-def independent_theta(basis: Basis, target: np.ndarray) -> np.ndarray:
-    """θ of the product of the single marginals. States that never occur are ruled out anyway."""
-    singles, owners = basis.singles
-    shares = target[:, singles]
-    rest = np.ones((len(target), len(basis.sizes)))
-    np.subtract.at(rest.T, owners, shares.T)
-    theta = np.zeros_like(target)
-    theta[:, singles] = np.log(
-        np.where(shares > 0, shares, 1) / np.where(rest > 1e-15, rest, 1)[:, owners]
-    )
-    return theta
-
-
-def _commonest_state_first(basis: Basis, data: np.ndarray) -> np.ndarray | None:
-    """The cells' order once each state 0 is swapped with that of the fullest cell, if any moves.
-
-    Rare events then have features of their own, and do not drown in differences of large moments.
-    """
-    fullest = data.argmax(axis=1)[:, None]
-    if not fullest.any():
-        return None
-    cells = np.zeros((len(data), 1), np.intp)
-    for size, stride in zip(basis.sizes, strides_of(basis.sizes), strict=True):
-        states, top = np.arange(size), fullest // stride % size
-        swapped = np.where(states == top, 0, np.where(states == 0, top, states))
-        cells = (cells[:, :, None] * size + swapped[:, None]).reshape(len(data), -1)
-    return cells
+def _empty_cells(basis: Basis, cells: np.ndarray) -> list[Factor]:
+    if cells.all():
+        return []
+    return [mask for mask in basis.tables(cells > 0) if not mask[1].all()]
 
 
 def _residuals(basis: Basis, optimum: Optimum) -> np.ndarray:

@@ -13,7 +13,6 @@ from ...data.distribution import Distribution
 from ...data.pairs import Pairs
 
 NEGLIGIBLE = 1e-10  # nats: the accuracy of the scores
-_FAINT = 0.1  # a slight drift in rate adds much to a mean's variance, and little to a product's
 _MOST_INFLATION = 1.3  # G² exceeds χ² most at one or two samples a cell, by about this
 
 
@@ -76,7 +75,7 @@ def evidence_for(
     size, mass = float(data.n), data.store.rows.mass if data.kind == "weights" else None
     if mass is not None:
         size = float(mass.sum() ** 2 / (mass @ mass))  # Kish's effective sample size
-    times = autocorrelation_times(data, faint=_FAINT) if serial else np.ones(len(states))
+    times = autocorrelation_times(data).in_products if serial else np.ones(len(states))
     noise = times / (2 * size)
     return Evidence(alpha / max(n_tests, 1), states - 1, noise, rarity)
 

@@ -12,7 +12,7 @@ import numpy as np
 from ...data.tables import Scope
 from ...data.transforms import Shape, to_moments
 from ...solver.basis import Basis
-from ...solver.fits import independent_theta
+from ...solver.starts import independent_theta
 from ...solver.table import TableKernel
 
 _SETTLED = 1e-11  # the Newton decrement: about twice the error in nats
