@@ -9,8 +9,8 @@ from .data.discretise import discretise
 from .data.distribution import Distribution
 from .data.readers import read
 from .data.spikes import bin_spikes
-from .inference import bootstrap, check_model, compare, compare_conditions, cross_validate
-from .inference.learning import assess_learning, learn_graph, timeline
+from .inference import bootstrap, check_model, compare, compare_conditions, cross_validate, timeline
+from .inference.learning import assess_learning, learn_graph
 from .information.analysis import connected_information, maxent, plan
 from .information.cuts import cut
 from .information.model import Model

@@ -23,7 +23,7 @@ def result():
 
 
 def test_json(result, tmp_path):
-    saved = json.loads(export.save(result, tmp_path / "r.json").read_text())
+    saved = json.loads(result.save(tmp_path / "r.json").read_text())
     assert (saved["format_version"], saved["settings"]["order"], saved["n"]) == (1, 2, result.n)
     assert (saved["value"], saved["entropy"]) == (result.value, result.entropy)
     assert {frozenset(atom["variables"]): atom["value"] for atom in saved["atoms"]} == result.atoms
@@ -31,7 +31,7 @@ def test_json(result, tmp_path):
 
 
 def test_csv_sums_to_the_total_and_holds_no_formula(result, tmp_path):
-    table = pd.read_csv(export.save(result, tmp_path / "r.csv"))
+    table = pd.read_csv(result.save(tmp_path / "r.csv"))
     assert (table["factor"] * table["value"]).sum() == pytest.approx(result.value, abs=1e-12)
     assert table["value"][0] == pytest.approx(result.value, abs=1e-12)
     assert json.loads(table["settings"][0])["settings"]["order"] == 2
@@ -41,7 +41,7 @@ def test_csv_sums_to_the_total_and_holds_no_formula(result, tmp_path):
 
 
 def test_latex(result, tmp_path):
-    text = export.save(result, tmp_path / "r.tex").read_text(encoding="utf-8")
+    text = result.save(tmp_path / "r.tex").read_text(encoding="utf-8")
     rows = [line for line in text.splitlines() if line.endswith(r"\\")]
     assert len({row.replace(r"\&", "").count("&") for row in rows}) == 1
     assert r"a\_b \& 5\%, \textless{}é\textgreater{}" in text
@@ -51,7 +51,7 @@ def test_latex(result, tmp_path):
 @pytest.mark.parametrize("order", [3, "all"])
 def test_graphml_gives_the_same_result_again(result, tmp_path, order):
     first = gi.connected_information(result.data, GRAPH, order=order)
-    graph = gi.read_graph(export.save(first, tmp_path / "r.graphml"))
+    graph = gi.read_graph(first.save(tmp_path / "r.graphml"))
     assert gi.connected_information(result.data, graph).value == first.value != result.value
 
 
@@ -59,7 +59,7 @@ def test_listed_marginals_are_never_reread_as_pairs(result, tmp_path):
     listed = gi.connected_information(result.data, [NAMES[:3], NAMES[2:]])
     assert export.record(listed)["settings"]["marginals"] == [NAMES[:3], NAMES[2:]]
     with pytest.raises(ValueError, match="list of marginals"):
-        export.save(listed, tmp_path / "r.graphml")
+        listed.save(tmp_path / "r.graphml")
     assert not list(tmp_path.iterdir())
 
 
@@ -68,7 +68,7 @@ def test_only_a_saved_result_is_replaced(result, tmp_path, suffix):
     path = tmp_path / f"data{suffix}"
     path.write_text("mine")
     with pytest.raises(FileExistsError, match="overwrite=True"):
-        export.save(result, path)
+        result.save(path)
     assert path.read_text() == "mine"
-    first = export.save(result, path, overwrite=True).read_bytes()
-    assert export.save(result, path).read_bytes() == first
+    first = result.save(path, overwrite=True).read_bytes()
+    assert result.save(path).read_bytes() == first

@@ -75,17 +75,10 @@ class Findings:
         return replace(report, headline="\n".join(lines), notes=notes)
 
     def record(self) -> export.Record:
-        record = export.record(self.result)
+        record = self.intervals._record() if self.intervals else export.record(self.result)
         record["notes"] += map(for_the_shell, self.remarks)
         if self.learned is not None:
             record["settings"]["learned"] = self.learned.graph["learned"]
-        if found := self.intervals:
-            terms = [record, *record["atoms"], *record["separators"]]
-            for term, row in zip(terms, found.to_frame().itertuples(), strict=True):
-                links = term.get("links", 1)
-                term |= {"low": row.low / links, "high": row.high / links}
-            record["settings"] |= {"confidence": found.confidence, "resamples": found.n_resamples}
-            record["notes"].append(found.assumption)
         if self.held_out:
             record |= {"held_out": self.held_out.value, "held_out_error": self.held_out.error}
             record["settings"]["folds"] = len(self.held_out.scores)

@@ -6,7 +6,7 @@ import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,13 @@ from .tables import NATS_PER_BIT, cell_codes, check_table_size, entropies
 
 Kind = Literal["samples", "counts", "weights", "probabilities"]
 _MASS_COLUMN = {"counts": "count", "weights": "weight", "probabilities": "probability"}
+
+
+class Clock(NamedTuple):
+    """The duration of a row, and the time at which each group's first row starts."""
+
+    width: float
+    starts: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +58,7 @@ class Distribution(Reported):
     groups: np.ndarray | None = None
     missing: str | None = None  # the policy still to be applied, if any value is missing
     notes: tuple[str, ...] = ()
+    clock: Clock | None = None
 
     @classmethod
     def from_samples(
@@ -200,7 +208,7 @@ class Distribution(Reported):
         if not places.size:
             raise ValueError("No rows were selected.")
         groups = None if self.groups is None else pd.factorize(self.groups[places])[0]
-        return replace(self, store=self.store.rows.take(places), groups=groups)
+        return replace(self, store=self.store.rows.take(places), groups=groups, clock=None)
 
     def probabilities(self, scopes: np.ndarray) -> np.ndarray:
         """Marginals, scopes × cells, of rows of variable positions that share one shape."""

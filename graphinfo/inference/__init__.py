@@ -1,4 +1,4 @@
-"""Resampling, tests, model checks and learning the graph."""
+"""Resampling, tests, model checks, timelines and learning the graph."""
 
 from .checks import ModelCheck, check_model
 from .comparison import compare
@@ -7,6 +7,8 @@ from .conditions import Difference, compare_conditions
 from .intervals import Interval
 from .uncertainty import Bootstrap, bootstrap
 from .validation import CrossValidation, cross_validate
+from .windows import timeline
+from .windows_result import Timeline
 
 __all__ = [
     "Bootstrap",
@@ -15,9 +17,11 @@ __all__ = [
     "Difference",
     "Interval",
     "ModelCheck",
+    "Timeline",
     "bootstrap",
     "check_model",
     "compare",
     "compare_conditions",
     "cross_validate",
+    "timeline",
 ]

@@ -3,17 +3,20 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..base.errors import TooLargeError, check_integer
+from ..base.files import FilePath
 from ..base.parallel import spread
 from ..base.report import MOST_ROWS, Report, Reported
 from ..base.text import braces, fixed
 from ..data.design import design_of
 from ..data.tables import NATS_PER_BIT
+from ..information import export
 from ..information.bias import (
     FEWEST_SAMPLES,
     LEARNED,
@@ -98,6 +101,20 @@ class Bootstrap(Reported):
                 (term.kind, term.variables, abs(term.term), *found[frozenset(term.variables)])
             )
         return pd.DataFrame(rows, columns=["kind", "variables", "value", *Interval._fields])
+
+    def save(self, path: FilePath, *, overwrite: bool = False) -> Path:
+        """As `ConnectedInformation.save`, with the intervals."""
+        return export.save(self._record(), path, overwrite=overwrite)
+
+    def _record(self) -> export.Record:
+        record = export.record(self.result)
+        terms = [record, *record["atoms"], *record["separators"]]
+        for term, row in zip(terms, self.to_frame().itertuples(), strict=True):
+            links = term.get("links", 1)
+            term |= {"low": row.low / links, "high": row.high / links}
+        record["settings"] |= {"confidence": self.confidence, "resamples": self.n_resamples}
+        record["notes"].append(self.assumption)
+        return export.plain(record)
 
     def _report(self) -> Report:
         frame = self.to_frame()[1:]

@@ -24,22 +24,11 @@ _MARK_WITHIN = 2000  # bytes from the start of a file
 _FIELDS = ("value", "entropy", "monte_carlo_error", "chance", "corrected", "n", "deviance", "df")
 _NUMBERS = {"value": "bits", "monte_carlo_error": "s.e.", "chance": "chance"}
 _NUMBERS |= {"corrected": "corrected", "low": "low", "high": "high", "held_out": "held out"}
+_TESTS = {"p_value": "$p$", "adjusted": "adjusted $p$"}
 
 
-def save(result: Any, path: FilePath, *, overwrite: bool = False) -> Path:
-    """Write a result to a .json, .csv, .tex or .graphml file, whole or not at all.
-
-    An existing file is replaced only if it is a saved result too, or with `overwrite=True`.
-
-    Examples
-    --------
-    >>> import graphinfo as gi, tempfile
-    >>> result = gi.connected_information(gi.datasets.autoworkers(), [("mental", "phys")])
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     saved = json.loads(save(result, f"{folder}/result.json").read_text())
-    >>> saved["atoms"][0]["variables"], round(saved["value"], 4)
-    (['mental', 'phys'], 0.2688)
-    """
+def save(saved: Record, path: FilePath, *, overwrite: bool = False) -> Path:
+    """Write a record to a .json, .csv, .tex or .graphml file, whole or not at all."""
     file = Path(path).expanduser()
     check_format(file)
     if file.exists() and not overwrite:
@@ -50,7 +39,7 @@ def save(result: Any, path: FilePath, *, overwrite: bool = False) -> Path:
                     "Choose another name, or give overwrite=True."
                 )
     with staged(file) as draft:
-        write(record(result), draft)
+        write(saved, draft)
     return file
 
 
@@ -134,11 +123,13 @@ def _provenance(saved: Record) -> Record:
 
 
 def _table(saved: Record) -> pd.DataFrame:
-    """The total, then each atom and separator with its factor in the sum."""
+    """The total, then each atom and separator with its factor in the sum, then any edge tests."""
     rows = [{"kind": "total", **saved}]
     rows += [{"kind": "atom", "factor": 1, **atom} for atom in saved["atoms"]]
     rows += [{"kind": "separator", "factor": -s["links"], **s} for s in saved["separators"]]
+    rows += [{"kind": "edge", "value": t["bits"], **t} for t in saved.get("edge_tests", ())]
     numbers = [name for name in _NUMBERS if saved.get(name) is not None]
+    numbers += _TESTS if saved.get("edge_tests") else ()
     if not saved["monte_carlo_error"]:
         numbers.remove("monte_carlo_error")
     table = pd.DataFrame(rows, columns=["kind", "variables", "factor", *numbers])
@@ -186,10 +177,11 @@ def _as_latex(saved: Record) -> str:
         cells = ["Total", "", ""]
         if row["kind"] != "total":
             names = ", ".join(map(escape_latex, row["variables"]))
-            cells = [row["kind"].capitalize(), names, f"${row['factor']:+d}$"]
-        cells += ["" if pd.isna(row[name]) else f"${fixed(row[name])}$" for name in numbers]
+            factor = "" if pd.isna(row["factor"]) else f"${row['factor']:+d}$"
+            cells = [row["kind"].capitalize(), names, factor]
+        cells += [_latex_number(row[name], name in _TESTS) for name in numbers]
         lines.append(" & ".join(cells) + r" \\")
-    header = " & ".join(["", "variables", "factor", *(_NUMBERS[name] for name in numbers)])
+    header = " & ".join(["", "variables", "factor", *map((_NUMBERS | _TESTS).__getitem__, numbers)])
     return "\n".join(
         [
             f"% {_line(_provenance(saved))}",
@@ -199,6 +191,12 @@ def _as_latex(saved: Record) -> str:
             *(r"\hline", lines[0], r"\hline", r"\end{tabular}", ""),
         ]
     )
+
+
+def _latex_number(number: float | None, is_p_value: bool) -> str:
+    if number is None or math.isnan(number):
+        return ""
+    return "$<10^{-6}$" if is_p_value and number < 1e-6 else f"${fixed(number)}$"
 
 
 def _as_graphml(saved: Record) -> str:

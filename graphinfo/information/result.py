@@ -184,8 +184,11 @@ class ConnectedInformation(Reported):
             return None, str(reason)
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> Path:
-        """Write the result to a .json, .csv, .tex or .graphml file, and return its path."""
-        return export.save(self, path, overwrite=overwrite)
+        """Write the result to a .json, .csv, .tex or .graphml file, and return its path.
+
+        An existing file is replaced only if it is a saved result too, or with `overwrite=True`.
+        """
+        return export.save(export.record(self), path, overwrite=overwrite)
 
     def to_frame(self, *, correct: bool = True) -> pd.DataFrame:
         """One row for each atom and each non-empty separator. The column "term" sums to `value`.

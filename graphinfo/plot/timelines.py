@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from ..base.errors import check_integer
 from ..base.text import braces
-from ..inference.learning import Timeline
+from ..inference import Timeline
 from .maps import is_crowded
 from .style import GHOST, INK, PALETTE, Style, chart_axes, legend
 from .subject import read

@@ -1,8 +1,6 @@
-"""Learning the graph from data, judging it honestly, and following its modules in time."""
+"""Learning the graph from data, and judging it honestly."""
 
 from .assessment import Assessment, assess_learning
-from .course import Timeline
 from .graph import learn_graph
-from .windows import timeline
 
-__all__ = ["Assessment", "Timeline", "assess_learning", "learn_graph", "timeline"]
+__all__ = ["Assessment", "assess_learning", "learn_graph"]

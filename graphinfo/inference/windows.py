@@ -1,5 +1,6 @@
 """Time-dependent modules: connected information, atom by atom, in windows of a series."""
 
+import functools
 import math
 import numbers
 from collections.abc import Callable, Hashable, Sequence
@@ -9,18 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...base.errors import TooLargeError, check_integer
-from ...base.parallel import spread
-from ...base.text import plural
-from ...data.autocorrelation import time_order
-from ...data.distribution import Distribution
-from ...information.planning import Plan, make_plan
-from ...information.solving import solve
-from ...information.source import as_source, prepare
-from ...structure.decomposition import Decomposition
-from ...structure.family import GraphLike, Order, as_family
-from ..resampling import batch_sizes, stacked
-from .course import Terms, Timeline
+from ..base.errors import TooLargeError, check_integer
+from ..base.parallel import spread
+from ..base.text import plural
+from ..data.autocorrelation import time_order
+from ..data.distribution import Clock, Distribution
+from ..information.analysis import connected_information
+from ..information.planning import Plan, make_plan
+from ..information.result import ConnectedInformation
+from ..information.solving import solve
+from ..information.source import as_source, prepare
+from ..structure.decomposition import Decomposition
+from ..structure.family import GraphLike, Order, as_family
+from .resampling import batch_sizes, stacked
+from .windows_result import Terms, Timeline
 
 _MOST_TERMS = 10_000_000  # windows × variables
 
@@ -33,8 +36,8 @@ def timeline(
     step: int | None = None,
     align: bool = False,
     order: Order | None = None,
-    width: float = 1,
-    start: float = 0,
+    width: float | None = None,
+    start: float | None = None,
     n_jobs: int | None = None,
 ) -> Timeline:
     """Each atom's connected information over time. It costs one exact analysis a window.
@@ -50,7 +53,8 @@ def timeline(
         Count rows from the start of each group (trial), and pool each window over the groups that
         reach its end. Otherwise groups are laid end to end.
     order : as for `connected_information`.
-    width, start : the duration of a row and the time of the first, to label the windows.
+    width, start : the duration of a row and the time of the first, to label the windows
+        Spike bins know their own times. For other data, times are in rows by default.
     n_jobs : workers, as in joblib. The result does not depend on it.
 
     Examples
@@ -62,9 +66,9 @@ def timeline(
     """
     window = check_integer("window", window, 2)
     step = window if step is None else check_integer("step", step, 1)
-    if (
-        not all(isinstance(x, numbers.Real) and math.isfinite(x) for x in (width, start))
-        or width <= 0
+    given = [x for x in (width, start) if x is not None]
+    if not all(isinstance(x, numbers.Real) and math.isfinite(x) for x in given) or (
+        width is not None and width <= 0
     ):
         raise ValueError(f"width must be above 0 and start finite, not {width!r} and {start!r}.")
     family = None if graph is None or callable(graph) else as_family(graph, order)
@@ -85,17 +89,16 @@ def timeline(
 
     found, decomposition = _analyse(cutter, firsts, graph, order, n_jobs)
     sizes, terms, graphs = map(list, zip(*found, strict=True))
-    begins = np.array(firsts)
-    edges = {"start": begins, "stop": begins + window, "time": begins + window / 2}
-    windows = pd.DataFrame({name: start + width * rows for name, rows in edges.items()})
+    windows = _window_times(series, np.array(firsts), window, align, width, start)
     note = f"Windows of {window:,} rows, {step:,} apart"
     note += f", pooled over {plural(len(cutter.bounds) - 1, 'group')}" * bool(align)
-    note += ", each with a graph of its own." if callable(graph) else "."
+    own = ", each with a graph of its own. Short windows support few edges, so values run low."
+    note += own if callable(graph) else "."
     if left := longest - firsts[-1] - window:
         note += f" {plural(left, 'row')} at the end fill no window."
-    notes = note, "Values are not corrected for chance, which grows as windows shorten."
     windows = windows.assign(n=sizes).rename_axis("window")
-    return Timeline(windows, terms, graphs, decomposition, (*notes, *series.notes))
+    analyse = functools.partial(_result, cutter, firsts, graphs, order, callable(graph))
+    return Timeline(windows, terms, graphs, decomposition, (note, *series.notes), analyse)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +143,37 @@ def _trial_bounds(series: Distribution, align: bool) -> np.ndarray:
             "and stop a trial to gi.bin_spikes."
         )
     return np.concatenate([[0], np.cumsum(np.bincount(series.groups))])
+
+
+def _window_times(
+    series: Distribution,
+    firsts: np.ndarray,
+    window: int,
+    align: bool,
+    width: float | None,
+    start: float | None,
+) -> pd.DataFrame:
+    own_width, starts = series.clock or Clock(1, np.zeros(1))
+    lengths = np.bincount([0] if series.groups is None else series.groups)
+    ends = np.array([firsts, firsts + window - 1])
+    width = own_width if width is None else width
+    if len(starts) > 1 and not align and (np.diff(starts) > (lengths[:-1] - 0.5) * width).all():
+        epochs = np.searchsorted(np.cumsum(lengths), ends, side="right")  # they follow one another
+        ends = ends - (np.cumsum(lengths) - lengths)[epochs]
+        origin = starts[epochs] + (0 if start is None else start - starts[0])
+    else:
+        origin = start if start is not None else 0 if np.ptp(starts) else starts[0]
+    begins, lasts = origin + width * ends
+    stops = lasts + width
+    return pd.DataFrame({"start": begins, "stop": stops, "time": (begins + stops) / 2})
+
+
+def _result(
+    cutter: _Cutter, firsts: range, graphs: list[Any], order: Any, is_searched: bool, window: int
+) -> ConnectedInformation:
+    part = cutter.cut(firsts[window])
+    found = connected_information(part, graphs[window], order=order, method="exact")
+    return replace(found, learned=found.learned or is_searched)
 
 
 def _analyse(

@@ -1,6 +1,6 @@
 """The result of `timeline`: information window by window."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...base.report import Report, Reported
-from ...base.text import braces, fixed, plural
-from ...structure.decomposition import Decomposition
+from ..base.progress import progress
+from ..base.report import Report, Reported
+from ..base.text import braces, fixed, plural
+from ..information.result import ConnectedInformation
+from ..structure.decomposition import Decomposition
 
 Names = tuple[Hashable, ...]
 Terms = list[tuple[str, Names, int, float]]  # kind, variables, factor, bits
@@ -26,6 +28,7 @@ class Timeline(Reported):
     terms : for each window, its atoms and separators that have two or more variables.
     graphs : each window's graph.
     decomposition : that of a fixed graph; None if each window has its own.
+    result : called with a window's number, gives its whole result, as `connected_information` does.
     """
 
     windows: pd.DataFrame
@@ -33,12 +36,33 @@ class Timeline(Reported):
     graphs: list[Any]
     decomposition: Decomposition | None
     notes: tuple[str, ...]
+    result: Callable[[int], ConnectedInformation]
 
     @cached_property
     def total(self) -> pd.Series:
         """I(G) by time."""
         sums = [max(sum(factor * bits for *_, factor, bits in each), 0.0) for each in self.terms]
         return pd.Series(sums, self._times, name="bits")
+
+    @property
+    def chance(self) -> pd.Series:
+        """What chance alone gives for `total`. It takes one more analysis a window."""
+        return self._corrections[0]["chance"]
+
+    @property
+    def corrected(self) -> pd.Series:
+        """`total` less its bias; NaN where there is no correction, as on a learned graph."""
+        return self._corrections[0]["corrected"]
+
+    @cached_property
+    def _corrections(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """Chance and the corrected value: of each window's total, and of every term."""
+        totals, terms, columns = [], [], ["chance", "corrected"]
+        for result in map(self.result, progress("Windows", range(len(self.terms)))):
+            totals.append((result.chance, result.corrected))
+            frame = result.to_frame()
+            terms.append(frame.reindex(columns=columns)[frame["variables"].map(len) > 1])
+        return pd.DataFrame(totals, self._times, columns, float), np.concatenate(terms, dtype=float)
 
     @cached_property
     def atoms(self) -> pd.DataFrame:
@@ -72,11 +96,16 @@ class Timeline(Reported):
         first = after[np.argmin(misfit)]
         return float(stops[before[first] - 1] + starts[first]) / 2
 
-    def to_frame(self) -> pd.DataFrame:
-        """One row for each atom and separator of each window. "term" sums to the window's total."""
+    def to_frame(self, *, correct: bool = True) -> pd.DataFrame:
+        """One row for each atom and separator of each window. "term" sums to the window's total.
+
+        "chance" and "corrected" go with "bits", on a fixed graph and unless `correct` is False.
+        """
         rows = [(window, *term) for window, each in enumerate(self.terms) for term in each]
         frame = pd.DataFrame(rows, columns=["window", "kind", "variables", "factor", "bits"])
         frame["term"] = frame["factor"] * frame["bits"] + 0.0
+        if correct and self.decomposition is not None:
+            frame[["chance", "corrected"]] = self._corrections[1]
         places = self.windows.iloc[frame.pop("window").to_numpy(int)].reset_index()
         return pd.concat([places, frame], axis=1)
 
@@ -101,7 +130,14 @@ class Timeline(Reported):
             )
             for atom, bits in shown.items()
         ]
-        notes = list(self.notes)
+        middle = self.result(len(self.terms) // 2)
+        chance = f"No chance level or correction: {middle.correction_reason}."
+        if middle.chance is not None:
+            chance = (
+                f"Chance alone gives {fixed(middle.chance)} bits in the middle window: "
+                "see .chance and .corrected."
+            )
+        notes = [chance, *self.notes]
         if self.switch is not None:
             notes.append(f"The largest lasting change, real or not, is at {self.switch:,.6g}.")
         headline = (
