@@ -150,6 +150,12 @@ def cross_validate(
     )
 
 
+def run_search(search: Search, data: Distribution) -> GraphLike:
+    if (graph := search(data)) is None:  # which would pass for the complete graph
+        raise TypeError("The function passed as the graph must return a graph, not None.")
+    return graph
+
+
 @dataclass(frozen=True)
 class _Scorer:
     data: Distribution
@@ -166,9 +172,7 @@ class _Scorer:
         training, test = fold.split(self.data)
         if not (training.store.total > 0 and test.store.total > 0):
             raise ValueError("A fold holds only rows of weight 0. Drop those rows first.")
-        graph = self.graph(training) if callable(self.graph) else self.graph
-        if graph is None:
-            raise TypeError("The function passed as the graph must return a graph, not None.")
+        graph = run_search(self.graph, training) if callable(self.graph) else self.graph
         source, family = prepare(training, graph, self.order)
         plan = make_plan(family, source.sizes, self.method, budget=self.budget)
         pseudocount = self.pseudocount or _default_pseudocount(

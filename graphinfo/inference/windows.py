@@ -3,7 +3,7 @@
 import functools
 import math
 import numbers
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,7 @@ from ..information.source import as_source, prepare
 from ..structure.decomposition import Decomposition
 from ..structure.family import GraphLike, Order, as_family
 from .resampling import batch_sizes, stacked
+from .validation import Search, run_search
 from .windows_result import Terms, Timeline
 
 _MOST_TERMS = 10_000_000  # windows × variables
@@ -30,7 +31,7 @@ _MOST_TERMS = 10_000_000  # windows × variables
 
 def timeline(
     data: Any,
-    graph: "GraphLike | Callable[[Distribution], GraphLike] | None" = None,
+    graph: "GraphLike | Search | None" = None,
     *,
     window: int,
     step: int | None = None,
@@ -197,11 +198,10 @@ def _fixed(shared: tuple[_Cutter, Plan], firsts: np.ndarray) -> list[tuple[int |
     return list(zip([part.n for part in parts], _terms(plan, parts), strict=True))
 
 
-def _relearned(shared: tuple[_Cutter, Callable, Order | None], first: int) -> tuple[Any, ...]:
+def _relearned(shared: tuple[_Cutter, Search, Order | None], first: int) -> tuple[Any, ...]:
     cutter, search, order = shared
     part = cutter.cut(first)
-    if (graph := search(part)) is None:
-        raise TypeError("The function passed as the graph must return a graph, not None.")
+    graph = run_search(search, part)
     source, family = prepare(part, graph, order)
     plan = make_plan(family, source.sizes, "exact")
     return part.n, _terms(plan, [part.select(source.variables)])[0], graph

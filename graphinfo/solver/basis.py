@@ -14,6 +14,14 @@ from ..data.tables import Scope, cell_codes, strides_of
 from ..data.transforms import Shape
 
 
+def count_features(sizes: Shape, order: int) -> int:
+    """Those of the complete graph at an order, with the constant."""
+    by_order = np.ones(1)
+    for size in sizes:
+        by_order = np.convolve(by_order, [1, size - 1])
+    return int(by_order[: order + 1].sum())
+
+
 class Group(NamedTuple):
     """Marginals of one shape, one a row of `scopes`, and where their cells lie."""
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..data import transforms
 from ..data.tables import Scope, cell_codes
-from .basis import Basis
+from .basis import Basis, count_features
 from .dense import DenseKernel, cut_near
 from .kernel import Cost, on_host
 from .optimiser import Point
@@ -26,21 +26,13 @@ def cost(basis: Basis, device: str) -> Cost:
     cut = cut_near(sizes, 1 / 2)
     cells, sides = math.prod(sizes), math.prod(sizes[:cut]) + math.prod(sizes[cut:])
     thin, thick = (
-        _count_monomials(sizes[:cut], (degree - 1) // 2)
-        + _count_monomials(sizes[cut:], degree // 2)
+        count_features(sizes[:cut], (degree - 1) // 2) + count_features(sizes[cut:], degree // 2)
         for degree in (basis.order, 2 * basis.order)
     )
     per_cell, per_column = (2e-9, 3e-11) if device == "cpu" else (3e-11, 1e-13)
     hessian = cells * (per_cell + per_column * (thin + thick)) + 1e-8 * sides * thick
     seconds = 1e-3 + cells * (per_cell + 2 * per_column * thin)
     return Cost(seconds, 8 * 6 * sides * thin + 1e7, hessian, 8 * 4 * sides * thick)
-
-
-def _count_monomials(sizes: tuple[int, ...], degree: int) -> float:
-    by_degree = np.ones(1)
-    for size in sizes:
-        by_degree = np.convolve(by_degree, [1, size - 1])
-    return by_degree[: degree + 1].sum()
 
 
 class _Side:

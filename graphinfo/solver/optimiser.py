@@ -16,6 +16,7 @@ from ..base.errors import ConvergenceError
 TOLERANCE = 1e-10
 _LOOSEST = 1e-9  # accepted only where rounding leaves no step that helps
 _SETTLED, _SETTLED_ON_BOUNDARY = 1e-18, 1e-13  # for the Newton decrement, about twice the error
+_ENTROPY_SETTLED = 1e-11
 _FIRST_REACH = 12.0
 
 
@@ -61,8 +62,12 @@ def minimise(
     theta: np.ndarray,
     curvature: Curvature,
     report: Callable[[float], object] = lambda mismatch: None,
+    entropy_only: bool = False,
 ) -> Optimum:
-    """Find the θ whose moments are `target`, starting from `theta`, or raise."""
+    """Find the θ whose moments are `target`, starting from `theta`, or raise.
+
+    With `entropy_only`, stop once the dual has settled, whether or not the moments match.
+    """
     best = Optimum(np.empty_like(target), np.empty(len(target)), np.empty_like(target), 0)
     scale = max(1.0, target.shape[1] / 1e4)  # rounding error grows with the number of features
     atoms, unknown = np.arange(len(target)), np.full(len(target), np.inf)
@@ -72,12 +77,13 @@ def minimise(
         state = _advance(state, evaluate(state.theta + state.step, atoms), target, curvature)
         mismatch = np.abs(state.gradient).sum(axis=1) / scale
         report(mismatch[0])
-        if mismatch.min() > _LOOSEST:
+        if mismatch.min() > _LOOSEST and not entropy_only:
             continue
         slow = (state.decrement <= _SETTLED_ON_BOUNDARY) & (state.decrement > previous / 10)
         done = (mismatch <= TOLERANCE) & (slow | (state.decrement <= _SETTLED))
         stuck = np.abs(np.vecdot(state.gradient, state.step)) < 1e-6 * state.decrement
         done |= (stuck | (evaluations == curvature.most_evaluations)) & (mismatch <= _LOOSEST)
+        done |= entropy_only & (state.decrement < _ENTROPY_SETTLED)
         if not done.any():
             continue
         for result, found in zip(best[:3], state[:3], strict=True):

@@ -118,7 +118,7 @@ def assess_learning(
         "shift" rotates each variable in time, "permute" shuffles it, and "trials" shuffles its
         groups, which keeps the response to a repeated stimulus. "auto" shifts a series and
         permutes independent rows.
-    n_random : graphs of the learned one's shape, with the variables dealt to it at random.
+    n_random : graphs of the learned one's motif, with the variables dealt to it at random.
     n_resamples : the search is rerun on random halves of the rows, blocks or groups
         A bootstrap's repeated rows would pass for evidence. Half of the data supports fewer edges,
         so a true but weak one recurs seldom.

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
 from .moves import Moves, ordered
 from .problem import Edge
-from .scoring import MOST_TABLE_CELLS
+from .scoring import MOST_SMALL_CELLS
 from .search import Search
 
 _PARTNERS = 3  # looked at for each vertex
@@ -45,13 +46,13 @@ def is_capped(moves: Moves) -> bool:
     return False
 
 
-def detour(moves: Moves) -> Moves:
+def detour(moves: Moves, bar: tqdm) -> Moves:
     """A false edge can block a true one, and leave only once that is in. So where few moves are
     blocked, make them regardless, and keep the outcome if it ends within the cap after all.
     """
     problem = moves.problem
     typical = max(float(np.median(problem.data.sizes)), 2)
-    loose = min(moves.cap + _DETOUR_ROOM, math.log2(MOST_TABLE_CELLS) // math.log2(typical))
+    loose = min(moves.cap + _DETOUR_ROOM, math.log2(MOST_SMALL_CELLS) // math.log2(typical))
     if loose <= moves.cap or (problem.evidence.level == 1 and problem.data.n is not None):
         return moves
     few = _FEW_BLOCKED + len(problem.pairs) // 10
@@ -60,7 +61,7 @@ def detour(moves: Moves) -> Moves:
         return moves
     trial = Moves(problem, moves.graph.edges(), loose, moves.scorer)
     first = [trial.make(each.added, each.removed) for each in blocked]
-    search = Search(trial)
+    search = Search(trial, bar)
     if not search.climb(filter(None, first), with_exchanges=False, room=few // 5):
         return moves
     search.prune()

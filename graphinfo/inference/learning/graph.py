@@ -8,6 +8,7 @@ from typing import Any
 import networkx as nx
 
 from ...base.errors import TooLargeError, check_choice, check_integer, check_known
+from ...base.progress import progress
 from ...base.text import braces, plural
 from ...data.distribution import Distribution
 from ...data.pairs import count_pairs
@@ -149,12 +150,13 @@ def _as_distribution(data: Any) -> Distribution:
 def _search(problem: Problem, required: list[Edge], cap: float) -> tuple[list[Edge], bool]:
     moves = Moves(problem, {*best_forest(problem), *required}, cap, Scorer(problem, cap))
     if cap > 2:
-        search = Search(moves)
-        search.run()
-        for size in set_sizes(len(problem.pairs), problem.order):
-            if search.climb(completions(moves, size), with_exchanges=False):
-                search.prune()
-        moves = detour(moves)
+        with progress("Learning the graph") as bar:
+            search = Search(moves, bar)
+            search.run()
+            for size in set_sizes(len(problem.pairs), problem.order):
+                if search.climb(completions(moves, size), with_exchanges=False):
+                    search.prune()
+            moves = detour(moves, bar)
     return moves.graph.edges(), is_capped(moves)
 
 

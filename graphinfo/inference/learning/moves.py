@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.tables import Scope
-from . import shapes
+from . import motifs
 from .evidence import NEGLIGIBLE
+from .motifs import Motif
 from .problem import Edge, Problem
 from .scoring import Atom, Scorer
 from .screen import Screen
-from .shapes import Shape
 from .skeleton import Skeleton
 
 # New edges scored at one visit to a vertex. A large atom costs as much as a hundred small ones.
@@ -29,15 +29,15 @@ class Move(NamedTuple):
     added: tuple[Edge, ...]
     removed: tuple[Edge, ...]
     region: Scope
-    before: Shape
-    after: Shape
+    before: Motif
+    after: Motif
 
     def terms(self) -> list[tuple[int, Atom]]:
         """The gain in information, as multiples of that of atoms."""
         vertex = self.region.__getitem__
         return [
-            (times, (tuple(map(vertex, part)), shape))
-            for times, part, shape in shapes.difference(self.before, self.after)
+            (times, (tuple(map(vertex, part)), motif))
+            for times, part, motif in motifs.difference(self.before, self.after)
         ]
 
 
@@ -78,11 +78,11 @@ class Moves:
         if not all(graph.around(edge) <= region for edge in removed):
             return None
         move = self.within(region, added, removed)
-        return move if shapes.largest_atom(move.after) <= self.cap else None
+        return move if motifs.largest_atom(move.after) <= self.cap else None
 
     def within(self, region: set[int], added: tuple[Edge, ...], removed: tuple[Edge, ...]) -> Move:
         vertices = tuple(sorted(region))
-        before = self.graph.shape(vertices)
+        before = self.graph.motif(vertices)
         local = [(vertices.index(a), vertices.index(b)) for a, b in added + removed]
         return Move(added, removed, vertices, before, before.toggled(*local))
 
@@ -160,9 +160,9 @@ class Moves:
 
     def _exchanges(self, new: Edge, region: set[int]) -> Iterator[Move]:
         vertices = tuple(sorted(region))
-        before = self.graph.shape(vertices)
+        before = self.graph.motif(vertices)
         local = vertices.index(new[0]), vertices.index(new[1])
-        for one, other in shapes.exchanges(before, local, self.cap):
+        for one, other in motifs.exchanges(before, local, self.cap):
             old = vertices[one], vertices[other]
             if old[1] not in self.problem.required[old[0]] and self.graph.around(old) <= region:
                 yield Move((new,), (old,), vertices, before, before.toggled(local, (one, other)))
@@ -174,10 +174,10 @@ class Moves:
         if move.added and move.removed:
             one, other = map(move.region.index, move.removed[0])
             both = both.toggled((one, other))
-        count, price = shapes.parameters(both, freedoms), 0.0
+        count, price = motifs.parameters(both, freedoms), 0.0
         for sign, edges, without in ((1, move.added, move.before), (-1, move.removed, move.after)):
             if edges:
-                df = count - shapes.parameters(without, freedoms)
+                df = count - motifs.parameters(without, freedoms)
                 price += sign * evidence.price(list(set().union(*edges)), df)
         return price + 1e-9 * bool(move.added and move.removed)
 

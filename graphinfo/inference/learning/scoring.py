@@ -14,13 +14,14 @@ from ...data.tables import NATS_PER_BIT, Scope, entropies
 from ...information.planning import Budget, make_plan
 from ...information.solving import solve
 from ...information.source import Source
-from .newton import Features
+from ...solver.basis import count_features
+from ...solver.submodels import Features
+from .motifs import Motif, cliques_of, family_of, marginals_of
 from .problem import Problem
-from .shapes import Shape, cliques_of, family_of, marginals_of
 
-Atom = tuple[Scope, Shape]
+Atom = tuple[Scope, Motif]
 
-MOST_TABLE_CELLS = 1 << 13  # larger atoms are solved one by one
+MOST_SMALL_CELLS = 1 << 13  # larger atoms are solved one by one
 _MOST_FEATURES = 300
 _MOST_SATURATED_CELLS = 1 << 16
 _MOST_DENSIFIED = 1 << 29
@@ -44,7 +45,7 @@ class Scorer:
         self.known: dict[Atom, float] = {}
 
     def is_small(self, vertices: Iterable[int]) -> bool:
-        return math.prod(map(self._size_of, vertices)) <= MOST_TABLE_CELLS
+        return math.prod(map(self._size_of, vertices)) <= MOST_SMALL_CELLS
 
     def learn(self, atoms: Iterable[Atom]) -> None:
         """Make these atoms `known`. Those of earlier calls may be forgotten."""
@@ -58,9 +59,9 @@ class Scorer:
 
     def _informations(self, sizes: Scope, order: int, atoms: list[Atom]) -> list[float]:
         cells, is_saturated = math.prod(sizes), order == len(sizes)
-        if cells > (_MOST_SATURATED_CELLS if is_saturated else MOST_TABLE_CELLS):
+        if cells > (_MOST_SATURATED_CELLS if is_saturated else MOST_SMALL_CELLS):
             return [self._solve_alone(*atom) for atom in atoms]
-        n_features = 1 if is_saturated else _count_features(sizes, order)
+        n_features = 1 if is_saturated else count_features(sizes, order)
         if n_features > _MOST_FEATURES:
             return [self._solve_alone(*atom) for atom in atoms]
         step, found = _BATCH_ENTRIES // max(cells, n_features**2) + 1, []
@@ -72,7 +73,7 @@ class Scorer:
             elif is_saturated:
                 joint = entropies(_features(sizes, 2).basis.cells(self._moments(sizes, 2, scopes)))
             else:
-                free = np.array([_free_features(shape, sizes, order) for _, shape in part])
+                free = np.array([_free_features(motif, sizes, order) for _, motif in part])
                 target = self._moments(sizes, order, scopes)
                 joint = _features(sizes, order).entropies(target, free)
             found += (self._pairs.entropies[scopes].sum(axis=1) - joint).tolist()
@@ -81,40 +82,35 @@ class Scorer:
     def _moments(self, sizes: Scope, order: int, scopes: np.ndarray) -> np.ndarray:
         """Pairwise moments are looked up: only a higher order goes back to the rows."""
         if order > 2:
-            return _features(sizes, order).moments(self._data.probabilities(scopes))
+            return _features(sizes, order).kernel.moments(self._data.probabilities(scopes))
         basis = _features(sizes, 2).basis
         index = self._pairs.indicators(scopes[:, basis.variables], basis.states)
         counts = self._pairs.counts[index[..., 0], index[..., 1]]
         return np.divide(counts, self._pairs.total, dtype=float)
 
-    def _solve_alone(self, scope: Scope, shape: Shape) -> float:
+    def _solve_alone(self, scope: Scope, motif: Motif) -> float:
         names = tuple(self._data.variables[vertex] for vertex in scope)
         states = {
             name: tuple(range(self._size_of(v))) for name, v in zip(names, scope, strict=True)
         }
         source = Source(replace(self._data.select(names), states=states), names, len(names))
         try:
-            plan = make_plan(family_of(shape), source.sizes, "exact", budget=self._budget)
+            plan = make_plan(family_of(motif), source.sizes, "exact", budget=self._budget)
             return float(solve(plan, source).total[0]) * NATS_PER_BIT
         except (TooLargeError, ConvergenceError):
             return math.nan
 
 
 @functools.lru_cache(maxsize=1 << 15)
-def _top_order(shape: Shape) -> int:
-    return 2 if shape.order == 2 else max(map(len, marginals_of(shape)))
-
-
-def _count_features(sizes: Scope, order: int) -> int:
-    by_order = functools.reduce(np.convolve, [np.array([1, size - 1]) for size in sizes])
-    return int(by_order[: order + 1].sum())
+def _top_order(motif: Motif) -> int:
+    return 2 if motif.order == 2 else max(map(len, marginals_of(motif)))
 
 
 _features = functools.lru_cache(maxsize=256)(Features)
 
 
 @functools.lru_cache(maxsize=1 << 15)
-def _free_features(shape: Shape, sizes: Scope, order: int) -> np.ndarray:
-    """Which features of the complete graph the shape's model has."""
-    cliques = cliques_of(shape)
+def _free_features(motif: Motif, sizes: Scope, order: int) -> np.ndarray:
+    """Which features of the complete graph the motif's model has."""
+    cliques = cliques_of(motif)
     return np.array([len(part) == 1 or part in cliques for part in _features(sizes, order).scopes])

@@ -6,7 +6,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from ...base.progress import progress
+from tqdm import tqdm
+
 from .moves import Move, Moves, ordered
 from .problem import Edge
 
@@ -17,10 +18,10 @@ _MOST_RETURNS = 2  # of one edge: prices depend on the region, so moves could go
 
 
 class Search:
-    """Improves `moves.graph` in place."""
+    """Improves `moves.graph` in place. `bar` counts the moves made."""
 
-    def __init__(self, moves: Moves) -> None:
-        self._moves, self._graph = moves, moves.graph
+    def __init__(self, moves: Moves, bar: tqdm) -> None:
+        self._moves, self._graph, self._bar = moves, moves.graph, bar
         self._additions: Counter[Edge] = Counter()
         self._ties = itertools.count()
 
@@ -28,8 +29,8 @@ class Search:
         """Sweep over all vertices while that pays, then until every edge left is supported."""
         vertices, total = range(len(self._graph.neighbours)), 0.0
         for sweep in range(_MOST_SWEEPS):
-            visits = progress(f"Learning the graph, sweep {sweep + 1}", vertices)
-            gained = self.climb(self._proposals(visits, sweep > 0), sweep > 0)
+            self._bar.set_postfix_str(f"sweep {sweep + 1}", refresh=False)
+            gained = self.climb(self._proposals(vertices, sweep > 0), sweep > 0)
             total += gained
             if sweep and gained <= _WORTH_A_SWEEP * total:
                 break
@@ -55,13 +56,18 @@ class Search:
             while heap and -heap[0][0] >= floor:
                 loss, _, move = heapq.heappop(heap)
                 current = self._moves.make(move.added, move.removed)
-                if current != move:
-                    altered += [current] if current else []
+                if current is None:
+                    continue
+                if current != move and self._moves.scorer.is_small(current.region):
+                    altered.append(current)
+                elif current != move:  # large atoms gain nothing from being scored together
+                    self._enqueue(heap, [current])
                 elif all(self._additions[edge] <= _MOST_RETURNS for edge in move.added):
                     self._graph.edit(move.added + move.removed)
                     self._additions.update(move.added)
                     touched.update(*move.added, *move.removed)
                     gained -= loss
+                    self._bar.update()
                     room -= len(move.added) - len(move.removed)
             if room < 0:
                 return 0
@@ -73,6 +79,7 @@ class Search:
     def _proposals(self, vertices: Iterable[int], with_exchanges: bool) -> Iterable[Move]:
         moves, seen = self._moves, set[Edge]()
         for vertex in vertices:
+            self._bar.update(0)
             yield from moves.additions(vertex, with_exchanges)
             if moves.problem.evidence.level < 1:
                 edges = {ordered(vertex, other) for other in self._graph.neighbours[vertex]} - seen

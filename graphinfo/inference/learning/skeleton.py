@@ -8,8 +8,8 @@ import itertools
 from collections.abc import Collection, Iterable
 
 from ...data.tables import Scope
+from .motifs import Motif, atoms_of
 from .problem import Edge
-from .shapes import Shape, atoms_of
 
 _ROOT = -1
 
@@ -36,7 +36,7 @@ class Skeleton:
     def largest_atom(self) -> int:
         return max(map(len, self.atoms.values()))
 
-    def shape(self, vertices: Scope) -> Shape:
+    def motif(self, vertices: Scope) -> Motif:
         """The subgraph on sorted vertices."""
         around = self.neighbours
         if len(vertices) < 12:
@@ -47,7 +47,7 @@ class Skeleton:
             edges = sorted(
                 (a, place[b]) for v, a in place.items() for b in around[v] if v < b and b in place
             )
-        return Shape(len(vertices), tuple(edges), self.order)
+        return Motif(len(vertices), tuple(edges), self.order)
 
     def hull(self, one: int, other: int) -> set[int]:
         """The smallest region that holds two vertices: the atom that an edge between them makes.
@@ -122,8 +122,8 @@ class Skeleton:
 
     def _plant(self, vertices: Scope, parent: int, separator: frozenset[int]) -> list[int]:
         """Hang the atoms of a subgraph below `parent`. Returns them, each after its parent."""
-        shape = self.shape(vertices)
-        tree = (atoms_of if len(vertices) < 12 else atoms_of.__wrapped__)(shape)
+        motif = self.motif(vertices)
+        tree = (atoms_of if len(vertices) < 12 else atoms_of.__wrapped__)(motif)
         pieces = [frozenset([vertices[place] for place in atom]) for atom in tree.atoms]
         linked: list[list[int]] = [[] for _ in pieces]
         for piece, above in enumerate(tree.parents[1:], 1):

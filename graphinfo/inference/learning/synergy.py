@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .motifs import Motif
 from .moves import Move, Moves
-from .shapes import Shape
 
 _MOST_SETS = 20_000  # of one size: all triples of 50 variables, all quadruples of 27
 
@@ -22,7 +22,7 @@ def completions(moves: Moves, size: int) -> Iterator[Move]:
     """Moves that make a clique of a set which holds more than its pairs add up to."""
     problem, graph = moves.problem, moves.graph
     count, local = len(problem.pairs), tuple(itertools.combinations(range(size), 2))
-    clique = Shape(size, local, problem.order)
+    clique = Motif(size, local, problem.order)
     varying = np.flatnonzero(problem.evidence.freedoms).tolist()
     sets = [
         members
