@@ -85,7 +85,7 @@ def _note_inside(graph: Scaled, part: Part, placer: Placer) -> Sketch | None:
 
 
 def _plated(graph: Scaled, part: Part, note: Sketch | None) -> Sketch | None:
-    induced = INDUCED if part in graph.diagram.induced or part in graph.missing else INK
+    induced = INDUCED if part in graph.diagram.induced or part in graph.diagram.dashed else INK
     return note and plate(note, graph.style, graph.diagram.regions.get(part, induced)) + note
 
 

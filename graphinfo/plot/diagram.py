@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -17,6 +18,7 @@ from .subject import Part
 
 MOST_NAMED = 48  # vertices, when their names have to stand beside them
 MOST_BENT = 250  # edges: past this, none is checked for running through a vertex
+MOST_DASHED = 6  # vertices of an induced set: the pairs of more would be a tangle
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,13 @@ class Diagram:
     lettering: Mapping[int, Sketch] = field(default_factory=dict)
     strokes: Mapping[Part, tuple[float, str]] = field(default_factory=dict)  # weight and colour
 
+    @cached_property
+    def dashed(self) -> list[Part]:
+        """The induced edges that are drawn one by one."""
+        small = (part for part in self.induced if len(part) <= MOST_DASHED)
+        pairs = {pair for part in small for pair in combinations(part, 2)}
+        return sorted(pairs.difference(self.edges))
+
 
 def typical_length(diagram: Diagram) -> float:
     """The usual distance from a vertex to the nearest one that is somewhere else."""
@@ -64,10 +73,7 @@ class Scaled:
         self.radius, self.names_inside = self._vertex_size(spacing)
         self.pad = self.radius + min(max(0.055 * spacing, 0.2 * style.size), 0.55 * style.size)
         self.line = style.line * min(1.0, max(0.3, spacing / (3 * style.size)))
-        pairs = (pair for part in diagram.induced for pair in combinations(part, 2))
-        edges = set(diagram.edges)
-        self.missing = list(dict.fromkeys(pair for pair in pairs if pair not in edges))
-        self.routes = self._routes([*diagram.edges, *self.missing, *diagram.dotted])
+        self.routes = self._routes([*diagram.edges, *diagram.dashed, *diagram.dotted])
         self.outlines = {part: self.outline(part) for part in diagram.regions}
 
     def _vertex_size(self, spacing: float) -> tuple[float, bool]:

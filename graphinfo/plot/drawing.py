@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 from matplotlib.colors import to_rgba
@@ -100,7 +99,7 @@ def _ghost_edges(graph: Scaled) -> Sketch:
 
 def _edges(graph: Scaled) -> Sketch:
     diagram, line = graph.diagram, graph.line
-    marked = {pair for part in diagram.separators for pair in combinations(part, 2)}
+    marked = {pair for part in diagram.separators for pair in graph.own_edges(part)}
     hidden = set(diagram.hidden)
     # A dense graph's edges are thinned, so that they do not merge.
     thinning = min(1.0, max(0.3, (3 * len(graph.points) / max(len(diagram.edges), 1)) ** 0.5))
@@ -136,7 +135,7 @@ def _edges(graph: Scaled) -> Sketch:
                 for (_, role, colour, weight), pairs in sorted(groups.items())
             ),
             lines(
-                "induced edge", graph.missing, stroke=INDUCED, weight=1.8 * line, dashes=(2, 2.1)
+                "induced edge", diagram.dashed, stroke=INDUCED, weight=1.8 * line, dashes=(2, 2.1)
             ),
         ]
     )

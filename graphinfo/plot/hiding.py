@@ -3,14 +3,13 @@
 import numbers
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from itertools import combinations
 
 from ..information.cuts import MeasuredCut
 from ..structure.cuts import Cut
 from ..structure.family import Family
 from ..structure.hidden import induced_interactions
 from ..structure.obstacles import Obstruction
-from .diagram import Diagram
+from .diagram import MOST_DASHED, Diagram
 from .equations import cut_decimals
 from .lettering import decimals_for, number, phrase, subscript, symbol, visible_number
 from .maps import key, keyed
@@ -45,9 +44,7 @@ def across_cut(whole: Diagram, cut: Cut, hidden: Part | None, style: Style) -> D
     notes = {}
     if isinstance(cut, MeasuredCut) and diagram.hidden in sides and diagram.induced:
         theta = cut.theta_by_side[sides.index(diagram.hidden)]
-        pairs = (pair for part in diagram.induced for pair in combinations(part, 2))
-        missing = [pair for pair in pairs if not cut.family.is_complete(pair)]
-        for part in list(dict.fromkeys([*diagram.induced, *missing]))[:_MOST_NOTED]:
+        for part in list(dict.fromkeys([*diagram.induced, *diagram.dashed]))[:_MOST_NOTED]:
             names = cut.family.labels(part)
             value = theta.get(frozenset(names))
             if isinstance(value, numbers.Real):  # with more than two states, θ is a table
@@ -64,13 +61,11 @@ def theta_note(names: Iterable[Hashable], value: float, style: Style) -> Sketch:
 
 def entries(diagram: Diagram) -> list[str]:
     """The symbols in an obstruction's picture."""
-    edges = set(diagram.edges)
-    pairs = ((one, other) for part in diagram.induced for one in part for other in part)
     present = {
         "cut": bool(diagram.separators),
         "summed out": bool(diagram.hidden),
         "higher-order marginal": bool(diagram.listed),
-        "induced edge": any(pair[0] < pair[1] and pair not in edges for pair in pairs),
+        "induced edge": bool(diagram.dashed),
         "induced higher-order term": any(len(part) > 2 for part in diagram.induced),
     }
     return [entry for entry, shown in present.items() if shown]
@@ -81,6 +76,12 @@ def obstruction_map(
 ) -> Sketch:
     """The picture above its key, with the gap if it was measured."""
     remarks = [] if diagram.induced else ["Nothing is induced that the model lacks."]
+    if large := [len(part) for part in diagram.induced if len(part) > MOST_DASHED]:
+        terms = "One term joins" if len(large) == 1 else f"{len(large):,} terms each join up to"
+        remarks.append(
+            f"{terms} {max(large):,} shaded vertices, all those next to a connected group that is "
+            "summed out. The edges induced among so many are not drawn."
+        )
     if isinstance(cut, MeasuredCut):
         remarks.append(f"The cut's gap is {visible_number(cut.gap, cut_decimals(cut))} bits.")
     return keyed(diagram, key(entries(diagram), remarks, style, width), style, width, height)
