@@ -17,7 +17,7 @@ from PIL import Image
 
 import graphinfo as gi
 from graphinfo import plot
-from graphinfo.plot.geometry import crossings, point_distances
+from graphinfo.plot.geometry import crossings, point_distances, segment_distances
 from graphinfo.plot.lettering import number, visible_number
 
 from .pictures import _close_figures, assert_legible, count, holds, patches, texts  # noqa: F401
@@ -354,6 +354,7 @@ def test_a_repair_shows_the_equation_that_fails_and_the_one_that_holds():
     wheel = nx.wheel_graph(7)
     figure = plot.figure(gi.repair(wheel, [0, 1, 4]))
     assert "".join(text for text in texts(figure) if text in "≠=+−") == "≠+−=+−"
+    assert re.findall(r"order (\d)", " ".join(texts(figure))) == ["2", "2", "3"]
     assert "add the edge 1–4" in " ".join(texts(figure))
     assert_legible(figure)
     cut = gi.cut(wheel, [0, 1, 4], gi.examples.random_model(wheel, scale=3, rng=1))
@@ -408,3 +409,104 @@ def test_whole_questions_serve_as_names(style):
     graph = nx.relabel_nodes(nx.ladder_graph(4), ask.format)
     result = gi.connected_information(gi.examples.random_model(graph, rng=0), graph)
     assert_legible(plot.figure(result, style=style))
+
+
+@pytest.mark.parametrize("size", [7, 20, 700])
+def test_a_large_induced_set_is_one_shape_with_a_caption(size, tmp_path):
+    graph = nx.wheel_graph(size)
+    pos = plot.layout(graph)
+    ax = plot.obstruction(graph, hidden=[0], pos=pos)
+    plot.save(ax, tmp_path / "wheel.png")
+    (shaded,) = patches(ax, "induced set")
+    assert [holds(shaded, ax, pos[vertex]) for vertex in (0, 1, size - 1)] == [False, True, True]
+    assert count(ax, "induced edge") == 0
+    assert "induced edge" not in texts(ax)
+    assert f"joins {size - 1} shaded vertices" in " ".join(texts(ax))
+
+
+def test_a_dense_graph_s_edges_come_in_paths_that_agg_can_hold():
+    ax = plot.graph(nx.complete_graph(100))
+    assert count(ax, "edge") == 4950
+    assert max(len(patch.get_path()) for patch in patches(ax, "edge")) <= 2000
+
+
+def test_an_assessment_s_atoms_come_with_their_recurrence():
+    found = gi.assess_learning(gi.datasets.autoworkers(), folds=0, n_surrogates=0, rng=0)
+    ax, joined = plot.ranking(found), [atom for atom in found.result.atoms if len(atom) > 1]
+    expected = []
+    for atom in sorted(joined, key=found.result.atoms.get, reverse=True):
+        edges = [found.edges[frozenset(edge)] for edge in found.graph.subgraph(atom).edges]
+        expected += [f"{found.atoms[atom]:.0%}", f"{np.mean(edges):.0%}"]
+    assert [text for text in texts(ax) if text.endswith("%")] == expected
+    assert_legible(ax)
+    for panel in (plot.figure, plot.tree):
+        assert f"recurs in {expected[0]}" in texts(panel(found))
+    assert "leading atoms recur in" in " ".join(texts(plot.graph(found)))
+
+
+def test_caption_and_bars_count_the_same_atoms():
+    graph = nx.disjoint_union(nx.path_graph(30), nx.empty_graph(4))
+    result = gi.connected_information(np.random.default_rng(0).integers(0, 2, (50, 34)), graph)
+    assert re.findall(r"(?:in|of) (\d+) atoms", " ".join(texts(plot.figure(result)))) == ["33"] * 2
+
+
+def test_a_small_lettered_atom_lies_whole_on_top_of_a_large_one():
+    graph = nx.compose(nx.complete_graph(6), cycles([0, 1, 6]))
+    graph.add_nodes_from(range(160))
+    rng = np.random.default_rng(0)
+    samples = rng.integers(0, 2, (200, 1)) ^ (rng.random((200, 160)) < 0.2)
+    large, small = patches(plot.graph(gi.connected_information(samples, graph)), "edge")
+    assert mpl.colors.to_hex(small.get_edgecolor()) == plot.PALETTE[1]
+    assert [(patch.get_path().codes == 1).sum() for patch in (large, small)] == [14, 3]
+
+
+@pytest.mark.parametrize("style", ["column", "page"])
+def test_labels_erase_nothing_and_leaders_point_at_one_atom(style):
+    graph = cycles([0, 1, 2, 3, 4], [1, 2, 5, 6], [3, 4, 7], [3, 4, 8], [3, 8, 9])
+    graph.add_edges_from([(3, 10), (3, 11), (3, 12), (0, 13), (8, 14)])
+    graph = nx.relabel_nodes(graph, "aid-to-the-province-{}".format)
+    samples = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (40, 15)), columns=[*graph])
+    pos = plot.layout(graph)
+    ax = plot.graph(gi.connected_information(samples, graph), pos=pos, style=style)
+    assert_legible(ax)
+    assert all(veil.get_facecolor()[3] <= 0.6 for veil in patches(ax, "veil"))
+    points, regions = np.array([*pos.values()]), patches(ax, "region")
+    for patch in patches(ax, "leader"):
+        ends = (patch.get_transform() - ax.transData).transform(patch.get_path().vertices)
+        for start, end in ends.reshape(-1, 2, 2):
+            others = points[np.hypot(*(points - start).T) > 0.15]
+            assert segment_distances(others, start[None], end[None]).min() > 0.1
+            if len(others) == len(points):  # a value's leader, and not a name's
+                assert sum(holds(region, ax, start) for region in regions) == 1
+
+
+def test_a_wide_total_is_stated_and_leaves_the_axis_to_the_atoms():
+    rng = np.random.default_rng(0)
+    first, second = (rng.integers(0, 2, (300, 1)) ^ (rng.random((300, 60)) < p) for p in (0.1, 0.3))
+    found = gi.compare_conditions(first, second, nx.path_graph(60), n_resamples=40, rng=0)
+    ax = plot.differences(found)
+    assert np.ptp(ax.get_xlim()) < abs(found.estimate) / 10
+    assert f"Total: {number(found.estimate, 3)} [" in ax.get_title()
+    assert "12 most changed of 59 atoms" in ax.get_title()
+    assert [tick.get_text() for tick in plot.differences(found, most=0).get_yticklabels()] == [
+        "Total"
+    ]
+
+
+@pytest.mark.parametrize("style", plot.STYLES)
+def test_checks_are_lettered_and_fit_the_page(style):
+    figure = plot.checks(gi.check_model(gi.datasets.autoworkers(), WORKERS, rng=0), style=style)
+    assert [ax.get_title("left") for ax in figure.axes] == ["a", "b", "c"]
+    figure.draw_without_rendering()
+    for label in (axis.label for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+        assert figure.bbox.contains(*label.get_window_extent().max)
+
+
+@pytest.mark.parametrize("corrected", [[0.08, np.nan, np.nan], [np.nan] * 3])
+def test_observed_values_stand_clear_of_chance_levels(corrected):
+    columns = {"value": [0.1, 0.02, np.nan], "chance": [0.02, 0.05, 0.03], "corrected": corrected}
+    ax = plot.spectrum(pd.DataFrame(columns, index=[2, 3, 4]))
+    assert_legible(ax)
+    assert texts(ax) == ["0.100", "0.020", "n/a", "observed"]
+    for box in (text.get_window_extent() for text in ax.texts):
+        assert ax.bbox.y1 < box.y0 < box.y1 < ax.get_legend().get_texts()[0].get_window_extent().y0

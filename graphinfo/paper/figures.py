@@ -13,9 +13,9 @@ from ..information.cuts import MeasuredCut, cut
 from ..plot.diagram import Diagram
 from ..plot.drawing import draw
 from ..plot.equations import Term, atom_terms, cut_decimals, cut_terms, equation, gap_line, part_of
-from ..plot.hiding import across_cut, entries
+from ..plot.hiding import across_cut
 from ..plot.lettering import decimals_for, lettered, number, paragraph, phrase, symbol, word
-from ..plot.maps import key, plain
+from ..plot.maps import entries, key, plain
 from ..plot.sketch import Sketch, break_rows, column, row
 from ..plot.style import INK, PALETTE, SLATE, Style, shade
 from ..plot.subject import WHOLE, read
@@ -198,7 +198,7 @@ def figure4(sheet: Sheet) -> Sketch:
         _note_cut(sheet, letter, measured, hidden)
         points = np.array(_PLACES[f"4{letter}"], dtype=float)
         diagram = across_cut(plain(read(measured), points), measured, (hidden - 1,), style)
-        symbols += entries(diagram)
+        symbols += entries(diagram, "cut")
         picture = draw(diagram, style, 19 * size, 14.5 * size, edge=20)
         rest = sheet.width - (23 if beside else 2) * size
         terms = equation(cut_terms(measured, points, 3), style, rest, edge=20, tallest=9.5)

@@ -1,11 +1,10 @@
 """Draw graphs and results for print. Nothing here fits a model or changes a global setting."""
 
-from .checking import activity, checks, differences, moments
+from .charts import activity, checks, differences, moments, spectrum
 from .files import FORMATS, save
 from .layouts import layout
 from .pages import figure
 from .panels import decomposition, graph, obstruction, ranking, tree
-from .spectra import spectrum
 from .style import PALETTE, STYLES, Style, chart_axes, subplots
 from .timelines import timeline
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
@@ -12,8 +11,8 @@ from ..inference.comparison_result import Comparison
 from .lettering import ZERO, decimals_for, number, paragraph, word
 from .maps import badge, hues, is_crowded
 from .sketch import Sketch, overlay, polygon, shapes
-from .style import GREY, INK, PALETTE, SLATE, Style
-from .subject import Part, Subject
+from .style import GREY, INK, PALETTE, SLATE, Style, tint
+from .subject import Subject
 
 _LEVEL = 0.05  # of the adjusted p-values whose bars are coloured
 _TESTED = {"edge": "Bits lost without the edge", "atom": "Bits that the next order adds"}
@@ -21,7 +20,7 @@ _TESTED = {"edge": "Bits lost without the edge", "atom": "Bits that the next ord
 
 @dataclass(frozen=True)
 class Bar:
-    """`ends` are those of its interval, and equal if it has none."""
+    """`ends` are those of its interval, and equal if it has none. `shares` are its recurrence."""
 
     name: str
     value: float
@@ -29,6 +28,7 @@ class Bar:
     text: str
     colour: str
     badge: Sketch = field(default_factory=Sketch)
+    shares: tuple[float, ...] = ()
 
 
 def atom_bars(subject: Subject, style: Style, width: float, height: float, most: int) -> Sketch:
@@ -39,20 +39,16 @@ def atom_bars(subject: Subject, style: Style, width: float, height: float, most:
         Bar(
             listing(subject.family.labels(atom), 8),
             subject.bits[atom],
-            _ends(subject, atom),
+            subject.ends(atom),
             subject.value(atom),
             colours.get(atom, GREY),
             badge(subject, atom, style) if is_lettered and atom in colours else Sketch(),
+            subject.recurrence.get(atom, ()),
         )
         for atom in (subject.ranked or subject.atoms)[:most]
     ]
     title = "Connected information (bits)"
-    return _chart(bars, title, len(subject.ranked), "atoms", style, width, height)
-
-
-def _ends(subject: Subject, atom: Part) -> tuple[float, float]:
-    value, error = subject.bits[atom], subject.errors.get(atom, 0.0)
-    return subject.intervals.get(atom, (value - error, value + error))
+    return _chart(bars, title, len(subject.atoms), "atoms", style, width, height)
 
 
 def tested_bars(tests: Comparison, style: Style, width: float, height: float, most: int) -> Sketch:
@@ -78,33 +74,48 @@ def _chart(
     """One row a bar, for as many as fit."""
     size, names = style.size, _names(bars, style, 0.48 * width)
     steps = np.cumsum([0] + [max(name.height + 0.4 * size, 1.7 * size) for name in names])
-    bars = bars[: max(int(np.searchsorted(steps, height - 5.5 * size)) - 1, 1)]
+    height -= (8 if bars[0].shares else 5.5) * size
+    bars = bars[: max(int(np.searchsorted(steps, height)) - 1, 1)]
+    rows = -(steps[1:] + steps[:-1])[: len(bars)] / 2
+    table = _recurrence(bars, rows, style)
     values = [word(bar.text, style, size=style.small) for bar in bars]
     ends = np.array([bar.ends for bar in bars])
     low, high = min(np.nanmin(ends), 0), max(np.nanmax(ends), 1e4 * ZERO)
     text = max(name.width for name in names) + max(value.width for value in values)
+    text += table.width + size * bool(table.marks)
     scale = max(width - text - 1.5 * size, 4 * size) / (high - low)
     layers = []
-    for bar, name, value, y in zip(
-        bars, names, values, -(steps[1:] + steps[:-1]) / 2, strict=False
-    ):
+    for bar, name, value, y in zip(bars, names, values, rows, strict=False):
         layers.append(_mark(bar, scale, style).moved(0, y))
         layers.append(name.at(low * scale - 0.5 * size, y, across=1))
         right = np.nanmax([bar.ends[1], bar.value, 0]) * scale
         layers.append(value.at(right + 0.4 * size, y, across=0))
+    layers.append(table.moved(overlay(layers).box[2] + size - table.box[0], 0))
     if len(bars) < total:
         title += f", for the leading {len(bars)} of {total:,} {nouns}"
     return overlay(layers) + _axis(low, high, scale, -steps[len(bars)] - 0.2 * size, title, style)
+
+
+def _recurrence(bars: list[Bar], rows: np.ndarray, style: Style) -> Sketch:
+    """Columns of how often each atom, and its average edge, is learned again."""
+    if not bars[0].shares:
+        return Sketch()
+    size, cells = style.size, [(["atom", "edges"], 0.4 * style.size)]
+    cells += [([f"{x:.0%}" for x in bar.shares], y) for bar, y in zip(bars, rows, strict=True)]
+    table = overlay(
+        word(text, style, SLATE, size=style.small).at(2.9 * size * place, y, across=1)
+        for texts, y in cells
+        for place, text in enumerate(texts)
+    )
+    return table + word("Recurrence", style, size=style.small).at(0.45 * size, 1.5 * size)
 
 
 def _mark(bar: Bar, scale: float, style: Style) -> Sketch:
     x, half, (left, right) = bar.value * scale, 0.48 * style.size, bar.ends
     box = [polygon([(0, -half), (x, -half), (x, half), (0, half)])] * bool(np.isfinite(x))
     whisker = [Path([(left * scale, 0), (right * scale, 0)])] * bool(left < right)
-    paint = {"fill": to_rgba(bar.colour, 0.45), "stroke": bar.colour, "weight": 0.6 * style.line}
-    return shapes("bar", box, **paint) + shapes(
-        "interval", whisker, stroke=INK, weight=1.2 * style.line
-    )
+    interval = shapes("interval", whisker, stroke=INK, weight=1.2 * style.line)
+    return shapes("bar", box, **tint(bar.colour, 0.45), weight=0.6 * style.line) + interval
 
 
 def _names(bars: list[Bar], style: Style, width: float) -> list[Sketch]:
@@ -127,13 +138,9 @@ def _axis(low: float, high: float, scale: float, y: float, title: str, style: St
         shown = shown[-1:]
     lines = [Path([(low * scale, y), (high * scale, y)]), Path([(0, y), (0, 0)])]
     lines += [Path([(tick * scale, y), (tick * scale, y - 0.35 * size)]) for tick in shown]
-    numbers = overlay(
-        word(number(tick, decimals), style, size=style.small).at(
-            tick * scale, y - 0.45 * size, up=1
-        )
-        for tick in shown
-    )
-    label = paragraph(title, style, max(length + 6 * size, 14 * size))
+    words = {tick * scale: word(number(tick, decimals), style, size=style.small) for tick in shown}
+    numbers = overlay(text.at(x, y - 0.45 * size, up=1) for x, text in words.items())
+    label = paragraph(title, style, max(length + 6 * size, 15 * size))
     middle = min((low + high) / 2 * scale, high * scale + 3 * size - label.width / 2)
     label = label.at(middle, y - 1.7 * size, up=1)
     return shapes("axis", lines, stroke=SLATE, weight=0.7 * style.line) + numbers + label

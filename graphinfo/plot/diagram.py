@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 from matplotlib.path import Path
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from .geometry import Points, segment_distances
 from .lettering import word
@@ -18,7 +19,7 @@ from .subject import Part
 
 MOST_NAMED = 48  # vertices, when their names have to stand beside them
 MOST_BENT = 250  # edges: past this, none is checked for running through a vertex
-MOST_DASHED = 6  # vertices of an induced set: the pairs of more would be a tangle
+MOST_DASHED = 5  # vertices of an induced set: the pairs of more would be a tangle
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Diagram:
     """What to draw, by the positions of vertices.
 
     Vertices outside `focus` are ghosts. `notes` label regions, separators and induced sets.
-    `lettering` sets a vertex's name by other means than its text.
+    `lettering` sets a vertex's name by other means than its text. `strokes` give edges a layer,
+    a weight and a colour.
     """
 
     names: Sequence[Hashable]
@@ -41,7 +43,7 @@ class Diagram:
     dotted: Sequence[Part] = ()
     notes: Mapping[Part, Sketch] = field(default_factory=dict)
     lettering: Mapping[int, Sketch] = field(default_factory=dict)
-    strokes: Mapping[Part, tuple[float, str]] = field(default_factory=dict)  # weight and colour
+    strokes: Mapping[Part, tuple[int, float, str]] = field(default_factory=dict)
 
     @cached_property
     def dashed(self) -> list[Part]:
@@ -101,9 +103,7 @@ class Scaled:
             return routes
         apart = segment_distances(self.points, ends[:, 0], ends[:, 1])
         for side in (0, 1):  # a vertex on an edge's end is not in its way
-            apart[np.linalg.norm(self.points[:, None] - ends[:, side], axis=2) < self.radius] = (
-                np.inf
-            )
+            apart[cdist(self.points, ends[:, side]) < self.radius] = np.inf
         for number in np.flatnonzero(apart.min(axis=0) < 1.15 * self.radius):
             routes[pairs[number]] = self._bend(ends[number], self.points[apart[:, number] < np.inf])
         return routes
@@ -113,15 +113,9 @@ class Scaled:
         along = np.linspace(0, 1, 25)[:, None]
         normal = (end - start)[::-1] * [1, -1] / np.hypot(*(end - start))
         bulges = np.outer([1.0, 1.7, 2.4, 3.2, 4.2], [1, -1]).ravel() * self.radius
-        arcs = [
-            start + along * (end - start) + 4 * along * (1 - along) * b * normal for b in bulges
-        ]
-        return max(
-            arcs,
-            key=lambda arc: min(
-                segment_distances(others, arc[:-1], arc[1:]).min(), 2.0 * self.radius
-            ),
-        )
+        arcs = start + along * (end - start + 4 * (1 - along) * bulges[:, None, None] * normal)
+        room = [segment_distances(others, arc[:-1], arc[1:]).min() for arc in arcs]
+        return arcs[np.argmax(np.minimum(room, 2.0 * self.radius))]
 
     def own_edges(self, part: Part) -> list[Part]:
         if len(part) ** 2 < len(self.routes):

@@ -1,23 +1,21 @@
 """The one routine that draws a graph. Every panel says what to show, and this finds the room."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 
 from .annotating import annotate
 from .diagram import MOST_NAMED, Diagram, Scaled, typical_length
 from .geometry import hull
 from .sketch import Sketch, discs, overlay, polygon, polylines, shapes
-from .style import GHOST, GREY, INDUCED, INK, SLATE, Style
+from .style import GHOST, GREY, INDUCED, INK, SLATE, Style, tint
 from .subject import Part
 
-SHADES = {
-    "listed set": {"fill": to_rgba(SLATE, 0.25), "stroke": SLATE},
-    "induced set": {"fill": to_rgba(INDUCED, 0.33), "stroke": INDUCED},
-}
+_LINES_TO_A_PATH = 1000  # Agg holds all the pixels of a path at once, and refuses too many
+SHADES = {"listed set": tint(SLATE, 0.25), "induced set": tint(INDUCED, 0.33)}
 
 
 def draw(
@@ -51,20 +49,15 @@ def draw(
 
 def _paint(graph: Scaled) -> Sketch:
     leaders, labels = annotate(graph)
-    layers = [_ghost_edges, _regions, _shading, _edges]
-    marks = overlay([*(layer(graph) for layer in layers), leaders, _vertices(graph), labels])
-    return replace(marks, frame=(graph.scale, 0.0, 0.0))
+    faint = [pair for pair in graph.diagram.edges if not graph.focus.issuperset(pair)]
+    ghosts = _lines(graph, "ghost edge", faint, stroke=GHOST, weight=graph.line)
+    marks = ghosts + _regions(graph) + _shading(graph) + _edges(graph) + leaders
+    return replace(marks + _vertices(graph) + labels, frame=(graph.scale, 0.0, 0.0))
 
 
 def _regions(graph: Scaled) -> Sketch:
     return overlay(
-        shapes(
-            "region",
-            [graph.outlines[part][0]],
-            fill=to_rgba(colour, 0.2),
-            stroke=to_rgba(colour, 0.9),
-            weight=0.65 * graph.line,
-        )
+        shapes("region", [graph.outlines[part][0]], **tint(colour), weight=0.65 * graph.line)
         for part, colour in graph.diagram.regions.items()
     )
 
@@ -91,10 +84,12 @@ def _span(graph: Scaled, part: Part) -> Path:
     return polygon(corners) if solid and plump and len(corners) == len(part) else path
 
 
-def _ghost_edges(graph: Scaled) -> Sketch:
-    pairs = (pair for pair in graph.diagram.edges if not graph.focus.issuperset(pair))
-    paths = polylines([graph.routes[pair] for pair in pairs])
-    return shapes("ghost edge", paths, stroke=GHOST, weight=graph.line)
+def _lines(graph: Scaled, role: str, pairs: Sequence[Part], **paint: object) -> Sketch:
+    routes = [graph.routes[pair] for pair in pairs]
+    return overlay(
+        shapes(role, [polylines(routes[start : start + _LINES_TO_A_PATH])], **paint)
+        for start in range(0, len(routes), _LINES_TO_A_PATH)
+    )
 
 
 def _edges(graph: Scaled) -> Sketch:
@@ -103,41 +98,24 @@ def _edges(graph: Scaled) -> Sketch:
     hidden = set(diagram.hidden)
     # A dense graph's edges are thinned, so that they do not merge.
     thinning = min(1.0, max(0.3, (3 * len(graph.points) / max(len(diagram.edges), 1)) ** 0.5))
-    groups: dict[tuple[float, str, str, float], list[Part]] = {}
-    for pair in diagram.edges:
-        if not graph.focus.issuperset(pair):
-            continue
+    groups: dict[tuple[int, str, str, float], list[Part]] = defaultdict(list)
+    for pair in filter(graph.focus.issuperset, diagram.edges):
         if pair in diagram.strokes:
-            weight, colour = diagram.strokes[pair]
-            kind = (weight, "edge", colour, weight * graph.style.line)
+            layer, weight, colour = diagram.strokes[pair]
+            groups[layer, "edge", colour, weight * graph.style.line].append(pair)
         elif pair in marked:
-            kind = (3, "separator edge", INK, 2.8 * line)
+            groups[3, "separator edge", INK, 2.8 * line].append(pair)
         elif hidden.isdisjoint(pair):
-            kind = (2, "edge", SLATE, 1.1 * line * thinning)
+            groups[2, "edge", SLATE, 1.1 * line * thinning].append(pair)
         else:
-            kind = (1, "hidden edge", GREY, 0.8 * line)
-        groups.setdefault(kind, []).append(pair)
-
-    def lines(role: str, pairs: Sequence[Part], **paint: object) -> Sketch:
-        return shapes(role, polylines([graph.routes[pair] for pair in pairs]), **paint)
-
-    return overlay(
-        [
-            lines(
-                "dotted edge",
-                diagram.dotted,
-                stroke=SLATE,
-                weight=1.2 * line,
-                dashes=(0.01, 2.4),
-            ),
-            *(
-                lines(role, pairs, stroke=colour, weight=weight)
-                for (_, role, colour, weight), pairs in sorted(groups.items())
-            ),
-            lines(
-                "induced edge", diagram.dashed, stroke=INDUCED, weight=1.8 * line, dashes=(2, 2.1)
-            ),
-        ]
+            groups[1, "hidden edge", GREY, 0.8 * line].append(pair)
+    drawn = _lines(
+        graph, "dotted edge", diagram.dotted, stroke=SLATE, weight=1.2 * line, dashes=(0.01, 2.4)
+    )
+    for (_, role, colour, weight), pairs in sorted(groups.items()):
+        drawn += _lines(graph, role, pairs, stroke=colour, weight=weight)
+    return drawn + _lines(
+        graph, "induced edge", diagram.dashed, stroke=INDUCED, weight=1.8 * line, dashes=(2, 2.1)
     )
 
 
@@ -149,11 +127,12 @@ def _vertices(graph: Scaled) -> Sketch:
     ringed = {vertex for part in graph.diagram.separators for vertex in part} - hidden
     radius, line = graph.radius, graph.line
     ring = radius + 0.6 * line
+    hollow = max(radius, 0.36 * graph.style.size) if len(hidden) == 1 else radius
     return overlay(
         [
             dots("ghost", graph.everyone - graph.focus, radius, fill=GHOST),
             dots("vertex", graph.focus - hidden - ringed, radius, fill=SLATE),
-            dots("hidden", hidden, radius, fill="white", stroke=SLATE, weight=line),
+            dots("hidden", hidden, hollow, fill="white", stroke=SLATE, weight=line),
             dots("ring", ringed, ring, fill="white", stroke=INK, weight=0.9 * line),
             dots("separator", ringed, ring - 1.4 * line, fill=INK),
         ]

@@ -9,6 +9,7 @@ import numpy as np
 from ..base.text import braces, plural
 from ..information.cuts import MeasuredCut
 from ..structure.cuts import Cut
+from ..structure.decomposition import describe_order
 from ..structure.obstacles import Obstruction
 from .diagram import MOST_NAMED, Diagram, typical_length
 from .drawing import draw
@@ -54,7 +55,7 @@ def atom_terms(subject: Subject, points: Points, most: int) -> list[Term]:
         if not subject.bits:
             return Term(sign, picture)
         value = f"{times:,} × " * (times > 1) + subject.value(part)
-        return Term(sign, picture, value, colour, subject.interval(part))
+        return Term(sign, picture, value, colour, subject.detail(part))
 
     terms = [term("", whole, WHOLE)]
     for part, factor in factors.items():
@@ -84,7 +85,7 @@ def _folded(subject: Subject, factors: dict[Part, int]) -> Term:
     return Term("+" if atoms else "−", text, value)
 
 
-def cut_terms(cut: Cut, points: Points, most: int, decimals: int | None = None) -> list[Term]:
+def cut_terms(cut: Cut, points: Points, most: int) -> list[Term]:
     """whole = sides − cut, with ≠ where the cut is obstructed."""
     if cut.verdict == "no separator":
         raise ValueError(f"There is no equation to draw. {cut}")
@@ -92,7 +93,7 @@ def cut_terms(cut: Cut, points: Points, most: int, decimals: int | None = None) 
     pieces = [tuple(sorted([*side, *cut.positions])) for side in cut.side_positions]
     scope = cut.atom_positions if isinstance(cut, Obstruction) else None
     bits = [cut.result.value, *cut.pieces, cut.shared] if isinstance(cut, MeasuredCut) else []
-    decimals = decimals or cut_decimals(cut)
+    decimals = cut_decimals(cut)
     values = [number(value, decimals) for value in bits] or [""] * (len(pieces) + 2)
     shown = len(pieces) if len(pieces) < max(most, 3) else max(most - 2, 1)
     relation = "=" if cut.valid else "≠"
@@ -135,18 +136,22 @@ def identity(
 
     Type keeps its size: to fit, the pictures are made smaller, and then more terms are folded.
     """
-    said, footer = ["Connected information in bits."], Sketch()
+    heading = footer = Sketch()
+    order = describe_order(subject.family.order)
     if isinstance(subject, Subject):
         terms_for = partial(atom_terms, subject, points)
-        said = said * bool(subject.bits) + [*subject.remarks]
-        footer = key([], said if remarks else [], style, width)
+        said = [f"Connected information {order}{', in bits' * bool(subject.bits)}."]
+        footer = key([], [*said, *subject.remarks] * remarks, style, width)
     else:
         terms_for = partial(cut_terms, subject, points)
+        verdict = "valid" if subject.valid else "obstructed"
+        heading = paragraph(f"{order.capitalize()}, the cut is {verdict}", style, width)
         if isinstance(subject, MeasuredCut):
-            gap = gap_line(subject.gap, cut_decimals(subject), style)
-            footer = key([], said, style, width) if subject.valid else gap
+            unit = key([], ["Connected information in bits."], style, width)
+            footer = unit if subject.valid else gap_line(subject.gap, cut_decimals(subject), style)
     for terms, tallest in _ever_smaller(terms_for, most):
-        sketch = column([equation(terms, style, width, tallest=tallest), footer], 0.8 * style.size)
+        body = equation(terms, style, width, tallest=tallest)
+        sketch = column([heading, body, footer], 0.8 * style.size)
         if sketch.height <= height:
             break
     return sketch
@@ -229,8 +234,7 @@ def _picture(term: Term, style: Style, cell: float, height: float, edge: float) 
 
 
 def _caption(term: Term, picture: Sketch, style: Style, cell: float) -> Sketch:
-    size, lines = style.size, []
-    lines.append(word(term.value, style, term.colour, bold=True))
+    size, lines = style.size, [word(term.value, style, term.colour, bold=True)]
     lines.append(paragraph(term.detail, style, cell, SLATE, size=style.small))
     if term.heading:
         return column([term.heading, *lines], 0.15 * size)

@@ -14,7 +14,7 @@ from ..structure.decomposition import decompose
 from ..structure.family import Family
 from .geometry import Points, directions
 from .stress import place
-from .subject import read
+from .subject import edges_of, read
 
 Positions = Mapping[Hashable, Any]
 
@@ -60,9 +60,8 @@ def by_name(table: pd.DataFrame) -> dict[Hashable, Any]:
     if table.shape[1] == 3:
         table = table.set_axis(pd.Index(table.iloc[:, 0])).iloc[:, 1:]
     if table.index.has_duplicates:
-        raise ValueError(
-            f"{table.index[table.index.duplicated()].tolist()[0]!r} has two positions. Keep one."
-        )
+        twice = table.index[table.index.duplicated()].tolist()[0]
+        raise ValueError(f"{twice!r} has two positions. Keep one.")
     return dict(zip(table.index.tolist(), table.to_numpy().tolist(), strict=True))
 
 
@@ -71,12 +70,6 @@ def _point(name: Hashable, place: Any) -> list[float]:
     if len(pair) != 2 or not all(isinstance(x, numbers.Real) and math.isfinite(x) for x in pair):
         raise ValueError(f"The position of {name!r} must be two finite numbers, not {place!r}.")
     return pair
-
-
-def edges_of(family: Family) -> list[tuple[int, ...]]:
-    """The graph's edges by position."""
-    rows = enumerate(family.neighbours)
-    return [(one, other) for one, around in rows for other in sorted(around) if one < other]
 
 
 def _arrange(family: Family) -> Points:

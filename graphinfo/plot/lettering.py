@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 
 from matplotlib.font_manager import FontProperties
@@ -21,12 +21,8 @@ _UNBROKEN = r"\[[^\]]{1,30}\]| ± "  # an interval, or a value and its error
 @lru_cache(maxsize=4096)
 def _width(text: str, family: tuple[str, ...], bold: bool, italic: bool) -> float:
     """The width of a line at unit size, and a little more for hinting on screens."""
-    font = FontProperties(
-        family=list(family),
-        size=10,
-        weight="bold" if bold else "normal",
-        style="italic" if italic else "normal",
-    )
+    font = FontProperties(family=list(family), size=10, style="italic" if italic else "normal")
+    font.set_weight("bold" if bold else "normal")
     return 1.02 * text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 10
 
 
@@ -104,23 +100,14 @@ def symbol(
         script.moved(script.width / 2, lift * style.size)
         for script, lift in zip(scripts, lifts, strict=True)
     )
-    return row(
-        [word(letter, style, colour, italic=True), stack],
-        (0.12 if above else 0.05) * style.size,
-        up=None,
-    )
+    gap = (0.12 if above else 0.05) * style.size
+    return row([word(letter, style, colour, italic=True), stack], gap, up=None)
 
 
 def phrase(style: Style, *parts: Sketch | str, colour: str = INK) -> Sketch:
     """Words and symbols along one baseline."""
     words = [word(part, style, colour) if isinstance(part, str) else part for part in parts]
     return row(words, 0.3 * style.size, up=None)
-
-
-def subscript(members: Sequence[Hashable]) -> str:
-    """Labels run together as in θ₁₂₅, or between commas where that would be ambiguous."""
-    names = [str(member) for member in members]
-    return ("" if all(len(name) == 1 for name in names) else ", ").join(names)
 
 
 def decimals_for(values: Iterable[float], most: int = MOST_DECIMALS) -> int:
@@ -132,7 +119,7 @@ def decimals_for(values: Iterable[float], most: int = MOST_DECIMALS) -> int:
 def number(value: float, decimals: int) -> str:
     """A value with a true minus sign, never "−0.000"."""
     if math.isnan(value):
-        return "undefined"
+        return "n/a"
     return fixed(value, decimals).replace("-", "−").replace("inf", "∞")
 
 
@@ -145,7 +132,7 @@ def visible_number(value: float, decimals: int) -> str:
 
 def lettered(letter: str, panel: Sketch, style: Style, width: float) -> Sketch:
     """A panel in the middle of a space `width` wide, with its letter in the top left corner."""
-    mark = word(letter, style, size=8 / 7 * style.size, bold=True).at(0, 0, 0, 1)
+    mark = word(letter, style, size=style.letter, bold=True).at(0, 0, 0, 1)
     indent = 1.6 * style.size
     left = max(indent, (width - panel.width) / 2)
     strut = Shape("space", Path([(0, 0), (width, 0)]))

@@ -63,7 +63,8 @@ def _atoms(drawn: Subject, points: Points, style: Style) -> Sketch:
         )
         left = max(min(tall, height - below.height - gap), 0.4 * height)
         return _stacked([atom_map(drawn, points, style, inner, left), below], style, width)
-    first, second = 0.62 * width, 0.38 * width - gap
+    first = (0.54 if drawn.recurrence else 0.62) * width
+    second = width - first - gap
     beside = atom_map(drawn, points, style, first - indent, min(1.05 * first, height))
     bars = atom_bars(drawn, style, second - indent, max(beside.height, 26 * size), 25)
     return row([lettered("a", beside, style, first), lettered("b", bars, style, second)], gap, up=1)
@@ -77,10 +78,8 @@ def _obstructed(cut: Cut, subject: Cut | Repair, points: Points, style: Style) -
     panels = [obstruction_map(diagram, cut, style, inner, tall)]
     panels.append(identity(cut, points, style, inner, each))
     if isinstance(subject, Repair):
-        after, remedy = (
-            judge_cut(subject.graph, cut.separator),
-            key([], [str(subject)], style, inner),
-        )
+        after = judge_cut(subject.graph, cut.separator)
+        remedy = key([], [str(subject)], style, inner)
         places = points_of(after.family, dict(zip(cut.family.variables, points, strict=True)))
         mended = identity(after, places, style, inner, each - remedy.height - size)
         panels.append(column([mended, remedy], size))

@@ -118,7 +118,7 @@ def obstruction(
     >>> import graphinfo as gi
     >>> ax = obstruction(gi.examples.paper_graph("4c"), hidden=[4])
     >>> ax.texts[-1].get_text()
-    'induced higher-order term'
+    'The model at order 2 lacks what is induced.'
     """
     subject = subject.cut if isinstance(subject, Repair) else subject
     look, drawn = resolve(style, ax), read(subject, order)
@@ -133,7 +133,7 @@ def obstruction(
                 "To see what summing out vertices induces, name them in hidden=."
             )
     diagram = across_cut(whole, cut, gone, look) if cut else hide(whole, drawn.family, gone or ())
-    return render(obstruction_map(diagram, cut, look, *_space(ax, look)), ax, look)
+    return render(obstruction_map(diagram, cut or drawn, look, *_space(ax, look)), ax, look)
 
 
 def tree(
@@ -161,7 +161,7 @@ def tree(
 def ranking(
     result: Any, *, ax: Axes | None = None, style: Style | str | None = None, max_bars: int = 15
 ) -> Axes:
-    """The atoms that hold most as bars, with intervals for a bootstrap.
+    """The atoms that hold most as bars, with a bootstrap's intervals or an assessment's recurrence.
 
     From `compare` with by="edge" or by="atom", the bars are the bits under test, with adjusted
     p-values, and are coloured where those are below 0.05. Other arguments are as for `graph`.

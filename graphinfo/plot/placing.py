@@ -5,75 +5,79 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.path import Path
 
-from .geometry import Points, directions
-from .sketch import Box, Sketch, rounded, shapes
-from .style import INK, Style
+from .diagram import MOST_BENT, Scaled
+from .geometry import Points, directions, hull
+from .sketch import Sketch, polygon, rounded, shapes
 
 _AROUND = directions(np.pi / 2 + np.linspace(0, 2 * np.pi, 24, endpoint=False))
+_MOST_RINGS = 14  # of spots round an anchor, unless none of them is free
+_WIDER = np.array([-1, 0, 1, 0])
 
 
 class Placer:
     """Places labels one at a time, each at the cheapest of its free candidate spots."""
 
-    def __init__(
-        self, style: Style, vertices: Points, radius: float, lines: Sequence[Points], space: Points
-    ) -> None:
-        self.style = style
-        self.vertices = vertices
-        self.taken = np.hstack([vertices - 0.92 * radius, vertices + 0.92 * radius])
-        self.ink = np.vstack([np.empty((0, 2)), *(_dotted(line, style.size / 3) for line in lines)])
+    def __init__(self, graph: Scaled) -> None:
+        self.size, self.vertices = graph.style.size, graph.points
+        reach = 0.92 * (graph.radius + graph.line)
+        self.taken = np.hstack([graph.points - reach, graph.points + reach])
+        lines = list(graph.routes.values())[: 10 * MOST_BENT]
+        self.ink = np.vstack([np.empty((0, 2)), *(_dotted(line, self.size / 3) for line in lines)])
+        self.line_cost = 0.5 if graph.diagram.strokes else 2.0  # a summary's lines are faint
+        self.regions = [path for path, _ in graph.outlines.values()]
+        self.regions += [polygon(hull(graph.points[list(part)])) for part in graph.diagram.induced]
         self.leaders: list[Path] = []
-        middle = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
-        self.low, self.high = middle - space / 2, middle + space / 2
+        middle = (graph.points.min(axis=0) + graph.points.max(axis=0)) / 2
+        self.low, self.high = middle - graph.space / 2, middle + graph.space / 2
 
     def inside(self, label: Sketch, spots: Points, costs: Points, clear: bool) -> Sketch | None:
         """The label on one of `spots`, or None if none is free (and, if `clear`, off all lines)."""
         boxes = _boxes(label, spots)
-        costs = costs + self._crowding(
-            boxes + (not clear) * np.array([-1, 0, 1, 0]), np.inf if clear else 0.0
-        )
+        costs = costs + self._crowding(boxes + (not clear) * _WIDER, np.inf if clear else 0)
         if not np.isfinite(costs).any():
             return None
-        grown = 0 if clear else 0.3 * self.style.size * np.array([-1, -0.5, 1, 0.5])  # its plate
+        grown = 0 if clear else 0.3 * self.size * np.array([-1, -0.5, 1, 0.5])  # its plate
         return self._take(label, boxes[np.argmin(costs)] + grown)
 
-    def beside(
-        self,
-        label: Sketch,
-        anchor: Points,
-        clearance: float,
-        avoid: Sequence[Path],
-        lead: bool = False,
-    ) -> Sketch:
-        """The label round `anchor`, on a leader line if it has to stand off or is told to."""
-        size = self.style.size
-        half = _boxes(label, np.zeros((1, 2)))[0, 2:]
-        # From the anchor to the centre of a box that just touches it, in each direction.
-        reach = np.clip(1.6 * _AROUND, -1, 1) * (half + 0.92 * clearance)
-        outward = anchor - self.vertices.mean(axis=0)
-        facing = -0.3 * _AROUND @ outward / (np.hypot(*outward) + size)
-        best, lowest, ring = np.empty(4), np.inf, int(lead)
-        while lowest > 1.2 * ring + 2.7:
-            spots = anchor + reach + _AROUND * ring * 1.1 * size
-            boxes = _boxes(label, spots)
-            costs = (
-                self._crowding(boxes, 3.0 if lead else 1.0) + facing + 1.2 * ring + 3.0 * (ring > 0)
-            )
-            costs += _straddling(boxes, avoid, 6.0 if lead else 0.8)
-            costs += self._ambiguity(boxes, anchor) if ring == 0 else self._obstacles(boxes, anchor)
-            overhang = np.maximum(self.low - boxes[:, :2], boxes[:, 2:] - self.high).clip(0)
-            costs += 2.5 * overhang.sum(axis=1) / size
-            if costs.min() < lowest:
-                best, lowest, led = boxes[np.argmin(costs)], costs.min(), ring > 0
-            ring += 1
-        covers_ink = _holding(best[None], self.ink).any()
-        if led:
-            self._lead(anchor, best, clearance)
-        placed = self._take(label, best)
-        return plate(placed, self.style) + placed if covers_ink else placed
+    def beside(self, label: Sketch, anchors: Points, clearance: float = 0) -> Sketch:
+        """The label round the best of `anchors`, on a leader line if it has to stand off.
 
-    def leader_lines(self) -> Sketch:
-        return shapes("leader", self.leaders, stroke=INK, weight=0.45 * self.style.line)
+        With no `clearance` the anchors are bare points, so it always does.
+        """
+        half, lowest = _boxes(label, np.zeros((1, 2)))[0, 2:], np.inf
+        # From an anchor to the centre of a box that just touches it, in each direction.
+        reach = np.clip(1.6 * _AROUND, -1, 1) * (half + 0.92 * clearance)
+        for anchor in anchors:
+            outward = anchor - self.vertices.mean(axis=0)
+            facing = -0.3 * _AROUND @ outward / (np.hypot(*outward) + self.size)
+            ring = int(not clearance)
+            while lowest > 1.2 * ring + 2.7 and (ring <= _MOST_RINGS or np.isinf(lowest)):
+                offsets = reach + _AROUND * ring * 1.1 * self.size
+                boxes = _boxes(label, anchor + offsets)
+                legs = offsets * (1 - 1 / np.max(np.abs(offsets) / (half - (1, 0.5)), 1))[:, None]
+                costs = self._crowding(boxes, self.line_cost) + facing
+                costs += _straddling(boxes, self.regions, 0.8 if clearance else 6.0)
+                overhang = np.maximum(self.low - boxes[:, :2], boxes[:, 2:] - self.high).clip(0)
+                costs += (overhang.sum(axis=1) / self.size) ** 2  # a little can be made up
+                if ring:
+                    slant = np.abs(offsets).min(axis=1) / self.size
+                    costs += 3.0 + 1.2 * ring + 0.6 * slant
+                    if (hopeful := costs < lowest).any():
+                        costs[hopeful] += self._obstacles(anchor, legs[hopeful])
+                else:
+                    costs, legs = costs + self._ambiguity(boxes, anchor), 0 * legs
+                if costs[best := np.argmin(costs)] < lowest:
+                    lowest, box, start, leg = costs[best], boxes[best], anchor, legs[best]
+                ring += 1
+        placed = self._take(label, box)
+        # Lines are only dimmed, and only beneath type that they would cross.
+        crossed = [m.box for m in placed.marks if _holding(np.array([m.box]), self.ink).any()]
+        if leg.any():
+            leader = start + np.outer([0.5 * clearance / np.hypot(*leg), 1], leg)
+            self.leaders.append(Path(leader))
+            self.ink = np.vstack([self.ink, _dotted(leader, self.size / 3)])
+        veils = [rounded(line, 0, 0.3 * self.size) for line in crossed]
+        return shapes("veil", veils, fill=(1, 1, 1, 0.6)) + placed
 
     def _crowding(self, boxes: Points, line_cost: float) -> Points:
         """Infinite on a label or vertex, and `line_cost` or more on a line."""
@@ -85,41 +89,25 @@ class Placer:
 
     def _ambiguity(self, boxes: Points, anchor: Points) -> Points:
         """A label without a leader must lie nearer its own subject than any other vertex."""
-        points = np.vstack([anchor, self.vertices])
-        gaps = np.linalg.norm(
-            points - np.clip(points, boxes[:, None, :2], boxes[:, None, 2:]), axis=2
-        )
-        others = (self.vertices != anchor).any(axis=1)
-        return 4.0 * (gaps[:, 1:][:, others] < 1.4 * gaps[:, :1]).any(axis=1)
+        points = np.vstack([anchor, self.vertices[(self.vertices != anchor).any(axis=1)]])
+        nearest = np.clip(points, boxes[:, None, :2], boxes[:, None, 2:])
+        gaps = np.linalg.norm(points - nearest, axis=2)
+        return 4.0 * (gaps[:, 1:] < 1.4 * gaps[:, :1]).any(axis=1)
 
-    def _obstacles(self, boxes: Points, anchor: Points) -> Points:
-        """The cost of a leader that runs through labels or vertices, or at a slant."""
-        ends = np.clip(anchor, boxes[:, :2], boxes[:, 2:])
-        along = anchor + np.linspace(0.1, 0.95, 10)[:, None, None] * (ends - anchor)
-        others = self.taken[~_holding(self.taken, anchor[None])[:, 0]]
-        hits = _holding(others, along.reshape(-1, 2)).reshape(len(others), 10, len(boxes))
-        slant = np.abs(boxes[:, :2] + boxes[:, 2:] - 2 * anchor).min(axis=1) / self.style.size
-        return 3.0 * hits.any(axis=1).sum(axis=0) + 0.3 * slant
-
-    def _lead(self, anchor: Points, box: Points, clearance: float) -> None:
-        middle, half = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2 - (1, 0.5)
-        end = middle + (anchor - middle) / np.max(np.abs(anchor - middle) / half)
-        start = anchor + (end - anchor) * 0.5 * clearance / np.hypot(*(end - anchor))
-        self.leaders.append(Path([start, end]))
-        self.ink = np.vstack([self.ink, _dotted(np.array([start, end]), self.style.size / 3)])
+    def _obstacles(self, anchor: Points, legs: Points) -> Points:
+        """The cost of each leader for the labels, vertices and regions that it runs through."""
+        steps = 2 + int(np.abs(legs).max() / 1.5)
+        along = (anchor + np.linspace(0, 1, steps)[:, None, None] * legs).reshape(-1, 2)
+        others = self.taken[~_holding(self.taken, anchor[None])[:, 0]] + (-1, -1, 1, 1)
+        near = (others[:, :2] < along.max(axis=0)) & (others[:, 2:] > along.min(axis=0))
+        hits = _holding(others[near.all(axis=1)], along).reshape(-1, steps, len(legs))
+        within = sum((path.contains_points(along) for path in self.regions), np.zeros(len(along)))
+        lengths = within.reshape(steps, -1).mean(axis=0) * np.hypot(*legs.T)
+        return 15.0 * hits.any(axis=1).sum(axis=0) + 2.0 * lengths / self.size
 
     def _take(self, label: Sketch, box: Points) -> Sketch:
         self.taken = np.vstack([self.taken, box])
         return label.at(*box.reshape(2, 2).mean(axis=0))
-
-
-def plate(label: Sketch, style: Style, stroke: str = "none") -> Sketch:
-    """A white ground for a label that lies on lines."""
-    left, bottom, right, top = label.box
-    box: Box = (left - 0.2 * style.size, bottom, right + 0.2 * style.size, top)
-    ground = rounded(box, 0.03 * style.size, 0.3 * style.size)
-    fill = (1, 1, 1, 0.85 if stroke == "none" else 1)
-    return shapes("plate", [ground], fill=fill, stroke=stroke, weight=0.6 * style.line)
 
 
 def _boxes(label: Sketch, spots: Points) -> Points:

@@ -68,13 +68,8 @@ class Word:
 
     @property
     def box(self) -> Box:
-        half = self.width / 2
-        return (
-            self.x - half,
-            self.y - DESCENT * self.size,
-            self.x + half,
-            self.y + ASCENT * self.size,
-        )
+        x, y, half = self.x, self.y, self.width / 2
+        return (x - half, y - DESCENT * self.size, x + half, y + ASCENT * self.size)
 
     def moved(self, x: float, y: float) -> "Word":
         return replace(self, x=self.x + x, y=self.y + y)
@@ -144,9 +139,8 @@ def row(sketches: Iterable[Sketch], gap: float, up: float | None = 0.5) -> Sketc
     placed, x = [], 0.0
     for sketch in sketches:
         if sketch.marks:
-            placed.append(
-                sketch.moved(x - sketch.box[0], 0) if up is None else sketch.at(x, 0, 0, up)
-            )
+            lift = 0.0 if up is None else -sketch.box[1] - up * sketch.height
+            placed.append(sketch.moved(x - sketch.box[0], lift))
             x += sketch.width + gap
     return overlay(placed)
 
@@ -186,14 +180,11 @@ def discs(centres: Any, radius: float) -> list[Path]:
     return [Path(points, np.tile(np.asarray(unit.codes), len(centres)))] * bool(len(centres))
 
 
-def polylines(lines: Sequence[np.ndarray]) -> list[Path]:
-    """Lines as one path, or none."""
-    if not lines:
-        return []
+def polylines(lines: Sequence[np.ndarray]) -> Path:
     points = np.concatenate(lines)
     codes = np.full(len(points), Path.LINETO)
     codes[np.cumsum([0, *map(len, lines[:-1])])] = Path.MOVETO
-    return [Path(points, codes)]
+    return Path(points, codes)
 
 
 def polygon(points: Any) -> Path:

@@ -99,9 +99,8 @@ def _wished_lengths(graph: nx.Graph, atoms: list[list[int]], shared: nx.Graph) -
         if not adjacent[between[0], between[1]]:  # the diagonal of a square
             wishes[one, other] = wishes[other, one] = np.sqrt(2)
     for atom in atoms:
-        for (one, here), (other, there) in combinations(
-            _natural_shape(graph, atom, shared).items(), 2
-        ):
+        shape = _natural_shape(graph, atom, shared)
+        for (one, here), (other, there) in combinations(shape.items(), 2):
             wishes[one, other] = wishes[other, one] = np.hypot(*(here - there))
     return wishes
 

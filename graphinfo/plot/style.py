@@ -21,7 +21,7 @@ _MOST_AXES = 400
 
 # Okabe and Ito's colour-blind-safe hues, dark and light in turn so that neighbours differ in grey.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9")
-INDUCED = "#d55e00"  # kept for what a model lacks, and always dashed or hatched as well
+INDUCED = "#d55e00"  # kept for what a model lacks, and always dashed or shaded as well
 INK = "#1b2129"
 SLATE = "#4b5563"
 GREY = "#8b929c"
@@ -66,6 +66,11 @@ class Style:
     def small(self) -> float:
         """The size of secondary type."""
         return round(self.size * 6 / 7, 1)
+
+    @property
+    def letter(self) -> float:
+        """The size of a panel's letter."""
+        return 8 / 7 * self.size
 
     @property
     def line(self) -> float:
@@ -211,6 +216,11 @@ def legend(ax: Axes, style: Style, **options: Any) -> Legend:
     for label in box.get_texts():
         label.set(**style.text(small=True))
     return box
+
+
+def tint(colour: str, alpha: float = 0.2) -> dict[str, Any]:
+    """Paint for a shape: a pale fill within an outline."""
+    return {"fill": (*to_rgb(colour), alpha), "stroke": colour}
 
 
 def shade(colour: str, amount: float = 0.42) -> str:

@@ -3,16 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from ..base.text import braces, plural
 from ..data.distribution import Distribution
+from ..inference.learning import Assessment
 from ..inference.uncertainty import Bootstrap
-from ..inference.validation import CrossValidation
 from ..information.result import ConnectedInformation
 from ..structure.cuts import Cut
 from ..structure.decomposition import Decomposition, decompose, describe_order
@@ -23,7 +24,6 @@ from .style import PALETTE
 
 Part = tuple[int, ...]  # sorted positions of variables
 WHOLE: Part = (-1,)  # the key of the whole graph's value, even if the graph is one atom
-_TOO_SPARSE = "n/a"
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Subject:
     """A decomposition and whatever numbers go with it, by part. A separator's are for one link.
 
     With a bootstrap, `bits` are its bias-corrected estimates, which its `intervals` surround.
+    `recurrence` is the share of resamples in which an atom, and on average its edges, were learned.
     """
 
     decomposition: Decomposition
@@ -38,6 +39,7 @@ class Subject:
     errors: dict[Part, float] = field(default_factory=dict)
     intervals: dict[Part, tuple[float, float]] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
+    recurrence: dict[Part, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def family(self) -> Family:
@@ -89,17 +91,22 @@ class Subject:
 
     def value(self, part: Part, factor: float = 1) -> str:
         """A part's bits as text, with the Monte Carlo error of an estimate."""
-        if math.isnan(self.bits[part]):
-            return _TOO_SPARSE
         error = self.errors.get(part, 0.0)
         decimals = max(self.decimals, decimals_for([10 * error]) if error else 0)
         text = number(factor * self.bits[part], decimals)
         return f"{text} ± {number(error, decimals)}" if error else text
 
-    def interval(self, part: Part, factor: float = 1) -> str:
+    def ends(self, part: Part) -> tuple[float, float]:
+        value, error = self.bits[part], self.errors.get(part, 0.0)
+        return self.intervals.get(part, (value - error, value + error))
+
+    def detail(self, part: Part) -> str:
+        """How far to trust a part's value: its interval or its recurrence, if either is known."""
+        if part in self.recurrence:
+            return f"recurs in {self.recurrence[part][0]:.0%}"
         if part not in self.intervals:
             return ""
-        low, high = (number(factor * end, self.decimals) for end in self.intervals[part])
+        low, high = (number(end, self.decimals) for end in self.intervals[part])
         return f"[{low}, {high}]"
 
     def summary(self) -> str:
@@ -112,56 +119,74 @@ class Subject:
         )
         if not self.bits:
             return f"{size}."
-        if math.isnan(self.bits[WHOLE]):
-            return f"{size}: {self.interval(WHOLE)} bits in all."
-        total = " ".join(filter(None, [self.value(WHOLE), self.interval(WHOLE)]))
+        value = "" if math.isnan(self.bits[WHOLE]) else self.value(WHOLE)
+        total = f"{value} {self.detail(WHOLE)}".strip()
         return f"{size}: {total} bits in all."
+
+
+def edges_of(family: Family, part: Part | None = None) -> list[Part]:
+    """The graph's edges by position, or those within `part`."""
+    members = set(part or range(len(family.variables)))
+    rows = ((one, members & family.neighbours[one]) for one in sorted(members))
+    return [(one, other) for one, around in rows for other in sorted(around) if one < other]
 
 
 def read(subject: Any, order: Order | None = None) -> Subject:
     """What the user passed to a panel."""
-    if isinstance(subject, Distribution):
-        raise TypeError("Data alone cannot be drawn. Pass gi.connected_information(data, graph).")
-    if isinstance(subject, Cut):
-        return _checked(Subject(decompose(subject.family)), order)
-    if isinstance(subject, Repair):
-        return _checked(Subject(subject.after), order)
-    if isinstance(subject, Bootstrap):
-        return _checked(_from_bootstrap(subject), order)
-    result = getattr(subject, "result", subject)
-    if isinstance(result, ConnectedInformation):
-        return _checked(_from_result(result, getattr(subject, "held_out", None)), order)
-    decomposition = getattr(subject, "decomposition", subject)
-    if isinstance(decomposition, Decomposition):
-        return _checked(Subject(decomposition), order)
-    return _checked(Subject(decompose(subject, order=order)), None)
-
-
-def _checked(subject: Subject, order: Order | None) -> Subject:
-    if order is not None and order != subject.family.order:
+    drawn = _read(subject, order)
+    if order is not None and order != drawn.family.order:
         raise ValueError(
-            f"This was worked out {describe_order(subject.family.order)}, and drawing cannot "
+            f"This was worked out {describe_order(drawn.family.order)}, and drawing cannot "
             f"change that. Drop order={order!r}, or pass the graph itself."
         )
-    if not subject.family.variables:
+    if not drawn.family.variables:
         raise ValueError("The graph has no vertices, so there is nothing to draw.")
-    return subject
+    return drawn
 
 
-def _from_result(result: ConnectedInformation, held_out: CrossValidation | None) -> Subject:
+def _read(subject: Any, order: Order | None) -> Subject:
+    if isinstance(subject, Distribution):
+        raise TypeError("Data alone cannot be drawn. Pass gi.connected_information(data, graph).")
+    if isinstance(subject, Cut | Repair):
+        return Subject(subject.after if isinstance(subject, Repair) else decompose(subject.family))
+    if isinstance(subject, Bootstrap):
+        return _from_bootstrap(subject)
+    if isinstance(subject, Assessment):
+        return _from_assessment(subject)
+    if isinstance(result := getattr(subject, "result", subject), ConnectedInformation):
+        return _from_result(result)
+    found = getattr(subject, "decomposition", subject)
+    return Subject(found if isinstance(found, Decomposition) else decompose(subject, order=order))
+
+
+def _from_result(result: ConnectedInformation) -> Subject:
     frame, index = result.to_frame(correct=False), result.decomposition.family.index
     parts = [tuple(map(index.__getitem__, names)) for names in frame["variables"]]
     bits = dict(zip(parts, frame["bits"], strict=True)) | {WHOLE: result.value}
     errors, remarks = {}, _learned(result)
-    if held_out:
-        decimals = decimals_for([held_out.value, 10 * held_out.error], 4)
-        value, error = number(held_out.value, decimals), number(held_out.error, decimals)
-        remarks += (f"On held-out rows: {value} ± {error} bits.",)
     if result.monte_carlo_error:
         errors = dict(zip(parts, frame["monte_carlo_error"], strict=True))
         errors[WHOLE] = result.monte_carlo_error
         remarks += ("± is the standard error of an estimate by sampling.",)
     return Subject(result.decomposition, bits, errors, remarks=remarks)
+
+
+def _from_assessment(found: Assessment) -> Subject:
+    drawn = _from_result(found.result)
+    remarks, recurrence = drawn.remarks, {}
+    if held_out := found.held_out:
+        decimals = decimals_for([held_out.value, 10 * held_out.error], 4)
+        value, error = number(held_out.value, decimals), number(held_out.error, decimals)
+        remarks += (f"On held-out rows: {value} ± {error} bits.",)
+    for atom in drawn.ranked:
+        if (names := frozenset(drawn.family.labels(atom))) in found.atoms:
+            pairs = (frozenset(drawn.family.labels(pair)) for pair in edges_of(drawn.family, atom))
+            recurrence[atom] = found.atoms[names], fmean(map(found.edges.__getitem__, pairs))
+    if leading := [share for share, _ in recurrence.values()][: len(PALETTE)]:
+        extent = " to ".join(dict.fromkeys(f"{x:.0%}" for x in (min(leading), max(leading))))
+        atoms = f"{len(leading)} leading atoms recur" if len(leading) > 1 else "atom recurs"
+        remarks += (f"The {atoms} in {extent} of the graphs learned from resamples.",)
+    return replace(drawn, remarks=remarks, recurrence=recurrence)
 
 
 def _from_bootstrap(bootstrap: Bootstrap) -> Subject:
@@ -172,7 +197,7 @@ def _from_bootstrap(bootstrap: Bootstrap) -> Subject:
         found[part] = tuple(np.divide(terms[frozenset(shape.family.labels(part))], times))
     remark = f"Bias-corrected, with {100 * bootstrap.confidence:g}% bootstrap intervals."
     if any(math.isnan(estimate) for estimate, _, _ in found.values()):
-        remark += f" Where the data are too sparse to correct, the estimate is {_TOO_SPARSE}."
+        remark += " Where the data are too sparse to correct, the estimate is n/a."
     return Subject(
         shape.decomposition,
         bits={part: estimate for part, (estimate, _, _) in found.items()},

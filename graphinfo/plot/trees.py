@@ -1,17 +1,17 @@
 """The tree of atoms, with a separator on each link."""
 
 import heapq
+from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
-from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 
 from ..base.text import listing, plural
 from .lettering import paragraph, word
 from .maps import hues, key
 from .sketch import Sketch, column, overlay, rounded, shapes
-from .style import GREY, INK, SLATE, Style, shade
+from .style import GREY, INK, SLATE, Style, shade, tint
 from .subject import Subject
 
 _MOST_BOXES = 24
@@ -19,22 +19,14 @@ _MOST_BOXES = 24
 
 def atom_tree(subject: Subject, style: Style, width: float, height: float) -> Sketch:
     """As much of the tree as fits, grown outwards from the leading atom."""
-    tree = nx.empty_graph(len(subject.atoms))
-    links = subject.decomposition.atom_tree
-    tree.add_edges_from(
-        (parent, child, {"separator": separator})
-        for child, (parent, separator) in enumerate(
-            zip(links.parents, links.separators, strict=True)
-        )
-        if parent >= 0
-    )
+    tree, parents = nx.empty_graph(len(subject.atoms)), subject.decomposition.atom_tree.parents
+    tree.add_edges_from((parent, child) for child, parent in enumerate(parents) if parent >= 0)
     grown = _grow(subject, tree)
     names = (name for atom in grown for name in subject.family.labels(subject.atoms[atom][:8]))
     longest = max(word(f"{name},", style).width for name in names)
     narrowest = np.clip(longest, 4.5 * style.size, 9.5 * style.size)
     for count in range(len(grown), 0, -1):
-        shown = nx.Graph()
-        shown.add_nodes_from(grown[:count])
+        shown = nx.empty_graph(grown[:count])
         shown.add_edges_from(edge for edge in tree.edges(sorted(grown[:count])) if edge[1] in shown)
         root = nx.center(shown)[0]
         leaves = max(sum(degree == 1 for atom, degree in shown.degree if atom != root), 1)
@@ -63,14 +55,15 @@ def _grow(subject: Subject, tree: nx.Graph) -> list[int]:
     return grown
 
 
+@dataclass
 class _Branches:
     """Subtrees, each drawn with the top of its root's box at the origin."""
 
-    def __init__(
-        self, subject: Subject, tree: nx.Graph, shown: nx.Graph, style: Style, slot: float
-    ) -> None:
-        self.subject, self.tree, self.shown = subject, tree, shown
-        self.style, self.slot = style, slot
+    subject: Subject
+    tree: nx.Graph
+    shown: nx.Graph
+    style: Style
+    slot: float
 
     def below(self, atom: int, parent: int | None) -> Sketch:
         size = self.style.size
@@ -90,7 +83,7 @@ class _Branches:
     def _hung(self, child: int, parent: int) -> Sketch:
         """A link with its separator, and the subtree beneath."""
         subject, style, size = self.subject, self.style, self.style.size
-        part = self.tree[parent][child]["separator"]
+        part = tuple(sorted(set(subject.atoms[parent]).intersection(subject.atoms[child])))
         names = listing(subject.family.labels(part), 4) if part else "nothing shared"
         lines = [paragraph(names, style, self.slot, INK if part else GREY, size=style.small)]
         if subject.bits and len(part) > 1:
@@ -109,13 +102,12 @@ class _Branches:
         lines = [paragraph(listing(subject.family.labels(atom), 8), style, self.slot)]
         if subject.bits:
             lines.append(word(subject.value(atom), style, shade(colour), bold=True))
-            lines.append(paragraph(subject.interval(atom), style, self.slot, size=style.small))
+            lines.append(paragraph(subject.detail(atom), style, self.slot, size=style.small))
         if unseen := self.tree.degree[number] - self.shown.degree[number]:
             lines.append(word(f"+ {plural(unseen, 'link')}", style, SLATE, size=style.small))
         text = column(lines, 0.05 * style.size)
         ground = rounded(np.add(text.box, [-2, 0, 2, 0]), 0.35 * style.size, 0.6 * style.size)
-        paint = {"fill": to_rgba(colour, 0.2), "stroke": colour, "weight": 0.8 * style.line}
-        return shapes("region", [ground], **paint) + text
+        return shapes("region", [ground], **tint(colour), weight=0.8 * style.line) + text
 
     def _lines(self, paths: list[Path]) -> Sketch:
         return shapes("branch", paths, stroke=SLATE, weight=self.style.line)
