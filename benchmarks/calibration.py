@@ -1,6 +1,6 @@
 """Coverage, size, power and bias by simulation, and the time that the bootstrap takes.
 
-    python -m benchmarks.calibration [intervals conditions tests power bias timing]
+    python -m benchmarks.calibration [intervals hard_cases conditions tests power bias timing]
         [--runs 1000] [--data FOLDER]
 
 FOLDER holds retina160.npz; without it, the timing uses simulated cells of the same size.
@@ -56,6 +56,19 @@ def intervals(runs: int) -> None:
     print_table(header, (row(*case) for case in cases))
 
 
+def hard_cases(runs: int) -> None:
+    cases = [("2 ratings", sim.ratings(2, 0.7), independent, n, 2) for n in (40, 100, 300)]
+    cases += [("3 ratings, order 3", sim.ratings(3, 1), independent, n, 3) for n in (300, 1000)]
+    cases += [("a slow pair", sim.ising(2, {(0, 1): 2.0}, -1.0), sim.among_fast, 5000, 2)]
+    cases += [("4 independent", sim.ising(4, {}), sim.drifting, 10_000, 2)]
+
+    def row(label, table, sampler, n, order):
+        covered = sim.total_coverage(table, sampler, n, runs, order)
+        return label, sampler.__name__, f"{n:,}", percent(covered)
+
+    print_table(["complete graph", "rows", "n", "covered"], (row(*case) for case in cases))
+
+
 def conditions(runs: int) -> None:
     def row(first, second):
         covered = sim.difference_coverage(MODELS[first], MODELS[second], (1000, 4000), runs)
@@ -96,6 +109,12 @@ def tests(runs: int) -> None:
         ("rare pair", rare, held, 5000, PAIR, {}),
         ("rare pair", rare, independent, 500, PAIR, {"null": "permute"}),
         ("any of 10 edges, sparse", sparse, independent, 300, [], {"by": "edge"}),
+        ("any of 6 edges", sim.ising(4, {}), sim.drifting, 10_000, [], {"by": "edge"}),
+        ("a pair", sim.ising(2, {}), sim.drifting, 4000, PAIR, {"null": "trials"}),
+    ]
+    cases += [
+        ("fit of 3 ratings", sim.ratings(3, 0), independent, n, [nx.path_graph(3)], {})
+        for n in (60, 120, 300)
     ]
     rates(cases, runs)
 
@@ -159,7 +178,9 @@ def timing(folder: Path | None) -> None:
 
 
 def main() -> None:
-    simulations = {job.__name__: job for job in (intervals, conditions, tests, power, bias)}
+    simulations = {
+        job.__name__: job for job in (intervals, hard_cases, conditions, tests, power, bias)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*")
     parser.add_argument("--runs", type=int, default=1000)

@@ -8,6 +8,7 @@ from collections import Counter
 
 import networkx as nx
 import numpy as np
+from scipy.signal import lfilter
 from scipy.stats import chi2
 
 import graphinfo as gi
@@ -43,6 +44,13 @@ def retina_like(n_variables=8):
     for share, gain in [(0.85, 0.5), (0.15, 3.8)]:
         table = table + share * ising(n_variables, {}, np.log(gain * rates / (1 - gain * rates)))
     return table
+
+
+def ratings(n_items, coupling):
+    """Six-level answers that agree with each other, the more so the higher `coupling` is."""
+    levels = np.indices((6,) * n_items) - 2.5
+    energy = -coupling * levels.var(axis=0) - 0.1 * (levels**2).mean(axis=0)
+    return np.exp(energy) / np.exp(energy).sum()
 
 
 def draw(table, n, rng):
@@ -89,6 +97,22 @@ def weighted(table, n, rng):
     return gi.Distribution.from_samples(rows, weights=weights, rows="independent")
 
 
+def among_fast(table, n, rng):
+    """Each row held for about fifty, beside 38 independent variables with no memory."""
+    slow = draw(table, n // 10, rng).repeat(rng.geometric(0.02, n // 10), axis=0)[:n]
+    return np.column_stack([slow, rng.integers(2, size=(n, 38))])
+
+
+def drifting(table, n, rng):
+    """200 trials. Independent variables, each with a rate that drifts over about 20 of them."""
+    memory, start = np.exp(-1 / 20), rng.normal(size=(1, table.ndim))
+    steps = np.sqrt(1 - memory**2) * rng.normal(size=(200, table.ndim))
+    drives = lfilter([1], [1, -memory], steps, axis=0, zi=memory * start)[0]
+    groups = np.arange(n) * 200 // n
+    rows = rng.random((n, table.ndim)) < 1 / (1 + np.exp(2 - drives[groups]))
+    return gi.Distribution.from_samples(rows, groups=groups, rows="series")
+
+
 def truth(table, graph=None, order=2):
     graph = nx.complete_graph(table.ndim) if graph is None else graph
     return max(round(oracle.information(table, oracle.cliques(graph, order)), 12), 0)
@@ -108,6 +132,17 @@ def coverage(table, sampler, n, runs, **options):
     estimates, lows, highs = np.transpose(found, (2, 0, 1))
     covered = ((lows <= truths) & (truths <= highs)).mean(axis=0)
     return covered, (highs - lows).mean(axis=0) / (2 * 1.96 * np.nanstd(estimates, axis=0))
+
+
+def total_coverage(table, sampler, n, runs, order=2, **options):
+    """How often the interval holds the truth, on the complete graph of the table's variables."""
+    true, covered = truth(table, order=order), 0
+    for rng in np.random.default_rng(n).spawn(runs):
+        data, graph = sampler(table, n, rng), nx.complete_graph(table.ndim)
+        graph.add_nodes_from(getattr(data, "variables", None) or range(data.shape[1]))
+        result = gi.bootstrap(data, graph, order=order, rng=rng, **options)
+        covered += result.low <= true <= result.high
+    return covered / runs
 
 
 def difference_coverage(first, second, sizes, runs, **options):

@@ -164,3 +164,20 @@ def test_copies_of_a_column_add_no_parameters(order):
 
 def test_a_few_rows_get_no_correction():
     assert gi.connected_information(samples(np.eye(2), rows="independent")).corrected is None
+
+
+def test_orders_that_sparse_cells_hide_get_no_correction():
+    pairwise = sim.ising(6, sim.all_pairs(6, 0.8), -2.0)
+    for rng in np.random.default_rng(0).spawn(5):
+        frame = gi.spectrum(samples(sim.draw(pairwise, 150, rng), rows="independent"))
+        assert frame["corrected"].notna()[2]
+        assert frame.loc[5:, ["chance", "corrected"]].isna().all(axis=None)
+        assert "too sparse" in frame.attrs["correction_reason"]
+
+
+def test_chance_follows_the_products_and_not_a_slow_rate():
+    rng = np.random.default_rng(0)
+    rates = 0.02 + 0.18 * rng.integers(2, size=(40, 40)).repeat(500, axis=0)
+    data = samples(rng.random(rates.shape) < rates, rows="series")
+    result = gi.connected_information(data, nx.path_graph(40))
+    assert result.chance == pytest.approx(result.value, rel=0.4)

@@ -1,5 +1,7 @@
 """Intervals, for one data set and between two."""
 
+import json
+
 import joblib
 import networkx as nx
 import numpy as np
@@ -143,3 +145,22 @@ def test_conditions_need_the_same_variables():
 def test_an_hour_of_resampling_must_be_asked_for():
     with pytest.raises(gi.TooLargeError, match="n_resamples=200"):
         gi.bootstrap(np.random.default_rng(0).integers(0, 2, (500, 32)))
+
+
+def test_a_handful_of_rows_get_no_interval():
+    with pytest.raises(ValueError, match="at least 10 samples, not 3 samples"):
+        gi.bootstrap(np.eye(3, dtype=int))
+
+
+def test_a_negative_bias_is_corrected_too():
+    rows = np.random.default_rng(0).integers(2, size=(200, 1)).repeat(2, axis=1)
+    found = gi.bootstrap(rows, rng=0)
+    assert found.value < found.estimate == pytest.approx(found.result.corrected)
+    assert found.low < found.estimate < found.high
+
+
+def test_intervals_are_saved(tmp_path):
+    found = gi.bootstrap(gi.datasets.autoworkers(), [("mental", "phys")], rng=0)
+    saved = json.loads(found.save(tmp_path / "found.json").read_text())
+    assert (saved["low"], saved["high"]) == (found.low, found.high)
+    assert saved["atoms"][0]["high"] == pytest.approx(found.high)

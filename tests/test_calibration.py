@@ -50,3 +50,28 @@ def test_the_correction_removes_most_of_the_bias(table):
     plug_in, left, given = sim.bias_removed(table, sim.independent, 1000, 100)
     assert abs(left) < 0.2 * plug_in
     assert given > 0.95
+
+
+@pytest.mark.parametrize(
+    ("table", "sampler", "n", "order"),
+    [
+        (sim.ratings(2, 0.7), sim.independent, 60, 2),
+        (sim.ratings(3, 1), sim.independent, 250, 3),
+        (sim.ising(2, {(0, 1): 2.0}, -1.0), sim.among_fast, 5000, 2),
+        (sim.ising(4, {}), sim.drifting, 6000, 2),
+    ],
+)
+def test_intervals_cover_sparse_tables_slow_atoms_and_drift(table, sampler, n, order):
+    assert sim.total_coverage(table, sampler, n, 80, order, n_resamples=40) >= 0.87
+
+
+@pytest.mark.parametrize("n", [20, 80, 120])
+def test_a_null_that_collapses_on_its_rows_is_not_rejected(n):
+    table, path = sim.ratings(3, 0), nx.path_graph(3)
+    assert sim.rejections(table, sim.independent, n, 15, path, n_surrogates=39)[0] < 0.15
+
+
+def test_trial_shuffles_keep_a_drift():
+    pair, options = (nx.empty_graph(2), nx.path_graph(2)), {"null": "trials", "n_surrogates": 39}
+    ours, plain, _ = sim.rejections(sim.ising(2, {}), sim.drifting, 6000, 40, *pair, **options)
+    assert ours <= 0.125 < 0.3 < plain

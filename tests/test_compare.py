@@ -40,7 +40,7 @@ def test_nested_graphs_in_either_order_on_the_union_of_their_nodes():
     gain = bits(KITE) - bits(nx.compose(nx.empty_graph(5), small))
     for graphs in [(small, KITE), (KITE, small), (list(small.edges), KITE)]:
         found = gi.compare(DATA, *graphs)
-        assert found.to_frame()["bits"][1] == pytest.approx(gain)
+        assert found.to_frame()["gain"][1] == pytest.approx(gain)
         assert found.p_value == pytest.approx(chi2.sf(2 * TABLE.sum() * np.log(2) * gain, 5))
 
 
@@ -54,7 +54,7 @@ def test_graphs_that_are_not_nested_get_no_test():
 
 def test_one_graph_at_several_orders():
     frame = gi.compare(DATA, KITE, order=[1, 2, 3]).to_frame()
-    assert frame["information"].tolist() == pytest.approx([bits(KITE, k) for k in (1, 2, 3)])
+    assert frame["value"].tolist() == pytest.approx([bits(KITE, k) for k in (1, 2, 3)])
     assert frame["test_df"][1:].tolist() == [9, 4]
 
 
@@ -64,7 +64,7 @@ def test_dropping_an_edge_locally_is_dropping_it_from_the_graph(order):
     assert frame["variables"].tolist() == list(KITE.edges)
     for row in frame.itertuples():
         without = nx.restricted_view(KITE, [], [row.variables])
-        assert row.bits == pytest.approx(bits(KITE, order) - bits(without, order), abs=1e-9)
+        assert row.gain == pytest.approx(bits(KITE, order) - bits(without, order), abs=1e-9)
         pair = oracle.marginal(TABLE, row.variables)
         assert row.mutual_information == pytest.approx(oracle.information(pair, [(0, 1)]))
 
@@ -161,3 +161,25 @@ def test_a_learned_graph_gets_no_p_values(by):
 def test_refusals(graphs, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         gi.compare(DATA, *graphs, **options)
+
+
+def test_parameters_are_counted_by_atom():
+    graph = nx.complete_graph(18)
+    graph.add_edges_from([(0, 18), (1, 18)])
+    rows = np.random.default_rng(0).integers(2, size=(100, 19))
+    (row,) = gi.compare(rows, graph, order="all", rng=0).to_frame().itertuples()
+    assert (row.parameters, row.test_df) == (2**18 - 1 + 4, 2**18 - 4)
+    assert (np.isnan(row.p_value), row.method) == (True, "too sparse to test")
+
+
+def test_strong_edges_survive_adjustment_among_many_shuffled_tests():
+    rows = (np.random.default_rng(0).random((400, 53)) < 0.1).cumsum(axis=1) % 2
+    rows ^= np.random.default_rng(1).integers(2, size=(400, 1))
+    found = gi.compare(rows, nx.path_graph(53), by="edge", null="permute", rng=0)
+    assert found.to_frame()["adjusted"].max() < 0.01
+
+
+def test_a_design_effect_is_printed_where_one_is_used():
+    rows = np.random.default_rng(0).integers(2, size=(300, 2))
+    assert "÷ effect" in repr(gi.compare(rows.repeat(10, axis=0), *PAIR, rng=0))
+    assert "÷ effect" not in repr(gi.compare(rows, *PAIR, rng=0))

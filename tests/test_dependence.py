@@ -12,6 +12,7 @@ from graphinfo.inference.folds import split_folds
 from graphinfo.inference.surrogates import surrogate_maker
 
 from . import oracle
+from . import simulations as sim
 
 samples = gi.Distribution.from_samples
 
@@ -140,3 +141,25 @@ def test_surrogates_part_variables_and_keep_the_rest(kind):
     assert 0.35 < (mixed[:, 0] == mixed[:, 1]).mean() < 0.65
     kept = 0 if kind == "trials" else 1  # each moment's count, or each trial's
     assert (mixed.reshape(20, 30, 3).sum(axis=kept) == rows.reshape(20, 30, 3).sum(axis=kept)).all()
+
+
+@pytest.mark.parametrize(("width", "rate"), [(6, 0.01), (200, 0.002), (1200, 0.5)])
+def test_chance_among_many_or_rare_variables_is_no_series(width, rate):
+    for rng in np.random.default_rng(0).spawn(5):
+        assert design_of(samples(rng.random((3000, width)) < rate)).is_simple
+
+
+def test_the_slowest_pair_sets_the_blocks():
+    rows = np.column_stack([coins(400, 2).repeat(50, axis=0), coins(20_000, 60)])
+    assert design_of(samples(rows)).block_length == pytest.approx(500, rel=0.3)
+
+
+def test_drifting_groups_stay_with_their_neighbours():
+    rng = np.random.default_rng(0)
+    data = sim.drifting(np.ones((2,) * 5), 20_000, rng)
+    design = design_of(data)
+    assert "drift" in design.assumption
+    assert (np.diff(design.labels) >= 0).all()
+    assert not np.ptp(design.labels.reshape(200, -1), axis=1).any()
+    scrambled = data.take_rows(rng.permutation(np.arange(20_000).reshape(200, -1)).ravel())
+    assert design_of(scrambled).unit == "group"

@@ -76,6 +76,19 @@ def test_each_window_is_an_ordinary_analysis(switching):
     assert frame.groupby("window")["term"].sum().tolist() == pytest.approx(found.total.tolist())
 
 
+def test_windows_are_corrected_as_ordinary_analyses_are(switching):
+    graph = nx.Graph(["ab", "bc", "ac", "ad", "bd", "de"])
+    found = gi.timeline(switching, graph, window=10_000)
+    expected = gi.connected_information(found.result(3).data, graph)
+    graph.clear()
+    assert expected.value == pytest.approx(found.total.iloc[3])
+    assert (found.chance.iloc[3], found.corrected.iloc[3]) == (expected.chance, expected.corrected)
+    frame = found.to_frame().query("window == 3")
+    assert frame["factor"] @ frame["corrected"] == pytest.approx(expected.corrected)
+    assert "Chance alone gives" in repr(found)
+    assert gi.timeline(switching, gi.learn_graph, window=25_000).corrected.isna().all()
+
+
 def test_a_switch_of_modules_is_located(switching):
     fixed = gi.timeline(switching, [tuple("abc")], window=2000, step=500)
     assert abs(fixed.switch - 30_000) <= 500

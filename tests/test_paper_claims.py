@@ -181,7 +181,7 @@ def test_a_repair_gains_what_its_graph_adds():
     assert result.change == pytest.approx(before - after, abs=1e-10)
     assert cut(result.graph, [2, 3], data).gap == pytest.approx(0, abs=1e-10)
     assert "add the edge 2–3" in str(result)
-    assert result.to_frame()["bits"].diff().iloc[1] == pytest.approx(result.change)
+    assert result.to_frame()["value"].diff().iloc[1] == pytest.approx(result.change)
 
 
 def test_cuts_of_sparse_data_say_where_theta_is_lost():

@@ -367,11 +367,11 @@ def test_a_repair_shows_the_equation_that_fails_and_the_one_that_holds():
 
 def test_tested_edges_are_ranked_with_their_p_values():
     tests = gi.compare(gi.datasets.autoworkers(), WORKERS, by="edge", rng=0)
-    ax, frame = plot.ranking(tests), tests.to_frame().sort_values("bits", ascending=False)
+    ax, frame = plot.ranking(tests), tests.to_frame().sort_values("gain", ascending=False)
     names, values = texts(ax)[:14:2], texts(ax)[1:14:2]
     assert names == [" – ".join(pair) for pair in frame["variables"]]
     assert [float(text.split(",")[0]) for text in values] == pytest.approx(
-        frame["bits"].tolist(), abs=5e-5
+        frame["gain"].tolist(), abs=5e-5
     )
     assert values[-1].endswith(f"p = {frame['adjusted'].iloc[-1]:#.2g}")
     assert_legible(ax)

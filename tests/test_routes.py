@@ -10,6 +10,9 @@ import pytest
 import graphinfo as gi
 from graphinfo.information.forward import model_from_theta
 from graphinfo.solver import blocked, curvature, elimination, junction, routes, threeway
+from graphinfo.solver.basis import Basis
+from graphinfo.solver.starts import kikuchi_theta
+from graphinfo.solver.table import TableKernel
 from graphinfo.structure.family import as_family
 
 from . import oracle
@@ -219,3 +222,22 @@ def test_sampling_copes_with_an_atom_that_silent_units_disconnect():
     assert estimate.value == pytest.approx(exact.value, abs=4 * estimate.monte_carlo_error)
     assert "estimate" in repr(estimate)
     assert np.isfinite(estimate.model.log_prob(estimate.model.sample(10, rng=0))).all()
+
+
+@pytest.mark.parametrize("order", [2, 3])
+def test_a_hub_that_is_almost_never_in_its_first_state(order):
+    wheel = nx.wheel_graph(560)
+    model = gi.examples.random_model(wheel, rng=0)
+    assert model.marginal([0]).to_table()[0] < 1e-10
+    assert gi.maxent(model, wheel, order=order).entropy == pytest.approx(model.entropy, abs=1e-9)
+
+
+def test_the_start_is_exact_on_a_tree_of_marginals():
+    table, marginals = (
+        np.random.default_rng(0).random((2, 3, 2, 3, 2)),
+        [(0, 1, 2), (1, 2, 3), (3, 4)],
+    )
+    basis = Basis(table.shape, marginals)
+    cells = np.concatenate([oracle.marginal(table, scope).ravel() for scope in marginals])
+    fitted = TableKernel(basis).piece(kikuchi_theta(basis, cells / cells.sum() * 3)).table
+    assert fitted == pytest.approx(oracle.med(table, marginals))

@@ -133,3 +133,8 @@ def test_the_charts_show_the_checks():
         gi.plot.moments(gi.check_model(ROWS), 2)
     with pytest.raises(TypeError, match="check_model"):
         gi.plot.checks(check.result)
+
+
+def test_the_training_score_owes_nothing_to_the_pseudocount():
+    rows = np.random.default_rng(0).random((1000, 100)) < 0.001
+    assert gi.cross_validate(rows, nx.path_graph(100), rng=0).training < 0.001

@@ -31,7 +31,7 @@ Questions = list[Hypothesis | None]  # one for each row of the result
 
 _ADJUSTMENTS = {"holm": "Holm's", "fdr": "Benjamini and Hochberg's"}
 _SECONDS_IN_ALL, _SECONDS_A_TEST = 30.0, 1.0
-_TEST_COLUMNS = ["bits", "statistic", "test_df", "design_effect", "p_value", "method"]
+_TEST_COLUMNS = ["gain", "statistic", "test_df", "design_effect", "p_value", "method"]
 
 
 def compare(
@@ -181,7 +181,7 @@ def _ask_of_graphs(
     results = [ConnectedInformation(solve(plan, source)) for plan in plans]
     parameters = [count_parameters(plan, sizes) for plan in plans]
     table = pd.DataFrame({"graph": pd.Series(names, dtype=object), "parameters": parameters})
-    table.insert(1, "information", [result.value for result in results])
+    table.insert(1, "value", [result.value for result in results])
     table["deviance"] = [result.deviance for result in results]
     table["df"] = pd.Series([result.df for result in results], dtype=object).infer_objects()
     effect, notes = 1.0, []
@@ -220,4 +220,4 @@ def _test(
     if settings is not None:
         found = significance(pair, settings, rng)
     df = pair.df if pair.df < 2**53 else float(min(pair.df, 10**300))
-    return pair.bits, pair.statistic, df, found.effect, found.p_value, found.method
+    return pair.gain, pair.statistic, df, found.effect, found.p_value, found.method

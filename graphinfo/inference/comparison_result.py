@@ -19,14 +19,14 @@ _METHODS = {
 }
 _SHOWN = {
     "graph": {
-        "information": "bits",
+        "value": "bits",
         "deviance": "deviance",
         "df": "df",
         "aic": "AIC",
         "bic": "BIC",
     },
-    "edge": {"mutual_information": "mutual", "bits": "drop-one"},
-    "atom": {"bits": "adds"},
+    "edge": {"mutual_information": "mutual", "gain": "drop-one"},
+    "atom": {"gain": "adds"},
 }
 
 
@@ -34,7 +34,7 @@ _SHOWN = {
 class Comparison(Reported):
     """Tests, one a row of `to_frame()`, by "graph", "edge" or "atom".
 
-    Every row has "bits", the information that the larger model adds; "statistic", G²; "test_df";
+    Every row has "gain", the information that the larger model adds; "statistic", G²; "test_df";
     "design_effect"; "p_value"; and "method", how that was found.
     """
 
@@ -56,7 +56,7 @@ class Comparison(Reported):
     def _report(self) -> Report:
         frame = self.table
         if len(frame) > MOST_ROWS and self.by != "graph":
-            frame = frame.sort_values("bits", ascending=False, kind="stable")
+            frame = frame.sort_values("gain", ascending=False, kind="stable")
         columns = _SHOWN[self.by] | {"statistic": "G²"}
         columns |= {"design_effect": "÷ effect"} if (frame["design_effect"] > 1).any() else {}
         columns |= {"test_df": "on df", "p_value": "p"}
@@ -86,5 +86,5 @@ def _cell(column: str, value: Any) -> str:
         return f"{value:.2g}" if value > 1e-300 else "<1e-300"
     if column in ("df", "test_df"):
         return f"{value:,.0f}" if value < 1e12 else f"2^{math.log2(value):.1f}"
-    is_bits = column in ("information", "mutual_information", "bits")
+    is_bits = column in ("value", "mutual_information", "gain")
     return fixed(value) if is_bits else f"{value:,.2f}"

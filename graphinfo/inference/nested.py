@@ -60,15 +60,15 @@ class Nested:
         )
 
     @cached_property
-    def bits(self) -> float:
-        """The information that the larger model adds."""
+    def gain(self) -> float:
+        """The bits that the larger model adds."""
         large = solve(self.plans[1], as_source(self.data), n_jobs=1)
         return max(float(large.total[0] - self.null_fit.total[0]), 0.0)
 
     @property
     def statistic(self) -> float:
         """G², the fall in deviance."""
-        return 2 * self.data.store.total * NATS_PER_BIT * self.bits
+        return 2 * self.data.store.total * NATS_PER_BIT * self.gain
 
     def statistics(self, replicates: Source) -> np.ndarray:
         """G² for each replicate, at the size of the source's data."""

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -20,7 +21,6 @@ from ..information.planning import Plan, make_plan
 from ..information.result import ConnectedInformation
 from ..information.solving import solve
 from ..information.source import as_source, prepare
-from ..structure.decomposition import Decomposition
 from ..structure.family import GraphLike, Order, as_family
 from .resampling import batch_sizes, stacked
 from .validation import Search, run_search
@@ -72,6 +72,8 @@ def timeline(
         width is not None and width <= 0
     ):
         raise ValueError(f"width must be above 0 and start finite, not {width!r} and {start!r}.")
+    if isinstance(graph, nx.Graph | list):
+        graph = graph.copy()  # corrections are worked out later, when the caller's may have changed
     family = None if graph is None or callable(graph) else as_family(graph, order)
     series = _series(data, None if family is None else family.variables)
     if not series.variables:
@@ -88,7 +90,7 @@ def timeline(
             f"limit of {_MOST_TERMS:,} in all. Raise step=."
         )
 
-    found, decomposition = _analyse(cutter, firsts, graph, order, n_jobs)
+    found = _analyse(cutter, firsts, graph, order, n_jobs)
     sizes, terms, graphs = map(list, zip(*found, strict=True))
     windows = _window_times(series, np.array(firsts), window, align, width, start)
     note = f"Windows of {window:,} rows, {step:,} apart"
@@ -99,7 +101,9 @@ def timeline(
         note += f" {plural(left, 'row')} at the end fill no window."
     windows = windows.assign(n=sizes).rename_axis("window")
     analyse = functools.partial(_result, cutter, firsts, graphs, order, callable(graph))
-    return Timeline(windows, terms, graphs, decomposition, (note, *series.notes), analyse)
+    whole = functools.partial(connected_information, series, graph, order=order)
+    notes = note, *series.notes
+    return Timeline(windows, terms, graphs, notes, analyse, None if callable(graph) else whole)
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,17 +183,17 @@ def _result(
 
 def _analyse(
     cutter: _Cutter, firsts: range, graph: Any, order: Order | None, n_jobs: int | None
-) -> tuple[list[tuple[Any, ...]], Decomposition | None]:
+) -> list[tuple[Any, ...]]:
     """Each window's sample size, terms and graph. On a fixed graph, many are solved as one."""
     if callable(graph):
         shared = cutter, graph, order
-        return spread(_relearned, shared, firsts, n_jobs=n_jobs, description="Windows"), None
+        return spread(_relearned, shared, firsts, n_jobs=n_jobs, description="Windows")
     source, family = prepare(cutter.series, graph, order)
     plan = make_plan(family, source.sizes, "exact")
     entries = cutter.window * len(cutter.bounds) * (len(source.variables) // 8 + 1)
     tasks = np.split(np.array(firsts), np.cumsum(batch_sizes(len(firsts), [plan], entries))[:-1])
     batches = spread(_fixed, (cutter, plan), tasks, n_jobs=n_jobs, description="Windows")
-    return [(n, terms, graph) for batch in batches for n, terms in batch], plan.decomposition
+    return [(n, terms, graph) for batch in batches for n, terms in batch]
 
 
 def _fixed(shared: tuple[_Cutter, Plan], firsts: np.ndarray) -> list[tuple[int | None, Terms]]:

@@ -12,7 +12,6 @@ from ..base.progress import progress
 from ..base.report import Report, Reported
 from ..base.text import braces, fixed, plural
 from ..information.result import ConnectedInformation
-from ..structure.decomposition import Decomposition
 
 Names = tuple[Hashable, ...]
 Terms = list[tuple[str, Names, int, float]]  # kind, variables, factor, bits
@@ -27,22 +26,22 @@ class Timeline(Reported):
     windows : one row a window: its "start", "stop" and central "time", and its samples "n".
     terms : for each window, its atoms and separators that have two or more variables.
     graphs : each window's graph.
-    decomposition : that of a fixed graph; None if each window has its own.
-    result : called with a window's number, gives its whole result, as `connected_information` does.
+    result : called with a window's number, gives its result, as `connected_information` does.
+    whole : called, gives that of all the rows on a fixed graph. None if each window has its own.
     """
 
     windows: pd.DataFrame
     terms: list[Terms]
     graphs: list[Any]
-    decomposition: Decomposition | None
     notes: tuple[str, ...]
     result: Callable[[int], ConnectedInformation]
+    whole: Callable[[], ConnectedInformation] | None
 
     @cached_property
     def total(self) -> pd.Series:
         """I(G) by time."""
         sums = [max(sum(factor * bits for *_, factor, bits in each), 0.0) for each in self.terms]
-        return pd.Series(sums, self._times, name="bits")
+        return pd.Series(sums, self._times, name="value")
 
     @property
     def chance(self) -> pd.Series:
@@ -99,12 +98,12 @@ class Timeline(Reported):
     def to_frame(self, *, correct: bool = True) -> pd.DataFrame:
         """One row for each atom and separator of each window. "term" sums to the window's total.
 
-        "chance" and "corrected" go with "bits", on a fixed graph and unless `correct` is False.
+        "chance" and "corrected" go with "value", on a fixed graph and unless `correct` is False.
         """
         rows = [(window, *term) for window, each in enumerate(self.terms) for term in each]
-        frame = pd.DataFrame(rows, columns=["window", "kind", "variables", "factor", "bits"])
-        frame["term"] = frame["factor"] * frame["bits"] + 0.0
-        if correct and self.decomposition is not None:
+        frame = pd.DataFrame(rows, columns=["window", "kind", "variables", "factor", "value"])
+        frame["term"] = frame["factor"] * frame["value"] + 0.0
+        if correct and self.whole is not None:
             frame[["chance", "corrected"]] = self._corrections[1]
         places = self.windows.iloc[frame.pop("window").to_numpy(int)].reset_index()
         return pd.concat([places, frame], axis=1)

@@ -59,7 +59,7 @@ def record(result: Any) -> Record:
     family = result.decomposition.family
     terms: dict[str, list[Record]] = {"atom": [], "separator": []}
     for row in result.to_frame().to_dict("records"):
-        term = {"variables": row["variables"], "value": row["bits"]}
+        term = {"variables": row["variables"], "value": row["value"]}
         if row["kind"] == "separator":
             term["links"] = -row["factor"]
         else:
@@ -127,7 +127,7 @@ def _table(saved: Record) -> pd.DataFrame:
     rows = [{"kind": "total", **saved}]
     rows += [{"kind": "atom", "factor": 1, **atom} for atom in saved["atoms"]]
     rows += [{"kind": "separator", "factor": -s["links"], **s} for s in saved["separators"]]
-    rows += [{"kind": "edge", "value": t["bits"], **t} for t in saved.get("edge_tests", ())]
+    rows += [{"kind": "edge", "value": t["gain"], **t} for t in saved.get("edge_tests", ())]
     numbers = [name for name in _NUMBERS if saved.get(name) is not None]
     numbers += _TESTS if saved.get("edge_tests") else ()
     if not saved["monte_carlo_error"]:

@@ -193,7 +193,7 @@ class ConnectedInformation(Reported):
     def to_frame(self, *, correct: bool = True) -> pd.DataFrame:
         """One row for each atom and each non-empty separator. The column "term" sums to `value`.
 
-        "chance" and "corrected" go with "bits", where there is a correction and `correct` is True.
+        "chance" and "corrected" go with "value", where there is a correction and `correct` is True.
         """
         solution, label = self.solution, self.decomposition.family.labels
         atoms = zip(
@@ -213,9 +213,9 @@ class ConnectedInformation(Reported):
             if scope
         ]
         frame = pd.DataFrame(
-            rows, columns=["kind", "variables", "factor", "bits", "route", "monte_carlo_error"]
+            rows, columns=["kind", "variables", "factor", "value", "route", "monte_carlo_error"]
         )
-        frame.insert(4, "term", frame["factor"] * frame["bits"] + 0.0)
+        frame.insert(4, "term", frame["factor"] * frame["value"] + 0.0)
         if correct and isinstance(self._bias, Bias):
             shown = [False, *[True] * len(solution.scopes), *map(bool, solution.plan.links)]
             frame.insert(5, "chance", self._corrections[0][shown])
@@ -228,7 +228,7 @@ class ConnectedInformation(Reported):
     def _report(self) -> Report:
         frame = self.to_frame(correct=self._is_quick_to_correct())
         extra = [column for column in ("chance", "corrected") if column in frame]
-        frame = printed_terms(frame, "bits")
+        frame = printed_terms(frame, "value")
         rows = [
             (
                 row.kind if row.factor >= -1 else f"{row.kind} × {-row.factor:,}",

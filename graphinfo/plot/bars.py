@@ -56,9 +56,9 @@ def tested_bars(tests: Comparison, style: Style, width: float, height: float, mo
     frame = tests.to_frame()
     if tests.by not in _TESTED or frame.empty:
         raise ValueError("There is nothing to rank: pass gi.compare(data, graph, by='edge').")
-    frame = frame.reindex(columns=["variables", "bits", "adjusted"])
-    shown = frame.sort_values("bits", ascending=False, kind="stable")[:most]
-    decimals, bars = decimals_for(shown["bits"], 4), []
+    frame = frame.reindex(columns=["variables", "gain", "adjusted"])
+    shown = frame.sort_values("gain", ascending=False, kind="stable")[:most]
+    decimals, bars = decimals_for(shown["gain"], 4), []
     for names, bits, p in shown.to_numpy():
         verdict = "" if np.isnan(p) else ", p < 0.001" if p < 0.001 else f", p = {p:#.2g}"
         name = " – ".join(map(str, names)) if tests.by == "edge" else listing(names, 8)

@@ -15,6 +15,7 @@ from .sketch import Sketch, break_rows, column, discs, rounded, row, shapes
 from .style import INDUCED, INK, PALETTE, SLATE, Style, shade, tint
 from .subject import Part, Subject, edges_of
 
+LETTERS = "ABCDE"
 MOST_TINTED = 60  # atoms
 MOST_DETAILED = 150  # vertices
 MOST_ANNOTATED = 16  # atoms
@@ -107,7 +108,7 @@ def badge(subject: Subject, atom: Part, style: Style) -> Sketch:
     """A leading atom's letter, on a disc of its colour."""
     rank = subject.ranked.index(atom)
     paint = {"fill": "white", "stroke": PALETTE[rank], "weight": 1.2 * style.line}
-    letter = word("ABCDE"[rank], style, shade(PALETTE[rank]), size=style.small, bold=True)
+    letter = word(LETTERS[rank], style, shade(PALETTE[rank]), size=style.small, bold=True)
     return shapes("badge", discs((0, 0), 0.62 * style.size), **paint) + letter.at(0, 0)
 
 

@@ -162,7 +162,7 @@ def _read(subject: Any, order: Order | None) -> Subject:
 def _from_result(result: ConnectedInformation) -> Subject:
     frame, index = result.to_frame(correct=False), result.decomposition.family.index
     parts = [tuple(map(index.__getitem__, names)) for names in frame["variables"]]
-    bits = dict(zip(parts, frame["bits"], strict=True)) | {WHOLE: result.value}
+    bits = dict(zip(parts, frame["value"], strict=True)) | {WHOLE: result.value}
     errors, remarks = {}, _learned(result)
     if result.monte_carlo_error:
         errors = dict(zip(parts, frame["monte_carlo_error"], strict=True))

@@ -71,6 +71,10 @@ class Assessment(Reported):
         yield "edge", self.edges, dict.fromkeys(edges)
         yield "atom", self.atoms, dict.fromkeys(atoms)
 
+    def _leading_atoms(self) -> list[Names]:
+        bits = {atom: value for atom, value in self.result.atoms.items() if len(atom) > 1}
+        return sorted(bits, key=bits.__getitem__, reverse=True)[:5]
+
     def _report(self) -> Report:
         rows = [("on the rows that chose it", fixed(self.result.value), "")]
         if self.held_out is not None:
@@ -89,6 +93,9 @@ class Assessment(Reported):
             if shares and own
         ]
         notes = [f"{' and '.join(stable)} recur in at least {_STABLE:.0%} of them."] * bool(stable)
+        if self.atoms and (leading := self._leading_atoms()):
+            shares = ", ".join(f"{self.atoms[atom]:.0%}" for atom in leading)
+            notes.append(f"The atoms that hold most recur in {shares}.")
         header = ("information", "bits", "spread")
         return Report(describe_learning(self.graph), header, rows, [*self.notes, *notes])
 
