@@ -1,5 +1,6 @@
 """Binning spikes and discretising signals."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -197,3 +198,29 @@ def test_a_matlab_array_of_structs(tmp_path):
 def test_quantiles_keep_a_signal_that_ties_at_the_top():
     signals = [[0, 3], [1, 3], [1, 3], [1, 3], [0.5, 3]]
     assert discretise(signals, quantiles=2).T.tolist() == [[0, 1, 1, 1, 0], [0] * 5]
+
+
+SPARSE = pd.DataFrame({"trial": [0, 0, 2, 3, 5], "unit": [0, 1, 0, 1, 1], "time": 0.05})
+
+
+def test_trials_with_no_spikes_are_asked_for_and_kept():
+    binned = partial(bin_spikes, width=0.1, start=0, stop=0.1)
+    with pytest.raises(ValueError, match=r"lacks 2.*trials=range\(0, 5 \+ 1\)"):
+        binned(SPARSE)
+    with pytest.raises(ValueError, match="trials="):
+        binned(SPARSE.assign(trial=list("aabcd")))
+    data = binned(SPARSE, trials=range(8))
+    assert (data.n, fired(data)) == (8, {0: [0, 2], 1: [0, 3, 5]})
+    assert "Kept 4 trials with no spikes." in data.notes
+    assert binned(SPARSE.assign(trial=pd.Categorical(SPARSE["trial"], range(8)))).n == 8
+    assert binned(SPARSE.assign(trial=["t9", "t9", "t10", "t11", "t12"])).n == 4
+    data = binned(SPARSE, trials=["5", "1", "0"], units=[1])
+    assert (fired(data), data.notes[-1]) == ({1: [0, 2]}, "Left out 2 trials not named: 2, 3.")
+    with pytest.raises(ValueError, match="a trial column"):
+        binned(TABLE, trials=[1])
+
+
+def test_a_gap_among_well_filled_trials_is_only_noted():
+    data = bin_spikes(pd.concat([SPARSE] * 9), 0.1, start=0, stop=0.1)
+    assert data.n == 4
+    assert "Of the trials 0 to 5, the table lacks 2." in data.notes[-1]

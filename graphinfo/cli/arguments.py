@@ -124,6 +124,7 @@ def _add_signals(parser: argparse.ArgumentParser) -> None:
     add("--start", type=numbers, metavar="TIMES", help="of the recording, or of each epoch")
     add("--stop", type=numbers, metavar="TIMES", help="likewise")
     add("--max-count", type=int, metavar="N", help="the most spikes that a bin counts (1)")
+    add("--trials", type=names, metavar="LIST", help="every trial, with those that have no spikes")
     add("--columns", type=names, metavar="UNIT,TIME[,TRIAL]", help="of a table of spikes")
     add("--z", type=numbers, metavar="LIST", help="cut signals at these z-scores")
     add("--quantiles", type=levels, metavar="N", help="into N equal levels, or at these fractions")

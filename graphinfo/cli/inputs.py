@@ -21,7 +21,7 @@ from .arguments import given, refuse
 
 COMPLETE = "complete"
 _OF_TABLES = ("counts", "weights", "probabilities", "groups", "missing", "na_values", "case")
-_OF_SPIKES = ("start", "stop", "max_count", "columns")
+_OF_SPIKES = ("start", "stop", "max_count", "trials", "columns")
 
 
 def read_inputs(options: Namespace) -> tuple[Distribution, nx.Graph | None]:

@@ -6,8 +6,8 @@ import re
 _FLAGS = {"width": "bin-width", "n_jobs": "jobs", "rng": "seed", "n_resamples": "resamples"}
 _KEYWORDS = (
     "variables|drop|counts|weights|probabilities|groups|rows|missing|na_values|case|header|skip|sep|decimal|"
-    "encoding|key|unit_axis|trial_axis|start|stop|max_count|columns|z|quantiles|order|method|"
-    "device|pseudocount|max_atom_size|alpha|confidence|folds|" + "|".join(_FLAGS)
+    "encoding|key|unit_axis|trial_axis|start|stop|max_count|trials|columns|z|quantiles|order|"
+    "method|device|pseudocount|max_atom_size|alpha|confidence|folds|" + "|".join(_FLAGS)
 )
 _SETTING = re.compile(
     rf"(?<![\w'-])({_KEYWORDS})=('[^']*'|\[[^\]]*\]|-?\d+(?:\.\d+)?|True|False|None|(?![\w.]\w))"
@@ -25,6 +25,7 @@ _PHRASES = {
     r"a table of probabilities, use gi\.Distribution\.from_table": "shares, give --probabilities",
     r" For a table with one axis a variable, use gi\.\S+": "",
     r"gi\.cross_validate": "--folds",
+    r"trials=range\((\d+), (\d+) \+ 1\)": r"--trials \1..\2",
     r"budget=gi\.Budget\(.*?\)": "--budget",
 }
 

@@ -27,7 +27,8 @@ class Spikes(NamedTuple):
     owners: np.ndarray
     times: np.ndarray
     trials: np.ndarray | None = None
-    n_trials: int = 1
+    trial_labels: Sequence[Hashable] = ()
+    lists_trials: bool = False  # whether the labels include any trials that have no spikes
     span: tuple[Any, Any] = (None, None)  # the start and stop that came with the times
 
 
@@ -152,7 +153,8 @@ def _from_table(table: pd.DataFrame, columns: Sequence[Hashable] | None) -> Spik
             f"The trials in {chosen[2]!r} follow one another, so times are not from each trial's "
             f"own start. Give columns={chosen[:2]!r}, and one start= and stop= for each trial."
         )
-    return Spikes(units, owners, times, trials, len(labels))
+    is_listed = isinstance(trial[0].dtype, pd.CategoricalDtype)
+    return Spikes(units, owners, times, trials, labels, is_listed)
 
 
 def _guess_columns(table: pd.DataFrame) -> list[Hashable]:

@@ -1,6 +1,7 @@
 """Spike times to a raster."""
 
 import os
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from scipy import sparse
 
 from ..base.delimited import Names
 from ..base.errors import TooLargeError, check_integer
-from ..base.text import plural
+from ..base.text import listing, plural
 from .distribution import Distribution
 from .inputs import as_names
 from .readers import Format
@@ -18,6 +19,7 @@ from .readers.spike_files import load_spike_times
 from .spike_times import Spikes, as_spikes, as_typed
 
 MOST_BINS = 10**8
+_FEW_SPIKES = 3  # beside a trial with no more, one with none is plausible
 _ROUNDING = 8 * np.finfo(float).eps  # of parsing a time, subtracting the start and dividing
 
 
@@ -29,6 +31,7 @@ def bin_spikes(
     stop: Any = None,
     max_count: int = 1,
     units: Iterable[Hashable] | None = None,
+    trials: Iterable[Hashable] | None = None,
     columns: Sequence[Hashable] | None = None,
 ) -> Distribution:
     """A raster of spikes: one variable a unit, one row a bin, held sparsely.
@@ -46,6 +49,7 @@ def bin_spikes(
         They may be left out for neo and pynapple objects, which carry their own.
     max_count : the highest state. With 1, a bin says only whether the unit fired.
     units : the units to keep, in order. One that a table never mentions is kept as silent.
+    trials : likewise, the trials. They must be given where some may have had no spikes.
     columns : a table's unit, time and trial columns, if their names do not tell. With a trial
         column, times are within trials, and `start` and `stop` apply to each trial.
 
@@ -61,6 +65,11 @@ def bin_spikes(
     spikes = as_spikes(times, columns)
     if np.ndim(step := as_typed(width)) or not 0 < step < np.inf:
         raise ValueError(f"The bin width must be one positive number, not {width!r}.")
+    trial_notes = []
+    if trials is not None:
+        spikes, trial_notes = _only_trials(spikes, as_names(trials, "trials"))
+    elif not (spikes.trials is None or spikes.lists_trials or _is_each(start, stop)):
+        trial_notes = _check_trials(spikes.trial_labels, np.bincount(spikes.trials))
     starts, sizes = _epochs(spikes, float(step), start, stop)
     if units is not None:
         spikes = _only(spikes, as_names(units, "units"), is_table=hasattr(times, "columns"))
@@ -84,7 +93,7 @@ def bin_spikes(
         notes.append(f"Kept {plural(int(n_silent), 'silent unit')}.")
     if n_capped:
         notes.append(f"Capped {plural(n_capped, 'count')} at {max_count}.")
-    return replace(data, notes=tuple(notes))
+    return replace(data, notes=(*notes, *trial_notes))
 
 
 def _extent(spikes: Spikes) -> str:
@@ -114,15 +123,15 @@ def _epochs(spikes: Spikes, width: float, start: Any, stop: Any) -> tuple[np.nda
             f"recording ran. {_extent(spikes)}"
         )
     starts, stops = as_typed(start).ravel(), as_typed(stop).ravel()
-    if spikes.trials is not None:
-        starts, stops = (
-            np.repeat(e, spikes.n_trials if len(e) == 1 else 1) for e in (starts, stops)
-        )
-    wanted = len(starts) if spikes.trials is None else spikes.n_trials
+    if n_trials := len(spikes.trial_labels):
+        starts, stops = (np.repeat(e, n_trials if len(e) == 1 else 1) for e in (starts, stops))
+    wanted = n_trials or len(starts)
     if not len(starts) == len(stops) == wanted > 0:
         raise ValueError(
             f"start= and stop= need one time each for {plural(max(wanted, 1), 'epoch')}, "
             f"but have {len(starts):,} and {len(stops):,}."
+            + " If some trials have no spikes, name them all with trials=."
+            * (n_trials > 0)
         )
     if not (np.isfinite(starts) & np.isfinite(stops) & (starts < stops)).all():
         raise ValueError("Each stop= must be a finite time after its start=.")
@@ -138,17 +147,67 @@ def _epochs(spikes: Spikes, width: float, start: Any, stop: Any) -> tuple[np.nda
 
 
 def _only(spikes: Spikes, units: Sequence[Hashable], is_table: bool) -> Spikes:
-    names = Names(spikes.units)
-    if is_table and any(unit in names for unit in units):
-        units = [names.get(unit) if unit in names else unit for unit in units]
+    units, places = _matched(spikes.units, units, "units", may_be_new=is_table)
+    return _placed(spikes._replace(units=units), "owners", places)
+
+
+def _only_trials(spikes: Spikes, trials: Sequence[Hashable]) -> tuple[Spikes, list[str]]:
+    if spikes.trials is None or not trials:
+        raise ValueError("trials= needs at least one label, and a table with a trial column.")
+    labels, places = _matched(spikes.trial_labels, trials, "trials", may_be_new=True)
+    notes = []
+    if n_silent := len(labels) - int(np.count_nonzero(places >= 0)):
+        notes.append(f"Kept {plural(n_silent, 'trial')} with no spikes.")
+    if others := [spikes.trial_labels[place] for place in np.flatnonzero(places < 0)]:
+        notes.append(f"Left out {plural(len(others), 'trial')} not named: {listing(others, 6)}.")
+    return _placed(spikes._replace(trial_labels=labels), "trials", places), notes
+
+
+def _matched(
+    known: Sequence[Hashable], asked: Sequence[Hashable], what: str, may_be_new: bool
+) -> tuple[list[Hashable], np.ndarray]:
+    """The labels asked for, as the data spell them, and each known one's place there, or −1."""
+    names = Names(known)
+    if may_be_new and any(label in names for label in asked):
+        labels = [names.get(label) if label in names else label for label in asked]
     else:
-        units = names.find(units, "the units")
-    places = {unit: place for place, unit in enumerate(units)}
-    owners = np.array([places.get(unit, -1) for unit in spikes.units])[spikes.owners]
-    kept = owners >= 0
-    trials = None if spikes.trials is None else spikes.trials[kept]
-    return spikes._replace(
-        units=list(units), owners=owners[kept], times=spikes.times[kept], trials=trials
+        labels = names.find(asked, f"the {what}")
+    places = {label: place for place, label in enumerate(as_names(labels, what))}
+    return labels, np.array([places.get(label, -1) for label in known])
+
+
+def _placed(spikes: Spikes, field: str, places: np.ndarray) -> Spikes:
+    """With the owners or the trials renumbered, and without the spikes that have no place."""
+    arrays: dict[str, Any] = {key: getattr(spikes, key) for key in ("owners", "times", "trials")}
+    arrays[field] = places[arrays[field]]
+    kept = arrays[field] >= 0
+    chosen: dict[str, Any] = {k: array[kept] for k, array in arrays.items() if array is not None}
+    return spikes._replace(**chosen)
+
+
+def _is_each(start: Any, stop: Any) -> bool:
+    """Whether there is a time for each trial, which says how many there were."""
+    return max(np.size(start), np.size(stop)) > 1
+
+
+def _check_trials(labels: Sequence[Hashable], n_spikes: np.ndarray) -> list[str]:
+    """A trial with no spikes has no row. Ask if any may be missing, or else note a gap."""
+    found = [re.fullmatch(r"(\D*)(\d{1,15})", str(label)) for label in labels]
+    numbers = sorted({int(match[2]) for match in found if match})
+    is_numbered = len(numbers) == len(labels) and len({match[1] for match in found if match}) == 1
+    n_absent = numbers[-1] - numbers[0] + 1 - len(numbers) if is_numbered else 0
+    gap = ""
+    if n_absent:
+        gap = f"Of the trials {numbers[0]} to {numbers[-1]}, the table lacks {n_absent:,}. "
+    if n_spikes.min() > _FEW_SPIKES or (is_numbered and not n_absent):
+        return [f"{gap}If those ran with no spikes, name them all with trials=."] * bool(gap)
+    example = ""
+    if is_numbered and not isinstance(labels[0], str):
+        example = f", as in trials=range({numbers[0]}, {numbers[-1]} + 1)"
+    raise ValueError(
+        f"{gap}One trial has only {plural(int(n_spikes.min()), 'spike')}, so others may have had "
+        "none, and silence counts as data. Name every trial that ran with trials="
+        f"{example}."
     )
 
 
