@@ -3,6 +3,7 @@
 import networkx as nx
 import pytest
 
+import graphinfo as gi
 from graphinfo.structure.reading import read_graph
 
 PATH = nx.Graph([("a", "b"), ("b", "c")])
@@ -147,3 +148,13 @@ def test_inline_pairs_are_not_isolated_nodes(text):
 def test_other_formats_of_networkx(tmp_path, kind):
     getattr(nx, f"write_{kind}")(PATH, tmp_path / f"g.{kind}")
     assert shape(read_graph(tmp_path / f"g.{kind}")) == shape(PATH)
+
+
+def test_a_saved_result_gives_back_nodes_that_are_tuples(tmp_path):
+    grid = nx.grid_2d_graph(2, 3)
+    grid.add_edges_from([((0, 0), ("a", (1, 2))), ((0, 0), "[7]")])
+    model = gi.examples.random_model(grid, rng=0)
+    path = gi.connected_information(model, grid).save(tmp_path / "grid.graphml")
+    for graph in read_graph(path), read_graph(path, variables=model.variables):
+        assert nx.utils.edges_equal(graph.edges, grid.edges)
+    assert "(0, 1)" in read_graph(path, variables=map(str, grid))  # as a CSV file names them

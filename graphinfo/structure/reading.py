@@ -6,6 +6,7 @@ import re
 from collections.abc import Hashable, Iterable
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 
@@ -55,10 +56,12 @@ def read_graph(
     """
     names = None if variables is None else Names(list(variables))
     graph = nx.Graph()
+    tuples: dict[str, Hashable] = {}
     if isinstance(source, str) and not (os.path.exists(source) or _LIKE_A_FILE.fullmatch(source)):
         paths = inline_paths(source, names)
     elif (file := existing(source)).suffix.lower() in _MARKUP:
         paths = _markup_paths(file, graph)
+        tuples = _saved_tuples(file, graph)
     elif file.suffix.lower() in _UNREAD:
         raise ValueError(f"Cannot read a graph from {file.name}. Save it as CSV or GraphML.")
     else:
@@ -68,7 +71,8 @@ def read_graph(
     typed = list(dict.fromkeys(node for path in paths for node in path))
     if not typed:
         raise ValueError("The graph is empty: it names no variable.")
-    found = names.find(typed, "the data") if names else [as_name(tidy(node)) for node in typed]
+    found = [tuples.get(node, node if names else as_name(tidy(node))) for node in typed]
+    found = names.find(found, "the data") if names else found
     nodes = dict(zip(typed, found, strict=True))
     graph.add_nodes_from(found)
     edges = ((nodes[one], nodes[other]) for path in paths for one, other in pairwise(path))
@@ -86,6 +90,20 @@ def _without_comments(text: str, names: Names | None) -> str:
         return line[0] if is_name else ""
 
     return _COMMENT.sub(kept, text)
+
+
+def _saved_tuples(file: Path, graph: nx.Graph) -> dict[str, Hashable]:
+    """A saved result's nodes are text, but its record of the atoms shows which were tuples."""
+
+    def restored(name: Any) -> Hashable:
+        return tuple(map(restored, name)) if isinstance(name, list) else name
+
+    if "graphinfo-result" not in graph.graph:
+        return {}
+    with parsing(file, "a saved result"):
+        atoms = json.loads(graph.graph.get("atoms", "[]"))
+        names = [name for atom in atoms for name in atom["variables"]]
+    return {str(name): restored(name) for name in names if isinstance(name, list)}
 
 
 def _markup_paths(file: Path, graph: nx.Graph) -> Groups:
