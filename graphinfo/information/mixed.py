@@ -10,7 +10,7 @@ from ..base.report import MOST_ROWS, Report, Reported
 from ..base.text import braces
 from ..data import coordinates
 from ..data.distribution import Distribution
-from ..data.table_terms import TableTerms, only, subsets
+from ..data.table_terms import TableTerms
 from ..data.terms import Terms
 from ..solver.basis import Basis
 from ..solver.curvature import Fresh
@@ -52,12 +52,16 @@ class Mixed(Reported):
 
 def split_coordinates(family: Family, eta: TableTerms, theta: TableTerms) -> Mixed:
     """η where the family matches a marginal, and θ elsewhere."""
-    marginals = family.marginals(range(len(family.variables)))
-    parts = {part for marginal in marginals for part in subsets(marginal)}
-    matched = only(eta, map(family.labels, sorted(parts, key=lambda part: (len(part), part))))
-    return Mixed(
-        matched, TableTerms("θ", theta.states, theta.table, "0/1", theta.listed, set(matched))
-    )
+    matched = np.zeros(eta.sets.shape, bool)
+    steps = [
+        stride * (size > 1) for stride, size in zip(matched.strides, matched.shape, strict=True)
+    ]
+    for marginal in family.marginals(range(len(family.variables))):
+        matched.flat[sum(map(steps.__getitem__, marginal))] = True
+    for step in filter(None, steps):  # and so is each subset
+        halves = matched.reshape(-1, 2, step)
+        halves[:, 0] |= halves[:, 1]
+    return Mixed(eta.on(matched), theta.on(~matched))
 
 
 def from_mixed_terms(eta: Terms, theta: Terms) -> Distribution:
