@@ -9,7 +9,7 @@ from typing import Any
 
 from .data import coordinates
 from .data.distribution import Distribution
-from .data.given_terms import key_names, read_terms
+from .data.given_terms import read_terms, sets_of
 from .data.terms import Terms
 from .information.mixed import Mixed, from_mixed_terms, split_coordinates
 from .information.model import Model
@@ -101,8 +101,9 @@ def from_theta(
     Parameters
     ----------
     theta : a result of `theta()`, a model's `.theta`, or a mapping
-        Keys are variables or tuples of them. A value is a number or, for larger alphabets, an array
-        with an axis for each variable, over its states after the first.
+        Keys are variables or tuples of them; a tuple that is a member of another key is a variable.
+        A value is a number or, for larger alphabets, an array with an axis for each variable, over
+        its states after the first.
     states : mapping, optional
         Variables' labels, reference first, or their number. These variables come first, in this
         order. Any others are binary, and come as they first appear.
@@ -142,10 +143,9 @@ def from_mixed(
     for terms in given.values():
         if isinstance(terms, Terms):
             shared = dict(terms.states)
-    for terms in given.values():
-        if isinstance(terms, Mapping) and not isinstance(terms, Terms):
-            for key in terms:
-                shared |= {name: 2 for name in key_names(key, shared) if name not in shared}
+    typed = [t for t in given.values() if isinstance(t, Mapping) and not isinstance(t, Terms)]
+    for names in sets_of([key for terms in typed for key in terms], shared):
+        shared |= {name: 2 for name in names if name not in shared}
     return from_mixed_terms(
         *(
             read_terms(symbol, terms, states if isinstance(terms, Terms) else shared)

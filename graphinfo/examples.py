@@ -16,9 +16,8 @@ from .data.counting import Joint
 from .data.distribution import Distribution
 from .data.given_terms import key_names, read_terms
 from .data.table_terms import Alphabets, Names, subsets
-from .information.forward import model_from_theta
+from .information.forward import exact_plan, model_from_theta
 from .information.model import Model
-from .information.planning import make_plan
 from .structure.family import GraphLike, Order, as_family
 
 __all__ = ["PAPER_FIGURES", "from_theta", "gate", "ising", "paper_graph", "random_model"]
@@ -117,11 +116,10 @@ def from_theta(
     >>> round(chain.entropy, 3)
     527.538
     """
-    terms = read_terms("θ", theta, states, coding)
+    family = None if graph is None else as_family(graph, order)
+    terms = read_terms("θ", theta, states, coding, family.variables if family else ())
     arrays = terms.arrays()
-    if graph is None:
-        graph = [*((name,) for name in terms.states), *arrays]
-    family = as_family(graph, order)
+    family = family or as_family([*((name,) for name in terms.states), *arrays], order)
     check_known(terms.states, family.index, "the graph")
     _check_cells(math.prod(len(terms.states[name]) for name in names) for names in arrays)
     binary = (0, 1) if terms.coding == "0/1" else (-1, 1)
@@ -174,8 +172,8 @@ def ising(fields: Any, couplings: Any, *, coding: str = "±1") -> Model:
             )
     ordered = nx.empty_graph([name for name, _ in fields.items()])
     ordered.update(graph)
-    make_plan(as_family(ordered), [2] * len(ordered), "exact")  # refuses before any θ is read
-    # Sets of one, so that a variable named by a tuple is not read as a set.
+    exact_plan(as_family(ordered), [2] * len(ordered))  # refuses before any θ is read
+    # Sets of one, so that the field of a variable named (0, 1) is not the coupling of 0 and 1.
     theta: dict[Any, Any] = {frozenset([name]): field for name, field in fields.items()}
     theta |= {frozenset(pair): weight for *pair, weight in graph.edges(data="weight")}
     return from_theta(theta, ordered, coding=coding)
@@ -231,7 +229,7 @@ def random_model(
     family, size = as_family(graph, order), check_integer("states", states, 2)
     if not (isinstance(scale, numbers.Real) and 0 <= scale < math.inf):
         raise ValueError(f"scale must be a number of at least 0, not {scale!r}.")
-    make_plan(family, [size] * len(family.variables), "exact")  # refuses before any θ is drawn
+    exact_plan(family, [size] * len(family.variables))  # refuses before any θ is drawn
     marginals = list(family.marginals(range(len(family.variables))))
     _check_cells(size ** len(marginal) for marginal in marginals)
     generator = np.random.default_rng(rng)

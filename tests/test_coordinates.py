@@ -10,6 +10,7 @@ import pytest
 
 import graphinfo as gi
 from graphinfo import coordinates, examples
+from graphinfo.data.terms import Terms
 
 from . import oracle
 from .brute_graphs import subsets
@@ -205,3 +206,41 @@ def test_sparse_couplings_are_the_dense_ones():
     expected = gi.examples.ising(0.1, pairs).entropy
     for matrix in couplings, couplings.toarray(), couplings.toarray().tolist():
         assert gi.examples.ising(0.1, matrix).entropy == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_tuple_that_is_a_node_has_its_own_field():
+    theta = {((0, 1), (1, 2)): 1.0, (0, 1): 0.5}
+    model = examples.from_theta(theta)
+    assert model.variables == gi.coordinates.from_theta(theta).variables == ((0, 1), (1, 2))
+    assert model.theta[(0, 1)] == pytest.approx(0.5)
+    on_grid = examples.from_theta({(0, 1): 0.5}, nx.grid_2d_graph(2, 2))
+    assert on_grid.theta[(0, 1)] == pytest.approx(0.5)
+    mixed = gi.coordinates.from_mixed({(0, 1): 0.5, (1, 2): 0.5}, {((0, 1), (1, 2)): 0.0})
+    assert mixed.variables == model.variables
+
+
+@pytest.mark.parametrize("size", [40, 200])
+def test_an_oversized_example_offers_no_option_that_it_lacks(size):
+    graph = nx.complete_graph(size)
+    pairs = dict.fromkeys(graph.edges, 0.1)
+    for make, *arguments in [
+        (examples.random_model, graph),
+        (examples.ising, 0, pairs),
+        (examples.from_theta, pairs),
+    ]:
+        with pytest.raises(gi.TooLargeError, match=r"^[^=]*sparser graph[^=]*$"):
+            make(*arguments)
+
+
+@pytest.mark.parametrize("order", [1, 2, "all"])
+def test_a_table_of_coordinates_lists_its_terms_in_order(order):
+    data = gi.Distribution.from_table(np.random.default_rng(0).random((3, 1, 2, 4, 2)))
+    point = gi.coordinates.mixed(
+        data, nx.Graph([(0, 1), (0, 2), (2, 3), (0, 3), (3, 4)]), order=order
+    )
+    assert len(point.eta) == {1: 4, 2: 8, "all": 9}[order] == 15 - len(point.theta)
+    for terms in point.eta, point.theta:
+        keys = list(terms.arrays())
+        assert keys == sorted(keys, key=lambda key: (len(key), key))
+        one_by_one = Terms(terms.symbol, terms.states, terms.arrays())
+        pd.testing.assert_frame_equal(terms.to_frame(), one_by_one.to_frame())

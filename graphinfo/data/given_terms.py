@@ -1,7 +1,7 @@
 """Coordinates as users write them: `{"a": 0.5, ("a", "b"): 0.2}`."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
@@ -23,10 +23,12 @@ def read_terms(
     values: Mapping[Any, Any],
     states: Mapping[Hashable, Any] | None = None,
     coding: str | None = None,
+    nodes: Iterable[Hashable] = (),
 ) -> Terms:
     """A user's `{variable or tuple of variables: value}`, checked. `Terms` pass through.
 
     `states` gives labels, reference first, or their number; other variables are binary.
+    A tuple among `nodes` is one variable.
     """
     if isinstance(values, Terms):
         if values.symbol != symbol:
@@ -41,7 +43,7 @@ def read_terms(
         )
     coding = check_coding(coding or "0/1")
     alphabets = {name: _read_states(labels) for name, labels in (states or {}).items()}
-    sets = [key_names(key, alphabets) for key in values]
+    sets = sets_of(values, [*alphabets, *nodes])
     for name in chain.from_iterable(sets):
         alphabets.setdefault(name, (0, 1) if coding == "0/1" else (-1, 1))
     if not alphabets:
@@ -55,7 +57,15 @@ def read_terms(
     return Terms(symbol, alphabets, dict(arrays.values()), coding)
 
 
-def key_names(key: Any, known: Mapping[Hashable, Any]) -> Names:
+def sets_of(keys: Collection[Any], known: Iterable[Hashable]) -> list[Names]:
+    """The variables in each key. A tuple that is a member of another key is one variable."""
+    variables = set(known)
+    sets = [key for key in keys if isinstance(key, tuple | frozenset) and key not in variables]
+    variables.update(*sets)
+    return [key_names(key, variables) for key in keys]
+
+
+def key_names(key: Any, known: Collection[Hashable]) -> Names:
     """The variables in a key. A tuple is a set of them, unless it is itself a known variable."""
     if key in known or not isinstance(key, tuple | frozenset):
         return (key,)
