@@ -71,7 +71,7 @@ def triangulate(graph: GraphLike) -> nx.Graph:
 
     Added edges have `added=True`. They are few, though not always the fewest, which is NP-hard.
     The result records `order="all"`, at which each of its atoms is solved in closed form.
-    The time is about (edges of the result) × (its largest clique).
+    The time is about the sum of the squares of its cliques' sizes.
 
     Examples
     --------
@@ -98,26 +98,39 @@ def _fill(filled: list[set[int]]) -> list[tuple[int, int]]:
         if vertex not in left or degree != len(left[vertex]):
             continue
         around = left.pop(vertex)
+        # Neighbours with no others of their own go at once, so a large clique is filled only once.
+        gone = {vertex}
         for other in around:
             new = around - left[other] - {other}
             added += [(other, third) for third in new if other < third]
             filled[other] |= new
             left[other] |= new
-            left[other].remove(vertex)
+            if len(left[other]) == len(around):
+                gone.add(other)
+                del left[other]
+        for other in around - gone:
+            left[other] -= gone
             heapq.heappush(heap, (len(left[other]), other))
     return added
 
 
 def _drop_needless(filled: list[set[int]], added: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Keep only edges that are the sole chord of some square, which makes the filling minimal."""
-    while True:
-        needed = []
-        for one, other in reversed(added):
-            if is_clique(filled, filled[one] & filled[other]):
-                filled[one].remove(other)
-                filled[other].remove(one)
-            else:
-                needed.append((one, other))
-        if len(needed) == len(added):
-            return sorted(needed)
-        added = needed[::-1]
+    """Keep only edges that lie in two maximal cliques, which makes the filling minimal."""
+    shared: list[set[int]] = [set() for _ in filled]
+    seen: set[int] = set()
+    for clique in chordality(filled).cliques:
+        separator = seen.intersection(clique)
+        for vertex in separator:
+            shared[vertex] |= separator
+        seen.update(clique)
+    kept = set(added)
+    doubtful = dict.fromkeys((one, other) for one, other in added if other not in shared[one])
+    while doubtful:
+        edge = one, other = doubtful.popitem()[0]
+        if is_clique(filled, common := filled[one] & filled[other]):
+            filled[one].remove(other)
+            filled[other].remove(one)
+            kept.remove(edge)
+            beside = ((min(end, third), max(end, third)) for end in edge for third in common)
+            doubtful.update(dict.fromkeys(filter(kept.__contains__, beside)))
+    return sorted(kept)
