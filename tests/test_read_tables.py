@@ -1,6 +1,10 @@
 """Tables as people save them give the clean file's result, or a message that settles it."""
 
 import gzip
+import io
+import itertools
+import json
+import re
 from functools import partial
 
 import numpy as np
@@ -9,6 +13,7 @@ import pytest
 
 from graphinfo.base.errors import TooLargeError
 from graphinfo.data.discretise import discretise
+from graphinfo.data.distribution import Distribution
 from graphinfo.data.readers import read
 
 RNG = np.random.default_rng(0)
@@ -354,3 +359,148 @@ def test_a_line_break_in_a_cell_does_not_shift_the_line_to_skip(reading):
         reading(text)
     data = reading(text, skip=[line])
     assert (data.n, data.notes) == (40, (f"Left out line {line}, as asked.",))
+
+
+CELLS = pd.MultiIndex.from_product([["no", "yes"]] * 3, names=list("abc")).to_frame(index=False)
+CELLS["Freq"] = [279, 2, 43, 3, 456, 44, 538, 911]
+SCALES = pd.DataFrame(RNG.binomial(5, 0.6, (600, 5)) + 1, columns=list("abcde"))
+
+
+def is_clean(data, n=2276):
+    table = CELLS["Freq"].to_numpy().reshape(2, 2, 2) / 2276
+    return (data.variables, data.n) == (tuple("abc"), n) and np.allclose(data.to_table(), table)
+
+
+def skip_offered(reading, text, **options):
+    with pytest.raises(ValueError, match="skip=0") as refusal:
+        reading(text, **options)
+    return json.loads(re.search(r"skip=(\[.*?\])", str(refusal.value))[1])
+
+
+@pytest.mark.parametrize("name", ["Freq", "Anteil"])
+def test_shares_with_decimal_commas(reading, name):
+    shares = CELLS[list("abc")].assign(**{name: CELLS["Freq"] / 2276})
+    text = shares.to_csv(sep=";", decimal=",")
+    with pytest.raises(ValueError, match="decimal=','"):
+        reading(text)
+    with pytest.raises(ValueError, match="decimal=','"):
+        Distribution.from_samples(pd.read_csv(io.StringIO(text), sep=";", index_col=0))
+    assert is_clean(reading(text, decimal=","), None)
+
+
+def with_margins(label, kept):
+    sums = [CELLS.groupby(list(names), as_index=False)["Freq"].sum() for names in kept if names]
+    sums += [pd.DataFrame({"Freq": [2276]})] * ("" in kept)
+    return pd.concat([CELLS, *sums], ignore_index=True).fillna(label)
+
+
+@pytest.mark.parametrize("label", ["Sum", "Gesamt", ""])
+@pytest.mark.parametrize("kept", ["ab,ac,bc,a,b,c,", "ab,a,", "bc", ""])
+def test_margins_are_found_by_arithmetic(reading, label, kept):
+    table = with_margins(label, kept.split(","))
+    text = table.to_csv(index=False)
+    skip = skip_offered(reading, text)
+    if len(skip) < len(table) - 8:  # a last row of totals is met first
+        skip = skip_offered(reading, text, skip=skip)
+    assert is_clean(reading(text, skip=skip))
+    assert reading(text, skip=0, missing="state").n == table["Freq"].sum()
+    with pytest.raises(ValueError, match="sums of others: 8"):
+        Distribution.from_samples(table)
+
+
+def test_margins_of_rounded_shares_whichever_variables_are_read(reading):
+    table = with_margins("Sum", ["ab", "bc", "b"])
+    text = table.assign(Freq=(table["Freq"] / 2276).round(3)).to_csv(index=False)
+    assert skip_offered(reading, text, probabilities="Freq", variables=["b"]) == [*range(10, 20)]
+
+
+def test_mendels_ratio_is_no_margin(reading):
+    text = "g,s,count\nPP,m,100\nPq,m,200\nqq,m,100\nPP,f,50\nPq,f,100\nqq,f,50\n"
+    assert reading(text).n == 600
+
+
+@pytest.mark.parametrize("name", ["Freq", "Anzahl"])
+def test_percentages_beside_counts_are_left_out(reading, name):
+    percent = CELLS["Freq"] / 22.76
+    table = CELLS.assign(Percent=percent.round(1), cum=CELLS["Freq"].cumsum())
+    table = table.assign(shown=percent.map("{:.0f}%".format)).rename(columns={"Freq": name})
+    text, options = table.to_csv(index=False), {}
+    if name != "Freq":
+        with pytest.raises(ValueError, match="counts"):
+            reading(text)
+        options = {"counts": name}
+    data = reading(text, **options)
+    assert is_clean(data)
+    assert "Left out 'Percent', 'cum', 'shown'" in data.notes[-1]
+
+
+def test_other_figures_beside_counts_are_asked_about(reading):
+    table = CELLS.assign(expected=np.arange(8) * 70.3)
+    with pytest.raises(ValueError, match=r"drop=\['expected'\]"):
+        reading(table.to_csv(index=False))
+    with pytest.raises(ValueError, match="describe the cells: 'expected'"):
+        Distribution.from_samples(table)
+    assert is_clean(reading(table.to_csv(index=False), drop=["expected"]))
+
+
+@pytest.mark.parametrize("columns", ["abcde", "abc"])
+def test_counts_of_only_the_cells_seen_need_no_name(reading, columns):
+    table = SCALES.groupby(list(columns)).size().reset_index(name="x")
+    with pytest.raises(ValueError, match="counts='x'"):
+        reading(table.to_csv(index=False))
+    with pytest.raises(ValueError, match="counts='x'"):
+        Distribution.from_samples(table)
+    assert reading(table.to_csv(index=False), counts="x").n == 600
+
+
+def test_designs_and_panels_are_samples():
+    bits = np.array(list(itertools.product([0, 1], repeat=6)))
+    assert Distribution.from_samples(np.c_[bits, bits.sum(axis=1)]).n == 64
+    person, wave = np.divmod(np.arange(600), 6)
+    panel = SCALES[["a"]].assign(person=person, wave=wave, visits=RNG.geometric(0.5, 600))
+    assert Distribution.from_samples(panel.iloc[1:]).n == 599
+
+
+@pytest.mark.parametrize("figures", [["mean"], ["mean", "std"], ["sum", "mean", "count"]])
+def test_rows_of_means_are_not_respondents(reading, figures):
+    table = pd.concat([SCALES, SCALES.agg(figures).round(2)])
+    text = table.to_csv(index=False)
+    assert values(reading(text, skip=skip_offered(reading, text))) == SCALES.to_numpy().tolist()
+    with pytest.raises(ValueError, match=r"'mean'.* looks like totals or means"):
+        Distribution.from_samples(table)
+
+
+@pytest.mark.parametrize(
+    ("code", "as_words"),
+    [(99, False), (-9, False), (999, False), (".", True), (-99, True), ("-", True), ("N/A", True)],
+)
+def test_codes_for_missing_answers_are_asked_about(reading, code, as_words):
+    clean = SCALES.map("level {}".format) if as_words else SCALES
+    table = clean.astype(object).mask(np.eye(600, 5, -7, bool), code)
+    text = table.to_csv(index=False)
+    with pytest.raises(ValueError, match=rf"{code!r} on line 9.*na_values=\[{code!r}\]"):
+        reading(text)
+    with pytest.raises(ValueError, match=r"missing value.*NaN"):
+        Distribution.from_samples(table)
+    data = reading(text, na_values=[code], missing="drop").complete()
+    assert values(data) == clean.drop(range(7, 12)).to_numpy().tolist()
+    assert code in reading(text, transform=lambda frame: frame.astype("category")).states["a"]
+
+
+@pytest.mark.parametrize("levels", [[1, 2, 3, 4, 5, 9], [0, 1, 9], [-1, 1, 2, 3]])
+def test_a_digit_beside_a_short_scale_is_asked_about(levels):
+    with pytest.raises(ValueError, match="missing value"):
+        Distribution.from_samples(RNG.choice(levels, (200, 2)))
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [range(-9, 10), range(18, 100), range(1, 10), [-9, 0, 9], [-1, 0, 1], [0, 99], "+-", "ACGT-"],
+)
+def test_ordinary_scales_hold_no_codes(reading, levels):
+    table = pd.DataFrame(RNG.choice(list(levels), (900, 2)), columns=["one", "two"])
+    assert reading(table.to_csv(index=False)).n == 900
+
+
+def test_the_note_blames_a_number_among_words(reading):
+    assert "'smoke' has 5 on line 6" in reading(with_line(4, "5,1,None")).notes[-1]

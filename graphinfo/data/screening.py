@@ -1,36 +1,79 @@
-"""Refuse columns that would give a number with no meaning: counts, measurements, identifiers."""
+"""Refuse what would give a number with no meaning: counts, totals, codes for gaps, measurements."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..base.delimited import as_number
 from ..base.text import listing
+from .cell_tables import cell_advice, loose_number, numbers_of, repeats, restatements, without
 from .encoding import States, dense
+from .missing import MISSING_STATE
 
 COUNT_NAMES = {"count", "counts", "freq"}
 _POSSIBLE_COUNT_NAMES = {"n", "frequency", "weight", "weights", "total"}
 _POSSIBLE_COUNT_NAMES |= {"p", "prob", "probability", "proportion", "percent"}
 _MOST_FRACTIONAL_LEVELS = 32
 _MOST_WHOLE_LEVELS = 1000
-_GLANCE_ROWS, _MOST_CROSS_ROWS = 256, 32
+_GLANCE_ROWS, _MOST_CROSS_ROWS, _MOST_SUMMARY_ROWS = 256, 32, 6
+MOST_COLUMNS_JUDGED = 50
+
+_CODES = {77, 88, 777, 888, *(10**digits - k for digits in (2, 3, 4, 5) for k in (1, 2, 3))}
+_CODES |= {-code for code in (7, 8, 9, *_CODES)}
+_MARK = re.compile(r"\.?|n/a|n\.a\.|nan|null|#[a-z/0]+[!?]|#n/a", re.IGNORECASE)
+_MARK_AMONG_NUMBERS = re.compile(r"na|missing|\.[a-z]", re.IGNORECASE)
+_DASHES = re.compile(r"[.*–—-]+")
+
+
+class UndeclaredGaps(ValueError):
+    """A column has `codes` that seem to stand for missing values."""
+
+    name: Hashable
+    codes: list[Hashable]
 
 
 def check_no_count_column(samples: Any, names: Sequence[Hashable]) -> None:
-    """Refuse a table of counts that is about to be read as one sample a row."""
+    """Refuse a table that is about to be read as one sample a row, and is not that."""
     if not isinstance(samples, pd.DataFrame | np.ndarray):
         return
-    for place in _possible_counts(samples, names):
-        if _holds_counts(pd.DataFrame(samples), place, _spelling(names[place])):
-            raise ValueError(
-                f"Column {names[place]!r} looks like counts, not a variable. Say which it is: "
-                f"gi.Distribution.from_samples(samples, counts={names[place]!r}), "
-                "or weights= for sampling weights, or counts=False if each row is one sample."
-            )
+    if (place := find_count_column(samples, names)) is not None:
+        frame = pd.DataFrame(samples)
+        column = frame.iloc[:, place]
+        advice = cell_advice(without(frame, [place]), np.asarray(numbers_of(column)))
+        raise count_column_error(names[place], column, advice and f" If it is counts: {advice}")
     if isinstance(samples, pd.DataFrame):  # a bare array is always samples
         check_no_cross_table(samples)
+        if places := summary_rows(samples):
+            raise ValueError(
+                f"Row {listing(map(repr, samples.index[places].tolist()))} looks like totals or "
+                "means, not a sample. Drop it. If each row is one sample, give counts=False to "
+                "gi.Distribution.from_samples."
+            )
+
+
+def find_count_column(samples: Any, names: Sequence[Hashable]) -> int | None:
+    """The place of a column that may hold counts or shares, by its name or by the other columns."""
+    for place in _possible_counts(samples, names):
+        if _holds_counts(pd.DataFrame(samples), place, _spelling(names[place])):
+            return place
+    return None
+
+
+def count_column_error(name: Hashable, column: pd.Series, advice: str = "") -> ValueError:
+    if column.infer_objects().dtype.kind == "O":
+        advice += (
+            " Its numbers are text: if their commas are decimal points, read with decimal=','."
+        )
+    return ValueError(
+        f"Column {name!r} looks like counts, not a variable. Say which it is: "
+        f"gi.Distribution.from_samples(samples, counts={name!r}), "
+        f"or weights= for sampling weights, or counts=False if each row is one sample.{advice}"
+    )
 
 
 def check_no_cross_table(samples: Any) -> None:
@@ -53,25 +96,64 @@ def check_no_cross_table(samples: Any) -> None:
         )
 
 
+def summary_rows(frame: pd.DataFrame) -> list[int]:
+    """The places of the last rows, if most of their cells are means or sums unlike any answer."""
+    frame = frame.iloc[:, :MOST_COLUMNS_JUDGED]
+    n_body = len(frame) - min(_MOST_SUMMARY_ROWS, len(frame) // 3)
+    numbers = frame.select_dtypes("number", "timedelta")
+    if n_body < 6 or numbers.empty:
+        return []
+    tail = numbers.iloc[n_body:].to_numpy(float, na_value=np.nan)
+    body = numbers.iloc[: n_body : n_body // _GLANCE_ROWS + 1].to_numpy(float, na_value=np.nan)
+    is_odd = (np.floor(tail) < tail) | ((tail >= 10) & (tail > 2 * np.fmax.reduce(body)))
+    for place in np.flatnonzero(is_odd.any(axis=0)):
+        answers = body[~np.isnan(body[:, place]), place]
+        are_whole = (np.floor(answers) == answers).all()
+        n_levels = len(np.unique(answers))
+        is_odd[:, place] &= 0 < (2 if are_whole else 4) * n_levels <= len(answers)
+        for row in np.flatnonzero(is_odd[:, place]):
+            is_odd[row, place] = (numbers.iloc[:, place] == tail[row, place]).sum() == 1
+    if not is_odd.any():
+        return []
+    n_odd, n_filled = is_odd.sum(axis=1), frame.iloc[n_body:].count(axis=1).to_numpy()
+    is_summary = (2 * n_odd > n_filled) & (frame.shape[1] > 1)
+    return (n_body + np.flatnonzero(is_summary)).tolist()
+
+
 def check_discrete(
     names: Sequence[Hashable], states: Sequence[States], n_samples: float, declared: set[Hashable]
 ) -> None:
-    """Refuse columns that look continuous or like identifiers, unless `declared` discrete."""
-    continuous, identifiers = [], []
+    """Refuse codes for gaps, measurements and identifiers, except in `declared` columns."""
+    way_out = "pass them as DataFrame columns of dtype 'category'."
+    columns: dict[States, list[Hashable]] = {}
     for name, levels in zip(names, states, strict=True):
-        if name in declared:
-            continue
-        described = f"{name!r} ({len(levels):,} distinct values)"
+        if name not in declared:
+            columns.setdefault(levels, []).append(name)
+    digits = _digit_codes(columns) if n_samples >= 30 else {}
+    continuous, identifiers = [], []
+    for levels, alike in columns.items():
+        described = [f"{name!r} ({len(levels):,} distinct values)" for name in alike]
         rarely_repeats = len(levels) > n_samples / 2
         if any(isinstance(level, float) for level in levels):
             if any(level in (math.inf, -math.inf) for level in levels):
-                raise ValueError(f"Column {name!r} holds infinity. Recode it, or set it to NaN.")
+                raise ValueError(
+                    f"Column {alike[0]!r} holds infinity. Recode it, or set it to NaN."
+                )
             is_many = len(levels) > _MOST_FRACTIONAL_LEVELS or (len(levels) > 4 and rarely_repeats)
             if is_many or len(levels) == n_samples:
-                continuous.append(described)
+                continuous += described
+                continue
         elif len(levels) > _MOST_WHOLE_LEVELS or (len(levels) > 16 and rarely_repeats):
-            identifiers.append(described)
-    way_out = "If they are discrete, pass them as DataFrame columns of dtype 'category'."
+            identifiers += described
+            continue
+        if codes := gap_marks(levels) or _far_codes(levels, n_samples) or digits.get(levels):
+            error = UndeclaredGaps(
+                f"Column {alike[0]!r} has {listing(map(repr, codes))}, which looks like a missing "
+                f"value. Replace it with NaN. If such values are answers, {way_out}"
+            )
+            error.name, error.codes = alike[0], codes
+            raise error
+    way_out = f"If they are discrete, {way_out}"
     if continuous:
         if n_samples <= 16:
             way_out += " For a table of probabilities, use Distribution.from_table."
@@ -90,35 +172,119 @@ def _spelling(name: Hashable) -> str:
     return name.strip().casefold() if isinstance(name, str) else ""
 
 
+def gap_marks(levels: Sequence[Hashable]) -> list[Hashable]:
+    """The states that are marks for a gap, such as a full stop, or −99 among words."""
+    texts = {level: level.strip() for level in levels if isinstance(level, str)}
+    texts.pop(MISSING_STATE, None)
+    if not texts:
+        return []
+    numbers: dict[Hashable, float] = {v: v for v in levels if isinstance(v, int | float)}
+    numbers |= {k: number for k, text in texts.items() if (number := as_number(text)) is not None}
+    words = [text for level, text in texts.items() if level not in numbers]
+    patterns = [_MARK, _MARK_AMONG_NUMBERS] if numbers else [_MARK]
+    # A dash is a state beside a plus sign, and among the letters of an alignment.
+    answers = [word for word in words if not _DASHES.fullmatch(word)]
+    if (numbers or answers) and all(len(word) > 1 and word.strip("+") for word in answers):
+        patterns.append(_DASHES)
+    marks: list[Hashable] = [k for k in texts if any(p.fullmatch(texts[k]) for p in patterns)]
+    if len(words) - len(marks) > 1 and _CODES.issuperset(numbers.values()):
+        marks += numbers
+    return marks
+
+
+def _far_codes(levels: States, n_samples: float) -> list[Hashable]:
+    """The customary numbers for a gap, where they lie far off the scale."""
+    numbers = [level for level in levels if isinstance(level, int | float)]
+    scale = [number for number in numbers if number not in _CODES]
+    if len(scale) < 2 or n_samples < 2 * len(levels):
+        return []
+    low, reach = min(scale), max(4, *map(abs, scale))
+    return [
+        code
+        for code in numbers
+        if code in _CODES and (abs(code) > 2 * reach or (code < 0 <= low and -code not in scale))
+    ]
+
+
+def _digit_codes(columns: dict[States, list[Hashable]]) -> dict[States, list[Hashable]]:
+    """−1 and 9 are codes only beside a short, unbroken scale, since a count may stray as far."""
+    has_counts = any(levels[:3] == (0, 1, 2) and 8 in levels for levels in columns)
+    scales = [tuple(range(1, top + 1)) for top in range(2, 6)] + [(0, 1)] * (not has_counts)
+    found: dict[States, list[Hashable]] = {}
+    for levels in columns:
+        scale = tuple(level for level in levels if level not in (-1, 8, 9, MISSING_STATE))
+        if scale in scales and (9 in levels or (-1 in levels and 0 not in levels)):
+            found[levels] = [code for code in (-1, 8, 9) if code in levels]
+    is_habit = sum(len(columns[levels]) for levels in found) > 1
+    return {levels: codes for levels, codes in found.items() if is_habit or len(levels) <= 4}
+
+
 def _possible_counts(samples: Any, names: Sequence[Hashable]) -> list[int]:
     """A glance that spares ordinary samples the full check."""
     known = COUNT_NAMES | _POSSIBLE_COUNT_NAMES
     named = [place for place, name in enumerate(names) if _spelling(name) in known]
     n_rows, n_columns = samples.shape
-    if named or n_rows < 4 or not 2 < n_columns <= math.log2(n_rows) + 2:
+    if n_rows < 4 or not 2 < n_columns <= min(4 * math.log2(n_rows), MOST_COLUMNS_JUDGED):
         return named
-    glance = np.asarray(samples[:_GLANCE_ROWS])
-    if glance.dtype.kind in "biuf":
-        return np.flatnonzero((glance >= 10).any(axis=0)).tolist()
-    return [
-        place
-        for place, column in enumerate(glance.T)
-        if any(isinstance(value, int | float) and value >= 10 for value in column)
+    if isinstance(samples, pd.DataFrame):
+        samples = samples.iloc
+    glance = np.asarray(samples[:: n_rows // _GLANCE_ROWS + 1]).T.tolist()
+    places = range(n_columns) if n_columns <= math.log2(n_rows) + 2 else (0, n_columns - 1)
+    unnamed = [
+        place for place in reversed(places) if place not in named and _may_be_masses(glance[place])
     ]
+    if not unnamed:
+        return named
+    # Distinct rows mean nothing where no two would agree by chance.
+    tallies = (np.array([*Counter(map(str, cells)).values()]) / len(cells) for cells in glance)
+    chances = [shares @ shares for shares in tallies]
+    n_agreeing = math.comb(n_rows, 2) * math.prod(chances)
+    return [*named, *(place for place in unnamed if n_agreeing / chances[place] > 0.01)]
+
+
+def _may_be_masses(cells: list[Any]) -> bool:
+    """Whether they are large or fractions, or else start at 1 and thin out as tallies do."""
+    times = {loose_number(cell) or 0: n for cell, n in Counter(map(str, cells)).items()}
+    are_tallies = min(times) == 1 and times[max(times)] < times[1] / 2
+    return are_tallies or any(value >= 10 or value % 1 > 0 for value in times)
 
 
 def _holds_counts(frame: pd.DataFrame, place: int, spelling: str) -> bool:
-    column = frame.iloc[:, place].infer_objects()
-    if column.dtype.kind not in "iuf" or (column < 0).any():
+    mass = numbers_of(frame.iloc[:, place])
+    if mass is None or (mass < 0).any():
         return False
     if spelling in COUNT_NAMES:
         return True
-    others = frame.iloc[:, [other for other in range(frame.shape[1]) if other != place]]
-    if others.empty or others.duplicated().any() or column.isin([0, 1]).all():
+    others = without(frame, [place])
+    if np.isin(mass, [0, 1]).all() or repeats(others):
         return False
-    if spelling in ("n", "p") and column.dtype.kind != "f" and len(others.columns) > 12:
+    if spelling in ("n", "p") and (np.floor(mass) == mass).all() and len(others.columns) > 12:
         return False  # one of many variables named by letters
+    if spelling in _POSSIBLE_COUNT_NAMES:
+        return True
+    if np.isnan(mass).all() or (np.diff(mass) == 1).all():  # the rows' own numbers
+        return False
+    others = without(others, restatements(others, mass))
     # Without a telling name: the other columns list most of their combinations, once each.
-    levels = others.nunique().tolist()
-    lists_cells = 2 * len(frame) >= math.prod(levels) and column.nunique() > max(levels)
-    return spelling in _POSSIBLE_COUNT_NAMES or lists_cells
+    levels, tally = others.nunique().tolist(), pd.Series(mass).value_counts()
+    is_varied = len(tally) > max(levels) and tally.index.max() >= 10
+    are_shares = abs(mass.sum() - 1) < 0.01 and (mass < 1).all()
+    if 2 * len(frame) >= math.prod(levels) and (is_varied or are_shares):
+        return True
+    # Or they list only those that were seen, so that none has a count of 0.
+    are_tallies = tally.index.min() == 1 and len(frame) < math.prod(levels)
+    is_likely = are_tallies or are_shares or (is_varied and len(tally) < len(mass))
+    least = 3 if is_varied and tally.index[0] == 1 else 7
+    return place in (0, frame.shape[1] - 1) and is_likely and _lists_cells(others, least)
+
+
+def _lists_cells(frame: pd.DataFrame, least: float) -> bool:
+    """Whether `least` pairs of these distinct rows would agree by chance, with no identifier."""
+    n_pairs = math.comb(len(frame), 2)
+    tallies = [column.value_counts(dropna=False).to_numpy(float) for _, column in frame.items()]
+    chances = [times @ (times - 1) / 2 / n_pairs for times in tallies]
+    if n_pairs * math.prod(chances) < least:
+        return False
+    varying = [place for place, chance in enumerate(chances) if chance < 1]
+    needless = [place for place in varying if not repeats(without(frame, [place]))]
+    return len(varying) > 1 and 5 * len(needless) <= len(varying)

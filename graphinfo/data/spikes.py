@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ def bin_spikes(
     spikes = as_spikes(times, columns)
     if np.ndim(step := as_typed(width)) or not 0 < step < np.inf:
         raise ValueError(f"The bin width must be one positive number, not {width!r}.")
-    trial_notes = []
+    trial_notes: list[str] = []
     if trials is not None:
         spikes, trial_notes = _only_trials(spikes, as_names(trials, "trials"))
     elif not (spikes.trials is None or spikes.lists_trials or _is_each(start, stop)):
@@ -158,7 +159,7 @@ def _only_trials(spikes: Spikes, trials: Sequence[Hashable]) -> tuple[Spikes, li
     notes = []
     if n_silent := len(labels) - int(np.count_nonzero(places >= 0)):
         notes.append(f"Kept {plural(n_silent, 'trial')} with no spikes.")
-    if others := [spikes.trial_labels[place] for place in np.flatnonzero(places < 0)]:
+    if others := list(compress(spikes.trial_labels, places < 0)):
         notes.append(f"Left out {plural(len(others), 'trial')} not named: {listing(others, 6)}.")
     return _placed(spikes._replace(trial_labels=labels), "trials", places), notes
 

@@ -1,16 +1,16 @@
-"""Text that may not be an answer of its own: another spelling of one, or a mark for a gap."""
+"""Text that may not be an answer of its own: another spelling of one, or a slip."""
 
-import re
 import unicodedata
+from collections.abc import Hashable
+from typing import Any
 
 import pandas as pd
 
 from ...base.delimited import as_number
 from ...base.text import listing
-from .cells import check_numbers, has_numbers, locate, recode, texts_of
+from ..screening import gap_marks
+from .cells import check_numbers, levels_of, locate, recode, texts_of
 
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
-_GAP_AMONG_NUMBERS = re.compile(r"n/?a|n\.a\.|nan|null|missing|[.*–—-]+", re.IGNORECASE)
 _MOST_ANSWERS_COMPARED = 50
 
 
@@ -18,30 +18,34 @@ def settled(frame: pd.DataFrame, case: str | None, notes: list[str]) -> pd.DataF
     """With each column's text settled, or an error that names the option that would settle it."""
     frame = frame.copy(deep=False)
     doubts = []
-    for name, column in frame.items():
-        if not (texts := texts_of(column)):
+    for name, column in frame.select_dtypes(exclude=["number", "bool"]).items():
+        levels = levels_of(column)
+        if not (texts := [level for level in levels if isinstance(level, str)]):
             continue
-        numeric = has_numbers(column)
-        _check_no_gap_marker(column, texts, numeric)
+        if marks := gap_marks(levels):
+            raise gaps_error(column, marks)
+        numbers = [level for level in levels if isinstance(level, int | float)]
+        # Labels such as 0,5 and 1,5 do as well as numbers, unless they are measurements.
+        is_measured = numbers or len(texts) > max(min(len(column) / 2, 32), 4)
+        if is_measured and all(as_number(text, ",") is not None for text in texts):
+            check_numbers(column, "compared")
         if case != "keep":
             frame[name] = _one_spelling(column, texts, merge=case == "merge")
-        if odd := texts if numeric else _possible_slips(frame[name]):
+        odd: list[Any] = numbers if len(numbers) < len(texts) else texts
+        if odd := odd or _possible_slips(frame[name]):
             doubts.append(f"{name!r} has {locate(column, odd)}")
     if doubts:
         notes.append(f"Counted as a state of its own, though unusual: {listing(doubts, 4)}.")
     return frame
 
 
-def _check_no_gap_marker(column: pd.Series, texts: list[str], numeric: bool) -> None:
-    for text in texts:
-        if _SPREADSHEET_ERROR.fullmatch(text) or (numeric and _GAP_AMONG_NUMBERS.fullmatch(text)):
-            raise ValueError(
-                f"Column {column.name!r} has {locate(column, [text])}, which looks like a missing "
-                f"value. Declare it with na_values=[{text!r}]; missing='state' then keeps it as "
-                "an answer, and missing='drop' leaves those rows out."
-            )
-    if numeric and all(as_number(text, ",") is not None for text in texts):
-        check_numbers(column, "compared")
+def gaps_error(column: pd.Series, codes: list[Hashable]) -> ValueError:
+    return ValueError(
+        f"Column {column.name!r} has {locate(column, codes)}, which looks like a missing value. "
+        f"Declare it with na_values={codes!r}; missing='state' then keeps it as an answer, and "
+        "missing='drop' leaves those rows out. To keep every value as it is, give "
+        "transform=lambda frame: frame.astype('category')."
+    )
 
 
 def _gist(text: str) -> str:
@@ -65,9 +69,8 @@ def _one_spelling(column: pd.Series, texts: list[str], merge: bool) -> pd.Series
 
 
 def _possible_slips(column: pd.Series) -> list[str]:
-    """Marks such as N/A, and answers seen once that are a common one with markup added."""
+    """Answers seen once that are a common one with markup added."""
     texts = texts_of(column)[:_MOST_ANSWERS_COMPARED]
     pairs = [(short, long) for short in texts for long in texts if short in long != short]
     times = column.value_counts() if pairs else {}
-    slips = [long for short, long in pairs if times[long] == 1 and times[short] >= 10]
-    return slips + [text for text in texts if text.casefold() in ("n/a", "n.a.", "null")]
+    return [long for short, long in pairs if times[long] == 1 and times[short] >= 10]

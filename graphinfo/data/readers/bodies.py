@@ -15,6 +15,7 @@ from .layout import Layout
 
 _CHUNK_BYTES = 1 << 18
 _ROWS_JUDGED = 50
+_WIDE, _MOST_CELLS_AT_ONCE = 1000, 1 << 24  # pandas would cut a wide table into very short chunks
 _WORD_BYTES = 8  # a shorter word is held and hashed as one integer, and never made a string
 
 
@@ -77,7 +78,8 @@ class Body:
                 compression=None,
                 sep=r"\s+" if self._sep == SPACES else self._sep,
                 names=range(self._layout.width),
-                dtype=dict.fromkeys(short, f"S{_WORD_BYTES}"),
+                dtype=dict.fromkeys(short, f"S{_WORD_BYTES}") or None,  # even {} is slow
+                low_memory=self._layout.width < _WIDE or self._n_separators > _MOST_CELLS_AT_ONCE,
                 na_values=[self.marker],
                 keep_default_na=False,
                 decimal=decimal,

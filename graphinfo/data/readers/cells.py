@@ -41,11 +41,15 @@ def recode(column: pd.Series, change: Callable[[Any], Hashable]) -> pd.Series:
     return pd.Series(_column(codes, changed), column.index, name=column.name)
 
 
+def levels_of(column: pd.Series) -> list[Any]:
+    return _factorise(column)[1]
+
+
 def texts_of(column: pd.Series) -> list[str]:
     """The distinct values that are text."""
     if column.dtype.kind != "O":
         return []
-    return [level for level in _factorise(column)[1] if isinstance(level, str)]
+    return [level for level in levels_of(column) if isinstance(level, str)]
 
 
 def has_numbers(column: pd.Series) -> bool:

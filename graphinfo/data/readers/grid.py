@@ -35,12 +35,15 @@ def from_rows(rows: Sequence[Row], form: Format) -> Source:
 
 def parse_grid(cells: pd.DataFrame, decimal: str, marker: str = "") -> pd.DataFrame:
     """The values of the rows that are not blank. A NaN among `cells` was the text `marker`."""
+    if cells.shape[1] > len(cells) / 100 and set(cells.dtypes) == {np.dtype(np.int64)}:
+        # One block, since pandas is slow to visit many short columns.
+        return pd.DataFrame(cells.to_numpy(), cells.index, copy=False)
     columns: dict[Any, Any] = {}
     blank = np.ones(len(cells), bool)
     for place, column in cells.items():
         if column.dtype.kind in "iuf":
             columns[place] = column.to_numpy()
-            empty = column.isna().to_numpy() if blank.any() and not marker else None
+            empty = np.isnan(columns[place]) if blank.any() and not marker else None
         else:
             columns[place], empty = parse_cells(column, decimal, marker)
         blank &= False if empty is None else empty
@@ -75,7 +78,7 @@ def named(frame: pd.DataFrame, layout: Layout, form: Format, n_wrapped: int = 0)
     frame.columns = pd.Index(names, dtype=object)
     if form.skip is None:
         check_no_stray_row(frame, has_header=layout.titles is not None)
-    return Source(frame, tuple(notes))
+    return Source(frame, tuple(notes), skipped=None if form.skip is None else skipped)
 
 
 def _check_no_thousands(layout: Layout, names: Sequence[Hashable]) -> None:

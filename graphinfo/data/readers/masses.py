@@ -1,15 +1,20 @@
 """Tables of counts or shares, which would give a meaningless number if read as samples."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from ..screening import COUNT_NAMES, check_no_count_column
-from .cells import has_numbers
+from ...base.text import listing
+from .. import cell_tables, screening
+from ..screening import COUNT_NAMES
+from .cells import check_numbers, has_numbers
 from .source import Source
 
 _PERCENT_NAMES = ("percent", "percentage", "pct", "%")
+_MOST_LINES_NAMED = 300
 
 
 def count_column(source: Source) -> Hashable | None:
@@ -18,7 +23,7 @@ def count_column(source: Source) -> Hashable | None:
     found = [name for name in source.names if str(name).casefold() in COUNT_NAMES]
     found = [name for name in found if has_numbers(frame[name]) or frame[name].isna().all()]
     if not found:
-        check_no_count_column(frame, source.names)
+        _check_no_counts(frame, source.names)
         return None
     name, others = found[0], frame.drop(columns=found)
     # A column of identifiers would make any rows distinct.
@@ -38,18 +43,66 @@ def count_column(source: Source) -> Hashable | None:
 
 def probability_column(source: Source) -> Hashable | None:
     """The column of shares that sum to 1, or of percentages, in a table of distinct cells."""
-    frame, spellings = source.samples, [str(name).casefold() for name in source.names]
-    if not isinstance(frame, pd.DataFrame) or COUNT_NAMES.intersection(spellings):
+    if not isinstance(frame := source.samples, pd.DataFrame):
         return None
-    for (name, column), spelling in zip(frame.items(), spellings, strict=True):
-        whole = 100 if spelling in _PERCENT_NAMES else 1
-        if column.dtype.kind not in ("iuf" if whole > 1 else "f") or not _are_shares(column, whole):
+    for name, dtype in frame.dtypes.items():
+        spelling = str(name).casefold()
+        if dtype.kind not in ("iuf" if spelling in _PERCENT_NAMES else "f"):
+            continue
+        column = frame[name]
+        if spelling in COUNT_NAMES:  # as R names the column of any table
+            wholes = [1, 100] if (column % 1 > 0).any() else []
+        else:
+            wholes = [100 if spelling in _PERCENT_NAMES else 1]
+        if not any(_are_shares(column, whole) for whole in wholes):
             continue
         others = frame.drop(columns=[name])
+        if COUNT_NAMES.intersection(str(other).casefold() for other in others):
+            return None
         are_cells = not (others.empty or others.duplicated().any() or _are_signals(others))
         if spelling == "probability" or (are_cells and "weight" not in spelling):
+            _check_no_counts(others, others.columns.tolist())
             return name
     return None
+
+
+def restated_columns(source: Source, names: Sequence[Hashable], mass: np.ndarray) -> list[Hashable]:
+    """Those of a table's columns that only give its masses again."""
+    return [names[place] for place in cell_tables.restatements(source.samples[names], mass)]
+
+
+def check_no_statistics(source: Source, names: Sequence[Hashable]) -> None:
+    if extra := [names[place] for place in cell_tables.cell_statistics(source.samples[names])]:
+        raise ValueError(
+            f"The other columns tell the table's cells apart, so {listing(map(repr, extra))} may "
+            f"describe them and be no variable. Give drop={extra!r}, or counts= if one holds the "
+            "counts, or name every variable with variables=."
+        )
+
+
+def check_no_margins(source: Source, names: Sequence[Hashable], mass: np.ndarray) -> None:
+    if source.skipped is not None and not source.skipped:
+        return
+    frame = source.samples[names]
+    frame = frame.drop(columns=frame.columns[cell_tables.cell_statistics(frame)])
+    if not (places := cell_tables.margin_rows(frame, mass)):
+        return
+    unit, lines = frame.index.name, frame.index[places].tolist()
+    cells = listing(("" if pd.isna(cell) else cell for cell in frame.iloc[places[0]]), 6)
+    way_out = "Save the table without such totals"
+    if unit == "line":
+        if len(skip := sorted([*(source.skipped or ()), *lines])) <= _MOST_LINES_NAMED:
+            way_out = f"Leave out all such totals with skip={skip}"
+        way_out += ", or keep every line with skip=0"
+    raise ValueError(f"The cell on {unit} {lines[0]} ({cells}) is the sum of others. {way_out}.")
+
+
+def _check_no_counts(samples: Any, names: Sequence[Hashable]) -> None:
+    place = None if sparse.issparse(samples) else screening.find_count_column(samples, names)
+    if place is not None:
+        column = pd.DataFrame(samples).iloc[:, place]
+        check_numbers(column, "counts or shares", " If it is a variable, give counts=False.")
+        raise screening.count_column_error(names[place], column)
 
 
 def _are_shares(column: pd.Series, whole: int) -> bool:

@@ -14,10 +14,10 @@ from ...base.text import listing
 from .. import inputs
 from ..distribution import Distribution
 from ..encoding import dense
-from ..screening import check_discrete, check_no_cross_table
-from .answers import settled
+from ..screening import UndeclaredGaps, check_discrete, check_no_cross_table
+from . import masses
+from .answers import gaps_error, settled
 from .cells import check_numbers, locate, recode, value_of
-from .masses import count_column, probability_column
 from .source import Source
 
 _MASSES = ("counts", "weights", "probabilities")
@@ -48,7 +48,19 @@ def interpret(
     if (shares := roles.pop("probabilities")) is not None:
         roles["weights"] = shares
 
-    chosen, n_available = _choose(names, variables, drop, list(named.values()))
+    reserved = list(named.values())
+    chosen, n_available = _choose(names, variables, drop, reserved)
+    if isinstance(source.samples, pd.DataFrame) and named.keys() & {"counts", "probabilities"}:
+        mass = np.asarray(roles["counts"] if shares is None else shares, float)
+        columns = [name for name in source.names if name not in reserved]
+        restated = masses.restated_columns(source, columns, mass)
+        masses.check_no_margins(source, [name for name in columns if name not in restated], mass)
+        if variables is None:
+            if left_out := [repr(name) for name in chosen if name in restated]:
+                notes.append(f"Left out {listing(left_out)}, which only restates the cells' sizes.")
+                chosen = [name for name in chosen if name not in restated]
+                n_available -= len(left_out)
+            masses.check_no_statistics(source, chosen)
     if len(chosen) < n_available:
         notes.append(f"Read {len(chosen):,} of {n_available:,} variables.")
     places = {name: place for place, name in enumerate(source.names)}
@@ -64,9 +76,16 @@ def interpret(
         roles["groups"], rows = source.trials, rows or "series"
     if roles["counts"] is None:
         roles["counts"] = False  # the whole table has been screened
-    data = Distribution.from_samples(samples, variables=chosen, rows=rows, missing=missing, **roles)
-    if transform is None:  # text is held as categories, which is no declaration that it is discrete
-        check_discrete(data.variables, list(data.states.values()), data.n or 0, set())
+    try:
+        data = Distribution.from_samples(
+            samples, variables=chosen, rows=rows, missing=missing, **roles
+        )
+        if transform is None:  # text is held as categories, which does not declare it discrete
+            check_discrete(data.variables, list(data.states.values()), data.n or 0, set())
+    except UndeclaredGaps as gaps:
+        column = inputs.take_columns(samples, [chosen.index(gaps.name)])
+        frame = column if isinstance(column, pd.DataFrame) else pd.DataFrame(dense(column))
+        raise gaps_error(frame.iloc[:, 0].rename(gaps.name), gaps.codes) from None
     kind = data.kind if shares is None else "probabilities"
     return replace(data, kind=kind, notes=(*notes, *data.notes))
 
@@ -80,15 +99,18 @@ def _role_columns(
         for role, given in roles.items()
         if given is not False and inputs.names_column(given)
     }
-    masses = [
+    stated = [
         f"{role}=" for role in _MASSES if roles[role] is not None and roles[role] is not False
     ]
-    if len(masses) > 1:
-        raise ValueError(f"Give only one of {' and '.join(masses)}.")
-    if masses or roles["counts"] is False:
+    if len(stated) > 1:
+        raise ValueError(f"Give only one of {' and '.join(stated)}.")
+    if stated or roles["counts"] is False:
         return named
     check_no_cross_table(source.samples)
-    for role, find in (("probabilities", probability_column), ("counts", count_column)):
+    for role, find in (
+        ("probabilities", masses.probability_column),
+        ("counts", masses.count_column),
+    ):
         if (found := find(source)) is not None:
             notes.append(f"Took column {found!r} as {role}.")
             return named | {role: found}

@@ -56,11 +56,15 @@ class Format:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Samples × variables: an array, a sparse matrix, or a DataFrame indexed by line or row."""
+    """Samples × variables: an array, a sparse matrix, or a DataFrame indexed by line or row.
+
+    `skipped` is the lines that the user left out; empty, it says that every line is data.
+    """
 
     samples: Any
     notes: tuple[str, ...] = ()
     trials: np.ndarray | None = None
+    skipped: Sequence[int] | None = None
 
     @property
     def names(self) -> list[Hashable]:

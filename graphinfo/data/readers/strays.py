@@ -4,16 +4,17 @@ import numpy as np
 import pandas as pd
 
 from ...base.text import listing
+from ..screening import MOST_COLUMNS_JUDGED, summary_rows
 from .cells import has_numbers, texts_of
 
 _TOTALS = {"total", "totals", "sum", "grand total", "mean", "average"}
 _LEAST_ROWS = 12  # in a shorter table, a row of values seen nowhere else is no surprise
-_MOST_COLUMNS_JUDGED = _MOST_NAMED = 50
+_MOST_NAMED = 50
 
 
 def check_no_stray_row(frame: pd.DataFrame, *, has_header: bool) -> None:
     """Refuse a table with a row that would quietly add a state to each of its variables."""
-    frame = frame.iloc[:, :_MOST_COLUMNS_JUDGED]
+    frame = frame.iloc[:, :MOST_COLUMNS_JUDGED]
     if frame.shape[1] < 2:
         return
     # All are named at once, because no row is looked for once skip= is given.
@@ -39,6 +40,8 @@ def _strays(frame: pd.DataFrame, has_header: bool) -> dict[int, str]:
         reason = "repeats the header, unless header=False"
     elif _is_totals(frame):
         places, reason = [last], "looks like totals"
+    elif places := summary_rows(frame):
+        reason = "looks like totals or means"
     else:
         places = [place for place in (0, last) if _is_remark(frame, place)]
         reason = "is unlike every other row, as units or a note would be"
