@@ -422,7 +422,7 @@ def test_mendels_ratio_is_no_margin(reading):
 @pytest.mark.parametrize("name", ["Freq", "Anzahl"])
 def test_percentages_beside_counts_are_left_out(reading, name):
     percent = CELLS["Freq"] / 22.76
-    table = CELLS.assign(Percent=percent.round(1), cum=CELLS["Freq"].cumsum())
+    table = CELLS.assign(Percent=percent.round(1).drop(3), cum=CELLS["Freq"].cumsum())
     table = table.assign(shown=percent.map("{:.0f}%".format)).rename(columns={"Freq": name})
     text, options = table.to_csv(index=False), {}
     if name != "Freq":

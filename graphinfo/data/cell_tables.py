@@ -33,7 +33,7 @@ def restatements(frame: pd.DataFrame, mass: np.ndarray) -> list[int]:
     found = []
     for place, (_, column) in enumerate(frame.iloc[:_FIRST_ROWS].items()):
         if (values := _measurements(column)) is not None and any(
-            np.abs(parts * (whole / total) - values).max() < _unit(values) / 2 + 1e-7 * whole
+            np.nanmax(np.abs(parts * (whole / total) - values)) < _unit(values) / 2 + 1e-7 * whole
             for parts in (first, np.cumsum(first))
             for whole in (1, 100, total)
         ):
@@ -123,13 +123,18 @@ def repeats(frame: pd.DataFrame) -> bool:
 
 
 def _measurements(column: pd.Series) -> np.ndarray | None:
-    """A column's numbers, unless they are the small whole ones that code a variable's states."""
-    values = numbers_of(column)
-    if values is None or not np.isfinite(values).all():
-        return None
-    return values if values.max() >= 10 or _unit(values) < 1 else None
+    """A column's numbers, if most cells are, and are not the small whole ones that code states."""
+    if column.dtype.kind in "iuf":
+        values = column.to_numpy(float, na_value=np.nan)
+    else:
+        codes, levels = pd.factorize(column)
+        values = np.array([*map(loose_number, levels), None], float)[codes]
+    known = values[np.isfinite(values)]
+    is_measured = 2 * len(known) > len(values) and (known.max() >= 10 or _unit(known) < 1)
+    return values if is_measured else None
 
 
 def _unit(values: np.ndarray) -> float:
     """The last decimal place to which they were written."""
+    values = values[np.isfinite(values)]
     return 10.0 ** -next((d for d in range(15) if np.array_equal(values.round(d), values)), 15)
