@@ -178,9 +178,8 @@ def timing(folder: Path | None) -> None:
 
 
 def main() -> None:
-    simulations = {
-        job.__name__: job for job in (intervals, hard_cases, conditions, tests, power, bias)
-    }
+    jobs = (intervals, hard_cases, conditions, tests, power, bias)
+    simulations = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*")
     parser.add_argument("--runs", type=int, default=1000)

@@ -192,3 +192,12 @@ def test_bad_input_names_its_cause(make, message):
 def test_columns_can_be_declared_discrete():
     frame = pd.DataFrame({"count": [0, 1, 2] * 10, "id": pd.Categorical(range(30))})
     assert from_samples(frame, counts=False).sizes.tolist() == [3, 30]
+
+
+def test_margins_among_named_counts_are_refused():
+    cells = pd.DataFrame([[310, 120], [45, 270], [80, 66]], list("abc"), ["y", "n"])
+    cells = cells.assign(Sum=cells.sum(axis=1)).stack().rename("Freq").reset_index()
+    with pytest.raises(ValueError, match=r"sums of others.*as an array"):
+        gi.Distribution.from_samples(cells, counts="Freq")
+    kept = gi.Distribution.from_samples(cells.drop(columns="Freq"), counts=cells["Freq"])
+    assert kept.n == 2 * 891

@@ -112,6 +112,18 @@ def test_trials_are_aligned_even_when_interleaved_and_uneven():
     assert found.windows["n"].tolist() == [2000, 2000, 1500]
 
 
+def test_spike_bins_keep_their_clock():
+    spikes = {unit: np.random.default_rng(unit).uniform(0, 100, 300) for unit in (0, 1)}
+    epochs = gi.bin_spikes(spikes, 0.1, start=[10, 60], stop=[30, 80])
+    assert gi.timeline(epochs, window=100).total.index.tolist() == pytest.approx([15, 25, 65, 75])
+    aligned = gi.timeline(epochs, window=100, align=True)
+    assert aligned.total.index.tolist() == pytest.approx([5, 15])
+    table = pd.DataFrame({"trial": np.arange(300) % 5, "unit": np.arange(300) % 2})
+    trials = gi.bin_spikes(table.assign(time=spikes[0] / 100 - 0.5), 0.05, start=-0.5, stop=0.5)
+    aligned = gi.timeline(trials, window=10, align=True)
+    assert aligned.windows["start"].tolist() == pytest.approx([-0.5, 0])
+
+
 def test_dropped_rows_keep_their_time():
     a, b = np.random.default_rng(0).integers(2, size=(2, 1000)).astype(float)
     b[600:], a[:150:2] = a[600:], np.nan
@@ -148,6 +160,7 @@ def test_the_plot_draws_each_atom(switching):
     np.testing.assert_array_equal(ax.lines[1].get_ydata(), found.atoms.iloc[:, 0])
     fixed = gi.timeline(switching, [tuple("abc"), tuple("def")], window=10_000)
     colours = {line.get_label(): line.get_color() for line in gi.plot.timeline(fixed).lines}
+    del colours["chance"]
     assert colours == {"{a, b, c}": gi.plot.PALETTE[0], "{d, e, f}": gi.plot.PALETTE[1]}
     empty = gi.timeline(np.eye(40, 2, dtype=int), gi.learn_graph, window=20)
     assert not gi.plot.timeline(empty).lines

@@ -6,7 +6,7 @@ import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,14 +15,15 @@ from ..base.errors import check_choice, check_known
 from ..base.report import MOST_ROWS, Report, Reported
 from ..base.text import fixed, listing, plural
 from . import inputs
+from .cell_tables import cell_advice
 from .counting import Joint, Rows
 from .encoding import States, dense, encode
 from .missing import POLICIES, complete_rows, with_missing_state
 from .pairs import count_pairs
-from .screening import check_discrete, check_no_count_column
+from .screening import check_discrete
 from .tables import NATS_PER_BIT, cell_codes, check_table_size, entropies
+from .tabulations import check_no_count_column
 
-Kind = Literal["samples", "counts", "weights", "probabilities"]
 _MASS_COLUMN = {"counts": "count", "weights": "weight", "probabilities": "probability"}
 
 
@@ -53,7 +54,7 @@ class Distribution(Reported):
     variables: tuple[Hashable, ...]
     states: Mapping[Hashable, States]
     store: Rows | Joint
-    kind: Kind
+    kind: inputs.Kind
     rows: str | None = None
     groups: np.ndarray | None = None
     missing: str | None = None  # the policy still to be applied, if any value is missing
@@ -99,7 +100,7 @@ class Distribution(Reported):
         if counts is None and weights is None:
             check_no_count_column(samples, names)
         counts = None if counts is False else counts
-        kind, mass = _row_masses(counts, weights, samples, names)
+        kind, mass = inputs.row_masses(counts, weights, samples, names)
         if kind == "counts" and rows == "series":
             raise ValueError("Counts have no order in time. Give one row a sample for a series.")
 
@@ -108,8 +109,11 @@ class Distribution(Reported):
         chosen = tuple(name for name in chosen if name not in reserved)
         if not chosen:
             raise ValueError("No columns are left to be variables.")
-        columns = inputs.take_columns(samples, _positions(chosen, names))
+        columns = inputs.take_columns(samples, inputs.positions(chosen, names))
         inputs.check_size(columns)
+        is_table = inputs.names_column(counts) and isinstance(columns, pd.DataFrame)
+        if is_table and (advice := cell_advice(columns, np.asarray(mass))):
+            raise ValueError(f"{advice} Or, to keep them, give counts= as an array.")
         encoded = encode(columns)
         if encoded.has_gaps and missing == "state":
             encoded = with_missing_state(encoded)
@@ -125,7 +129,7 @@ class Distribution(Reported):
             store,
             kind,
             rows="independent" if kind == "counts" else rows,
-            groups=None if groups is None else _group_numbers(groups, samples, names),
+            groups=None if groups is None else inputs.group_numbers(groups, samples, names),
             missing=missing if encoded.has_gaps else None,
         )
 
@@ -298,33 +302,3 @@ def labelled_frame(codes: np.ndarray, states: Mapping[Hashable, States]) -> pd.D
     frame = pd.DataFrame(columns)
     frame.columns = pd.Index(list(states), tupleize_cols=False)
     return frame
-
-
-def _positions(names: Sequence[Hashable], known: Sequence[Hashable]) -> list[int]:
-    places = {name: place for place, name in enumerate(known)}
-    check_known(names, places, "the data")
-    return [places[name] for name in names]
-
-
-def _row_masses(
-    counts: Any, weights: Any, samples: Any, names: Sequence[Hashable]
-) -> tuple[Kind, np.ndarray | None]:
-    if counts is not None and weights is not None:
-        raise ValueError("Give counts or weights, not both: counts set the sample size.")
-    if weights is not None:
-        mass = inputs.as_masses(inputs.per_row("weights", weights, samples, names), "The weights")
-        mass /= mass.max()
-        return "weights", mass * (np.count_nonzero(mass) / mass.sum())
-    if counts is None:
-        return "samples", None
-    mass = inputs.as_masses(inputs.per_row("counts", counts, samples, names), "The counts")
-    if not inputs.is_whole(mass):
-        raise ValueError("Counts must be whole numbers. For other weights, use weights=.")
-    return "counts", mass
-
-
-def _group_numbers(groups: Any, samples: Any, names: Sequence[Hashable]) -> np.ndarray:
-    numbered = pd.factorize(inputs.per_row("groups", groups, samples, names))[0]
-    if (numbered < 0).any():
-        raise ValueError(f"groups is missing for {plural(int((numbered < 0).sum()), 'row')}.")
-    return numbered

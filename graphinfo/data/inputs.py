@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from scipy import sparse
 from ..base.errors import TooLargeError, check_known
 from ..base.text import listing, plural
 from .encoding import States
+
+Kind = Literal["samples", "counts", "weights", "probabilities"]
 
 MOST_SAMPLES, MOST_DENSE_VALUES = 200_000_000, 1 << 32
 
@@ -110,6 +112,36 @@ def per_row(keyword: str, given: Any, samples: Any, names: Sequence[Hashable]) -
             "to match rows by position."
         )
     return values
+
+
+def positions(names: Sequence[Hashable], known: Sequence[Hashable]) -> list[int]:
+    places = {name: place for place, name in enumerate(known)}
+    check_known(names, places, "the data")
+    return [places[name] for name in names]
+
+
+def row_masses(
+    counts: Any, weights: Any, samples: Any, names: Sequence[Hashable]
+) -> tuple[Kind, np.ndarray | None]:
+    if counts is not None and weights is not None:
+        raise ValueError("Give counts or weights, not both: counts set the sample size.")
+    if weights is not None:
+        mass = as_masses(per_row("weights", weights, samples, names), "The weights")
+        mass /= mass.max()
+        return "weights", mass * (np.count_nonzero(mass) / mass.sum())
+    if counts is None:
+        return "samples", None
+    mass = as_masses(per_row("counts", counts, samples, names), "The counts")
+    if not is_whole(mass):
+        raise ValueError("Counts must be whole numbers. For other weights, use weights=.")
+    return "counts", mass
+
+
+def group_numbers(groups: Any, samples: Any, names: Sequence[Hashable]) -> np.ndarray:
+    numbered = pd.factorize(per_row("groups", groups, samples, names))[0]
+    if (numbered < 0).any():
+        raise ValueError(f"groups is missing for {plural(int((numbered < 0).sum()), 'row')}.")
+    return numbered
 
 
 def names_column(given: Any) -> bool:

@@ -13,7 +13,7 @@ from scipy import sparse
 from ..base.delimited import Names
 from ..base.errors import TooLargeError, check_integer
 from ..base.text import listing, plural
-from .distribution import Distribution
+from .distribution import Clock, Distribution
 from .inputs import as_names
 from .readers import Format
 from .readers.spike_files import load_spike_times
@@ -94,7 +94,8 @@ def bin_spikes(
         notes.append(f"Kept {plural(int(n_silent), 'silent unit')}.")
     if n_capped:
         notes.append(f"Capped {plural(n_capped, 'count')} at {max_count}.")
-    return replace(data, notes=(*notes, *trial_notes))
+    clock = Clock(float(step), starts[sizes > 0])
+    return replace(data, notes=(*notes, *trial_notes), clock=clock)
 
 
 def _extent(spikes: Spikes) -> str:

@@ -30,7 +30,7 @@ class MeasuredRepair(Repair):
         return gain if gain > ROUNDING else 0.0
 
     def to_frame(self) -> pd.DataFrame:
-        return super().to_frame().assign(bits=[self.value_before, self.value_after])
+        return super().to_frame().assign(value=[self.value_before, self.value_after])
 
     def _report(self) -> Report:
         report = super()._report()

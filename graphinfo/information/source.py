@@ -14,8 +14,8 @@ import pandas as pd
 from ..base.errors import check_known
 from ..data import inputs
 from ..data.distribution import Distribution
-from ..data.screening import check_no_count_column
 from ..data.tables import entropies
+from ..data.tabulations import check_no_count_column
 from ..structure.family import Family, GraphLike, Order, as_family
 from .model import Model
 

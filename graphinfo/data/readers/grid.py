@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...base.delimited import Row
 from ...base.text import listing, plural
-from ..screening import COUNT_NAMES
+from ..tabulations import COUNT_NAMES
 from .cells import THOUSANDS, parse_cells
 from .layout import Layout, find_layout
 from .source import Format, Source, check_upright

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from ...base.text import listing
-from .. import cell_tables, screening
-from ..screening import COUNT_NAMES
+from .. import cell_tables, tabulations
+from ..tabulations import COUNT_NAMES
 from .cells import check_numbers, has_numbers
 from .source import Source
 
@@ -98,11 +98,11 @@ def check_no_margins(source: Source, names: Sequence[Hashable], mass: np.ndarray
 
 
 def _check_no_counts(samples: Any, names: Sequence[Hashable]) -> None:
-    place = None if sparse.issparse(samples) else screening.find_count_column(samples, names)
+    place = None if sparse.issparse(samples) else tabulations.find_count_column(samples, names)
     if place is not None:
         column = pd.DataFrame(samples).iloc[:, place]
         check_numbers(column, "counts or shares", " If it is a variable, give counts=False.")
-        raise screening.count_column_error(names[place], column)
+        raise tabulations.count_column_error(names[place], column)
 
 
 def _are_shares(column: pd.Series, whole: int) -> bool:

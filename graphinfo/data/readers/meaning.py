@@ -14,7 +14,8 @@ from ...base.text import listing
 from .. import inputs
 from ..distribution import Distribution
 from ..encoding import dense
-from ..screening import UndeclaredGaps, check_discrete, check_no_cross_table
+from ..screening import UndeclaredGaps, check_discrete
+from ..tabulations import check_no_cross_table
 from . import masses
 from .answers import gaps_error, settled
 from .cells import check_numbers, locate, recode, value_of

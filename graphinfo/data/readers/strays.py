@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...base.text import listing
-from ..screening import MOST_COLUMNS_JUDGED, summary_rows
+from ..tabulations import MOST_COLUMNS_JUDGED, summary_rows
 from .cells import has_numbers, texts_of
 
 _TOTALS = {"total", "totals", "sum", "grand total", "mean", "average"}
