@@ -1,12 +1,14 @@
 """The sampling route: accuracy and time on real data, coverage of its error, and ConIII.
 
-python -m benchmarks.sampling [retina whole large coverage coniii] --data FOLDER --coniii PYTHON
+python -m benchmarks.sampling [retina whole large coverage kernel coniii]
+    --data FOLDER --coniii PYTHON
 
 FOLDER holds retina160.npz and personality.csv. PYTHON is that of an environment with ConIII.
 Times are CPU seconds on one core, with the kernels already compiled.
 """
 
 import argparse
+import itertools
 import subprocess
 import tempfile
 import time
@@ -18,9 +20,11 @@ import pandas as pd
 
 import graphinfo as gi
 from graphinfo.base.errors import ConvergenceError
+from graphinfo.solver.sampling.chains import CHAINS
+from graphinfo.solver.sampling.fitting import Fit
 from tests.known_atoms import MODELS, spin_glass, torus
 
-from .harness import duration, factor_samples, print_table
+from .harness import best_time, duration, factor_samples, print_table
 
 Rows = Iterator[tuple[object, ...]]
 RETINA = {24: 0.3798335544, 32: 0.7056280334, 36: 0.8596531973}  # exact values, in bits
@@ -95,12 +99,32 @@ def coniii(options: argparse.Namespace) -> Rows:
     yield "ConIII, 10,000 draws", f"{abs(entropy - exact.entropy):.1e}", duration(taken)
 
 
+def kernel(options: argparse.Namespace) -> Rows:
+    """What numba is for: sweeps of 100 variables, beside bare Gibbs sampling in NumPy."""
+    samples, rng = factor_samples(100, 20_000).T, np.random.default_rng(0)
+    pairs = list(itertools.combinations(range(100), 2))
+    tables = [np.bincount(2 * samples[i] + samples[j]).reshape(2, 2) / 20_000 for i, j in pairs]
+    fit = Fit([2] * 100, pairs, tables, samples, None, rng, 1)
+    seconds, _ = best_time(lambda: fit.chains.run(fit.layout.model(fit.logs), 100_000))
+    yield "numba, under the umbrella", CHAINS, f"{100_000 / seconds:,.0f}"
+    couplings = rng.normal(0, 0.05, (100, 100)).astype(np.float32)
+    for count in (CHAINS, 1024):
+        states = samples[:, :count].astype(np.float32)
+
+        def sweep(states=states):
+            for variable, threshold in enumerate(rng.logistic(1.4, size=states.shape)):
+                states[variable] = couplings[variable] @ states > threshold
+
+        yield "NumPy", count, f"{count / best_time(sweep)[0]:,.0f}"
+
+
 ESTIMATES = ["data", "seed", "bits", "exact", "errors off", "time"]
 JOBS = {
     retina: ESTIMATES,
     whole: ESTIMATES,
     large: ESTIMATES,
     coverage: ["model", "within 2 errors", "raised", "worst", "median error, bits", "time"],
+    kernel: ["sampler", "chains", "sweeps a second"],
     coniii: ["8 variables", "actual error, bits", "time"],
 }
 
@@ -112,7 +136,7 @@ def main() -> None:
     parser.add_argument("--coniii")
     parser.add_argument("--seeds", type=int, default=20)
     options = parser.parse_args()
-    possible = ["coverage"] + ["retina", "whole", "large"] * bool(options.data)
+    possible = ["coverage", "kernel"] + ["retina", "whole", "large"] * bool(options.data)
     possible += ["coniii"] * bool(options.coniii)
     if not set(options.jobs) <= set(possible):
         parser.error(f"With these options the jobs are: {', '.join(possible)}.")

@@ -95,7 +95,7 @@ assessment.to_frame().query("kind == 'atom' and in_graph")
 # On a fixed graph every atom has a value in every window: here one minute long, ten seconds apart.
 
 # %%
-course = gi.timeline(data, G, window=3000, step=500, width=width)
+course = gi.timeline(data, G, window=3000, step=500)
 course
 
 # %%
@@ -106,7 +106,7 @@ course.to_frame().head()
 # evidence than the whole recording, so these are longer.
 
 # %%
-relearned = gi.timeline(data, gi.learn_graph, window=10_000, width=width)
+relearned = gi.timeline(data, gi.learn_graph, window=10_000)
 relearned
 
 # %% [markdown]

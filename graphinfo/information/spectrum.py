@@ -71,8 +71,8 @@ def _add_corrections(frame: pd.DataFrame, solutions: list[Solution], learned: bo
     biases = [estimate_bias(solution, design) for solution in solutions]
     chance = np.maximum.accumulate([bias.chance[0] for bias in biases])
     added = np.diff([bias.bias[0] for bias in biases], prepend=0)
-    # An increase can be small beside what the sparse cells of its order leave uncertain.
-    noise = np.sqrt([bias.variance[0] for bias in biases])
+    # A difference between orders can be small beside what their sparse cells leave uncertain.
+    noise = np.sqrt([0, *(bias.variance[0] for bias in biases[1:])])
     is_clear = noise <= np.fmax(np.abs(added), frame["value"])
     frame["chance"] = np.where(is_clear, np.diff(chance, prepend=0), np.nan)
     frame["corrected"] = np.where(is_clear, frame["value"] - added, np.nan)

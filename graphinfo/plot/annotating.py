@@ -65,7 +65,9 @@ def _anchors(graph: Scaled, part: Part) -> Points:
         if other != part:
             clearance[path.contains_points(spots)] /= 10
     order = np.argsort(-clearance.round(6), kind="stable")
-    return spots[order[clearance[order] >= 0.6 * clearance.max()][:12]]
+    return spots[
+        order[clearance[order] >= 0.6 * clearance.max()][: 2 if graph.diagram.strokes else 12]
+    ]
 
 
 def _note_inside(graph: Scaled, part: Part, placer: Placer) -> Sketch | None:

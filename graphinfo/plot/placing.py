@@ -23,7 +23,10 @@ class Placer:
         self.taken = np.hstack([graph.points - reach, graph.points + reach])
         lines = list(graph.routes.values())[: 10 * MOST_BENT]
         self.ink = np.vstack([np.empty((0, 2)), *(_dotted(line, self.size / 3) for line in lines)])
-        self.line_cost = 0.5 if graph.diagram.strokes else 2.0  # a summary's lines are faint
+        # A summary's lines are faint, and its vertices too many for a leader to steer round.
+        self.line_cost, self.passable = (
+            (0.5, len(self.taken)) if graph.diagram.strokes else (2.0, 0)
+        )
         self.regions = [path for path, _ in graph.outlines.values()]
         self.regions += [polygon(hull(graph.points[list(part)])) for part in graph.diagram.induced]
         self.leaders: list[Path] = []
@@ -98,7 +101,8 @@ class Placer:
         """The cost of each leader for the labels, vertices and regions that it runs through."""
         steps = 2 + int(np.abs(legs).max() / 1.5)
         along = (anchor + np.linspace(0, 1, steps)[:, None, None] * legs).reshape(-1, 2)
-        others = self.taken[~_holding(self.taken, anchor[None])[:, 0]] + (-1, -1, 1, 1)
+        others = self.taken[self.passable :]
+        others = others[~_holding(others, anchor[None])[:, 0]] + (-1, -1, 1, 1)
         near = (others[:, :2] < along.max(axis=0)) & (others[:, 2:] > along.min(axis=0))
         hits = _holding(others[near.all(axis=1)], along).reshape(-1, steps, len(legs))
         within = sum((path.contains_points(along) for path in self.regions), np.zeros(len(along)))
