@@ -61,6 +61,8 @@ def hard_cases(runs: int) -> None:
     cases += [("3 ratings, order 3", sim.ratings(3, 1), independent, n, 3) for n in (300, 1000)]
     cases += [("a slow pair", sim.ising(2, {(0, 1): 2.0}, -1.0), sim.among_fast, 5000, 2)]
     cases += [("4 independent", sim.ising(4, {}), sim.drifting, 10_000, 2)]
+    cases += [("4 independent", sim.ising(4, {}), sim.oscillating, 4000, 2)]
+    cases += [("a pair", sim.ising(2, {(0, 1): 1.6}, -0.8), sim.switching, 10_000, 2)]
 
     def row(label, table, sampler, n, order):
         covered = sim.total_coverage(table, sampler, n, runs, order)
@@ -111,6 +113,8 @@ def tests(runs: int) -> None:
         ("any of 10 edges, sparse", sparse, independent, 300, [], {"by": "edge"}),
         ("any of 6 edges", sim.ising(4, {}), sim.drifting, 10_000, [], {"by": "edge"}),
         ("a pair", sim.ising(2, {}), sim.drifting, 4000, PAIR, {"null": "trials"}),
+        ("a pair", sim.ising(2, {}), sim.oscillating, 4000, PAIR, {}),
+        ("a pair", sim.ising(2, {}, -1.7), sim.undersampled, 3000, PAIR, {}),
     ]
     cases += [
         ("fit of 3 ratings", sim.ratings(3, 0), independent, n, [nx.path_graph(3)], {})

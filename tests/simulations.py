@@ -3,6 +3,7 @@
 The tests run these briefly, and benchmarks/calibration.py at length.
 """
 
+import functools
 import itertools
 from collections import Counter
 
@@ -111,6 +112,29 @@ def drifting(table, n, rng):
     groups = np.arange(n) * 200 // n
     rows = rng.random((n, table.ndim)) < 1 / (1 + np.exp(2 - drives[groups]))
     return gi.Distribution.from_samples(rows, groups=groups, rows="series")
+
+
+def oscillating(table, n, rng):
+    """Independent variables, each a noisy oscillation with a period of ten, thresholded."""
+    noise = rng.normal(size=(n + 500, table.ndim))
+    return 1 * (lfilter([1], [1, -2 * 0.97 * np.cos(np.pi / 5), 0.97**2], noise, axis=0)[500:] > 0)
+
+
+def switching(table, n, rng):
+    """The table's dependence is twice as strong, or absent, for about 100 rows at a time."""
+    product = functools.reduce(
+        np.multiply.outer, [oracle.marginal(table, [axis]) for axis in range(table.ndim)]
+    )
+    stretches = np.cumsum(rng.random(n) < 0.01)
+    is_on = rng.integers(2, size=(stretches[-1] + 1, 1))[stretches]
+    return np.where(is_on, draw(2 * table - product, n, rng), draw(product, n, rng))
+
+
+def undersampled(table, n, rng):
+    """A survey that reaches a fifth of those in the first variable's state 1, and weights them."""
+    tilted = table * np.array([5, 1]).reshape(-1, *[1] * (table.ndim - 1))
+    rows = draw(tilted / tilted.sum(), n, rng)
+    return gi.Distribution.from_samples(rows, weights=1 + 4 * rows[:, 0], rows="independent")
 
 
 def truth(table, graph=None, order=2):

@@ -1,5 +1,7 @@
 """Serial dependence, and the resamples, folds and surrogates that respect it."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -7,8 +9,10 @@ from scipy import sparse
 import graphinfo as gi
 from graphinfo.data.autocorrelation import UnknownDependence, autocorrelation_times
 from graphinfo.data.design import design_of
+from graphinfo.data.pairs import count_pairs
 from graphinfo.inference import resampling
 from graphinfo.inference.folds import split_folds
+from graphinfo.inference.learning.evidence import evidence_for
 from graphinfo.inference.surrogates import surrogate_maker
 
 from . import oracle
@@ -18,7 +22,7 @@ samples = gi.Distribution.from_samples
 
 
 def own_times(data):
-    return autocorrelation_times(data).own
+    return design_of(data).inflation.times
 
 
 def coins(n, width=3, seed=0):
@@ -37,9 +41,9 @@ def test_a_faint_drift_can_be_discounted():
     rates = np.linspace(0.45, 0.55, 50_000)[:, None]
     drifting = samples(np.random.default_rng(0).random((50_000, 3)) < rates)
     assert own_times(drifting).min() > 20
-    assert autocorrelation_times(drifting).in_products.max() < 10
+    assert autocorrelation_times(drifting).squares.max() < 9
     held = samples(coins(5000).repeat(10, axis=0))
-    assert autocorrelation_times(held).in_products == pytest.approx(10, rel=0.15)
+    assert autocorrelation_times(held).squares == pytest.approx(9, rel=0.15)
 
 
 def test_times_of_many_states():
@@ -147,6 +151,23 @@ def test_surrogates_part_variables_and_keep_the_rest(kind):
 def test_chance_among_many_or_rare_variables_is_no_series(width, rate):
     for rng in np.random.default_rng(0).spawn(5):
         assert design_of(samples(rng.random((3000, width)) < rate)).is_simple
+
+
+def test_one_large_group_leaves_few_degrees_of_freedom():
+    data = samples(coins(2000), groups=np.maximum(np.arange(2000) // 50, 29), rows="independent")
+    units = resampling.units_of(data, design_of(data), np.random.default_rng(0))
+    assert (len(units), units.freedom) == (11, 1)
+
+
+def test_inflation_is_the_same_pair_by_pair_and_in_a_search():
+    rng = np.random.default_rng(0)
+    rows = np.column_stack([coins(400, 2).repeat(10, axis=0), coins(4000, 2)])
+    data = samples(rows, weights=rng.random(4000) + rows[:, 3])
+    evidence = evidence_for(data, count_pairs(data.store.rows), 0.05, 6)
+    for pair in itertools.combinations(range(4), 2):
+        within = evidence.inflation.within(np.array([pair]))[0]
+        assert evidence.noise(*pair) == pytest.approx(within / 8000)
+        assert evidence.pair_prices(slice(4))[pair] == pytest.approx(evidence.price(pair, 1))
 
 
 def test_the_slowest_pair_sets_the_blocks():

@@ -1,11 +1,11 @@
-"""How far each variable's rows are from independent."""
+"""How far the rows of a series are from independent."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from .counting import Rows
 from .distribution import Distribution
 from .encoding import dense
 
@@ -23,6 +23,7 @@ _SIGNIFICANT = 3.3  # standard errors; every variable is looked at on ten or so 
 _FEW_VARIABLES = 4  # of which chance takes one past that in about 2% of data sets
 _CERTAIN = 8.0  # standard errors
 _FAINT = 0.1  # autocorrelations below this count in a product in proportion to their size
+_LONGEST_SWING, _MOST_SWING_ROWS = 512, 1 << 15  # rows: the lags and the stretch looked at
 _CHUNK = 1 << 19
 
 
@@ -31,19 +32,20 @@ class UnknownDependence(ValueError):
 
 
 class Times(NamedTuple):
-    """For each variable, how many rows are worth one independent sample: at least 1."""
+    """For each variable, in rows. Where there is no dependence they are 1, 0, 1 and 1."""
 
-    own: np.ndarray  # for its mean
-    in_products: np.ndarray  # for its interactions, to which faint autocorrelations add little
-    in_groups: np.ndarray  # how many successive groups are worth one, where its rate drifts
+    own: np.ndarray  # 1 + 2·Σ autocorrelations: how many rows are worth one independent sample
+    squares: np.ndarray  # a generous 2·Σ autocorrelations², which bounds a product's time
+    memory: np.ndarray  # how far back the dependence reaches, however faint
+    drift: np.ndarray  # the same among successive groups, in groups
 
 
-def autocorrelation_times(data: Distribution) -> Times:
-    """In a series, 1 + 2·Σ autocorrelations, summed as far as they are significant.
+def autocorrelation_times(data: Distribution, pairs: np.ndarray | None = None) -> Times:
+    """Those of each variable, then those of the information in each of `pairs` (one a row).
 
-    Among independent rows in groups it is the groups' design effect. Undeclared rows are measured
-    as a series if some variable shows more dependence than chance gives among so many; if they
-    look sorted, this raises `UnknownDependence`.
+    A coupling can come and go while every rate stays steady. Undeclared rows are measured as a
+    series if something shows more dependence than chance gives among so many; if they look
+    sorted, this raises `UnknownDependence`.
 
     Examples
     --------
@@ -53,30 +55,27 @@ def autocorrelation_times(data: Distribution) -> Times:
     """
     if data.n is None:
         raise ValueError(NO_SAMPLE_SIZE)
-    rows, ones = data.store.rows, np.ones(len(data.variables))
-    if data.rows == "independent":
-        has_groups = data.groups is not None and data.groups.any()
-        effects = _group_effects(rows, np.asarray(data.groups)) if has_groups else ones
-        return Times(effects, effects, ones)
-    by_row, by_group = np.ones((2, 3, len(ones)))
-    order, step = time_order(data), _CHUNK // len(rows) + 1
+    pairs = np.zeros((0, 2), int) if pairs is None else pairs
+    ones = np.ones(len(data.variables) + len(pairs))
+    if data.rows == "independent" or not len(ones):
+        return Times(ones, 0 * ones, ones, ones)
     lengths = np.bincount([0] if data.groups is None else data.groups)
-    for start in range(0, len(ones), step):
-        part = slice(start, start + step)
-        codes = np.ascontiguousarray(dense(rows.codes[part])[:, order])
-        deviations = _deviations(codes, int(rows.sizes[part].max()))
-        by_row[:, part] = _series_times(deviations)
-        if len(lengths) >= _FEWEST_SUMS:
-            starts = np.cumsum(lengths) - lengths
-            by_group[:, part] = _series_times(np.add.reduceat(deviations, starts, axis=2))
-        if data.rows is None and data.groups is None:
-            for place in np.flatnonzero(by_row[0, part] > max(len(rows) / 100, 1)):
-                _check_not_sorted(codes[place], data.variables[start + place])
+    # What repeats from trial to trial is no chance swing.
+    longest = _LONGEST_SWING if len(lengths) < 2 else min(lengths.max() // 2 + 1, _LONGEST_SWING)
+    by_row, by_group = [], []
+    for series in _series(data, pairs):
+        by_row.append(_measure(series, longest))
+        by_group.append(_measure(np.add.reduceat(series, np.cumsum(lengths) - lengths, axis=2)))
+    own, squares, memory, evidence = np.concatenate(by_row, axis=1)
+    *_, drift, evidence_of_drift = np.concatenate(by_group, axis=1)
     by_chance = math.sqrt(_SIGNIFICANT**2 + 2 * math.log(max(len(ones) / _FEW_VARIABLES, 1)))
-    if data.rows is None and data.groups is None and by_row[2].max(initial=0) <= by_chance:
-        return Times(ones, ones, ones)
-    drifts = by_group[2].max(initial=0) > by_chance
-    return Times(by_row[0], by_row[1], by_group[0] if drifts else ones)
+    if data.rows is None and data.groups is None:
+        for place in np.flatnonzero(own[: len(data.variables)] > max(data.n / 100, 1)):
+            _check_not_sorted(dense(data.store.rows.codes[[place]])[0], data.variables[place])
+        if evidence.max() <= by_chance:
+            return Times(ones, 0 * ones, ones, ones)
+    memory[evidence <= by_chance] = own[evidence <= by_chance]
+    return Times(own, squares, memory, np.where(evidence_of_drift > by_chance, drift, 1))
 
 
 def time_order(data: Distribution) -> np.ndarray | slice:
@@ -86,60 +85,81 @@ def time_order(data: Distribution) -> np.ndarray | slice:
     return np.argsort(data.groups, kind="stable")
 
 
-def _deviations(codes: np.ndarray, n_states: int) -> np.ndarray:
-    """Variables × states × rows: each state's indicator, less its mean."""
-    if n_states > _MOST_STATES:
-        codes, n_states = codes % _MOST_STATES, _MOST_STATES
-    states = np.arange(int(n_states == 2), n_states, dtype=codes.dtype)
-    indicators = (codes[:, None] == states[:, None]).astype(np.float32)
-    indicators -= indicators.mean(axis=2, keepdims=True)
-    return indicators
+def _series(data: Distribution, pairs: np.ndarray) -> Iterator[np.ndarray]:
+    """In parts, each series × components × rows, less their means: indicators, then information."""
+    rows, order = data.store.rows, time_order(data)
+    step = _CHUNK // len(rows) + 1
+
+    def codes_of(places: slice | np.ndarray) -> np.ndarray:
+        codes = np.ascontiguousarray(dense(rows.codes[places])[:, order])
+        return codes % _MOST_STATES if rows.sizes[places].max() > _MOST_STATES else codes
+
+    for start in range(0, len(rows.sizes), step):
+        codes = codes_of(part := slice(start, start + step))
+        n_states = min(rows.sizes[part].max(), _MOST_STATES)
+        states = np.arange(int(n_states == 2), n_states, dtype=codes.dtype)
+        indicators = (codes[:, None] == states[:, None]).astype(np.float32)
+        indicators -= indicators.mean(axis=2, keepdims=True)
+        yield indicators
+    for start in range(0, len(pairs), step):
+        first, second = map(codes_of, pairs[start : start + step].T)
+        yield np.array([*map(_pointwise_information, first * _MOST_STATES + second)])[:, None]
 
 
-def _series_times(sums: np.ndarray) -> np.ndarray:
-    """Each variable's own time, its time in products, and its dependence as a normal deviate.
+def _pointwise_information(cells: np.ndarray) -> np.ndarray:
+    table = np.bincount(cells, minlength=_MOST_STATES**2).reshape(_MOST_STATES, -1) / len(cells)
+    logs = np.log((table + 1e-30) / (np.outer(table.sum(axis=1), table.sum(axis=0)) + 1e-30))
+    return (logs - np.vdot(table, logs)).astype(np.float32).take(cells)
+
+
+def _measure(series: np.ndarray, longest: int = _LONGEST_SWING) -> np.ndarray:
+    """The first three `Times` of each series, and its dependence as a normal deviate.
 
     Sums over 1, 2, 4, … rows give the time once only neighbouring sums correlate.
     """
-    own, in_products, evidence = found = np.ones((3, len(sums)))
-    was_significant, length, variance = np.zeros(len(sums), bool), 1, None
+    own, squares, moment, evidence = np.zeros((4, len(series)))
+    was_significant, swings = np.zeros((2, len(series)), bool)
+    own, sums, length, variance = own + 1, series, 1, None
     while (count := sums.shape[2]) >= _FEWEST_SUMS // 2:
-        squares = np.vecdot(sums, sums).sum(axis=1, dtype=float) / count + 1e-30
+        power = np.vecdot(sums, sums).sum(axis=1, dtype=float) / count + 1e-30
         products = np.vecdot(sums[..., 1:], sums[..., :-1]).sum(axis=1, dtype=float) / (count - 1)
-        variance = squares if variance is None else variance
-        estimate = (squares + 2 * products) / (variance * length)
-        is_significant = products / squares * np.sqrt(count) > _SIGNIFICANT
-        is_significant &= count >= _FEWEST_SUMS
-        if (doubtful := is_significant & (evidence < _CERTAIN)).any():
-            deviates = _deviates(sums[doubtful], squares[doubtful])
-            evidence[doubtful] = np.maximum(evidence[doubtful], deviates)
-        gain = np.maximum(estimate - own, 0) * (is_significant | was_significant)
+        variance = power if variance is None else variance
+        deviates = products / power * np.sqrt(count) * (count >= _FEWEST_SUMS)
+        if (doubtful := (np.abs(deviates) > _SIGNIFICANT) & (evidence < _CERTAIN)).any():
+            cautious = np.abs(_deviates(sums[doubtful], power[doubtful]))
+            evidence[doubtful] = np.maximum(evidence[doubtful], cautious)
+        is_significant, estimate = deviates > _SIGNIFICANT, (power + 2 * products) / variance
+        gain = np.maximum(estimate / length - own, 0) * (is_significant | was_significant)
         own += gain
         # The gain is about 1.5·length times the autocorrelation on this time scale.
-        in_products += gain * np.minimum(gain / (1.5 * length * _FAINT), 1)
+        squares += gain * np.minimum(gain / (1.5 * length * _FAINT), 1)
+        moment += gain * length
+        swings |= deviates < -_SIGNIFICANT
         was_significant, length = is_significant, 2 * length
         sums = sums[..., : count - 1 : 2] + sums[..., 1::2]
-    return found
+    memory = np.maximum(own, 2 * moment / own)
+    for place in np.flatnonzero(swings):
+        squares[place] = max(
+            squares[place], 1.5 * _squared_autocorrelations(series[place], longest)
+        )
+        own[place] = max(own[place], 1 + squares[place])
+    return np.array([own, squares, np.maximum(memory, own), evidence])
 
 
-def _deviates(sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
+def _squared_autocorrelations(series: np.ndarray, longest: int) -> float:
+    """Twice their sum. An oscillation cancels out of a mean, but not out of a product."""
+    length = min(series.shape[1], _MOST_SWING_ROWS)
+    spectrum = np.abs(np.fft.rfft(series[:, :length], 2 * length)) ** 2
+    covariances = np.fft.irfft(spectrum.sum(axis=0))[: min(longest, length // 4)]
+    correlations = covariances[1:] / (covariances[0] + 1e-30)
+    return 2 * float(np.sum(correlations[np.abs(correlations) > 4 / math.sqrt(length)] ** 2))
+
+
+def _deviates(sums: np.ndarray, power: np.ndarray) -> np.ndarray:
     """Bernstein's deviate, which a few chance meetings of rare events cannot make large."""
     products = (sums[..., 1:] * sums[..., :-1]).sum(axis=1)
-    variance = (2 * products.shape[1] * squares**2 + np.vecdot(products, products)) / 3
+    variance = (2 * products.shape[1] * power**2 + np.vecdot(products, products)) / 3
     return products.sum(axis=1) / np.sqrt(variance)
-
-
-def _group_effects(rows: Rows, groups: np.ndarray) -> np.ndarray:
-    """The variance of the groups' counts, over what independent rows would give."""
-    effects = np.ones(len(rows.sizes))
-    for place in range(len(effects)):
-        counts = rows.count_by_block(np.array([[place]]), groups)[:, 0]
-        counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-        if min(counts.shape) > 1:
-            expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / rows.total)
-            squares = ((counts - expected) ** 2).sum(axis=0) / expected.sum(axis=0)
-            effects[place] = squares.sum() / (counts.shape[1] - 1) / (1 - 1 / len(counts))
-    return np.maximum(effects, 1)
 
 
 def _check_not_sorted(codes: np.ndarray, name: object) -> None:

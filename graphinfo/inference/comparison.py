@@ -84,10 +84,11 @@ def compare(
         raise ValueError(f"by={by!r} examines one graph at one order, not {len(given)}.")
     source, families = _on_union(data, given, orders)
     sample = sample_of(source)
-    design, learned = design_of(sample), any(map(is_learned, given))
     plans = [make_plan(family, source.sizes, budget=budget) for family in families]
     for plan in plans:
         check_exact(plan, "A test")
+    design = design_of(sample, [pair for plan in plans for pair in plan.pairs])
+    learned = any(map(is_learned, given))
     if by == "graph":
         table, questions, notes = _ask_of_graphs(source, design, names, plans)
     else:
@@ -187,7 +188,8 @@ def _ask_of_graphs(
     effect, notes = 1.0, []
     if not design.is_simple:
         largest = results[parameters.index(max(parameters))].solution
-        effect = max(float(estimate_bias(largest, design).effect[0]), 1.0)
+        effect = float(estimate_bias(largest, design).effect[0])
+        effect = max(effect, 1.0) if design.weighting == 1 else effect  # weights can lower it
         notes = [f"AIC and BIC count {effect:.3g} rows as one sample."]
     penalties = np.array(parameters, dtype=float)
     table["aic"] = table["deviance"] / effect + 2 * penalties

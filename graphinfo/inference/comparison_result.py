@@ -58,7 +58,9 @@ class Comparison(Reported):
         if len(frame) > MOST_ROWS and self.by != "graph":
             frame = frame.sort_values("gain", ascending=False, kind="stable")
         columns = _SHOWN[self.by] | {"statistic": "G²"}
-        columns |= {"design_effect": "÷ effect"} if (frame["design_effect"] > 1).any() else {}
+        columns |= (
+            {"design_effect": "÷ effect"} if frame["design_effect"].fillna(1).ne(1).any() else {}
+        )
         columns |= {"test_df": "on df", "p_value": "p"}
         columns |= {"adjusted": "adjusted"} if "adjusted" in frame else {}
         rows = [

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -35,10 +36,13 @@ class Units:
     def __len__(self) -> int:
         return len(self.data.store.rows) if self.labels is None else int(self.labels.max()) + 1
 
-    @property
+    @cached_property
     def freedom(self) -> float:
-        """The degrees of freedom of a variance that is estimated from these units."""
-        return max((self.data.store.total if self.labels is None else len(self)) - 1, 1)
+        """The degrees of freedom of a variance from these units: fewer if their sizes differ."""
+        if self.labels is None:
+            return max(self.data.store.total - 1, 1)
+        sizes = np.bincount(self.labels, self.data.store.rows.mass).astype(float)
+        return max(float(sizes.sum() ** 2 / (sizes @ sizes)) - 1, 1)
 
     def draw(self, count: int, rng: np.random.Generator) -> "Reweighted":
         """`count` bootstrap resamples. One that loses a state is kept like any other."""

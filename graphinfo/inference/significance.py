@@ -7,7 +7,7 @@ import numpy as np
 
 from .nested import Nested
 from .ranking import USUAL_COUNT, Settings, by_shuffling, by_simulation, simulated_entries
-from .resampling import batch_sizes, units_of
+from .resampling import Units, batch_sizes, units_of
 from .surrogates import SURROGATES
 
 NULLS = ("auto", "chi2", "simulate", *SURROGATES)
@@ -39,13 +39,13 @@ def significance(pair: Nested, settings: Settings, rng: np.random.Generator) -> 
 
     if not pair.df:
         return Significance(math.nan, "nothing to test")
-    expected = [float(pair.design.inflation(np.array([scope]))[0]) for scope in pair.added]
+    expected = [float(pair.design.inflation.within(np.array([scope]))[0]) for scope in pair.added]
     df, effect, found = _df(pair), max(expected), None
     if settings.null in SURROGATES:
         return Significance(by_shuffling(pair, effect, settings, rng), settings.null)
     if not pair.design.is_simple:
         found = _measure_spread(pair, float(np.mean(expected)), settings.seconds, rng)
-        effect = max(effect, 1 if found is None else found.effect * df / found.shape)
+        effect = max(effect, 0 if found is None else found.effect * df / found.shape)
     if settings.null == "simulate" or (settings.null == "auto" and not pair.is_ample(effect)):
         return _test_sparse(pair, effect, settings, rng)
     if found is not None:
@@ -61,7 +61,9 @@ def _test_sparse(
     from scipy import special
 
     if pair.design.labels is not None:  # allow for the error in `effect`, as F does for scaled χ²
-        effect *= float(special.stdtrit(pair.design.labels.max(), 0.975) / 1.96) ** 2
+        effect *= (
+            float(special.stdtrit(Units(pair.data, pair.design.labels).freedom, 0.975) / 1.96) ** 2
+        )
     # However sparse a table is, its G² has a lighter tail than χ² with twice the df.
     tail = float(special.chdtrc(2 * _df(pair), pair.statistic / effect))
     bound, count = Significance(tail, "bound", effect), settings.n_surrogates or USUAL_COUNT
@@ -99,8 +101,10 @@ def _measure_spread(
         curvatures.append((moved.reshape(2, -1).mean(axis=0) - pair.statistic) / _NUDGE**2)
     draws = np.concatenate(curvatures) * (1 + 1 / units.freedom) * pair.design.shortfall(least)
     df = _df(pair)
-    mean = max(float(draws.mean()), df)
-    shape = min(max(2 * mean**2 / max(float(draws.var(ddof=1)), 1e-300), 1), df)
+    mean = max(float(draws.mean()), df * min(least, 1))  # weights can favour a rare state
+    # Few units would make even a χ² look as if it had few degrees of freedom.
+    unevenness = float(draws.var(ddof=1)) / (2 * mean**2) - 1 / (len(units) - 1)
+    shape = max(1 / max(unevenness, 1 / df), 1)
     doubt = 1 if pair.design.labels is None else min(_FEW_BLOCKS / len(units), 1)
     effect = mean / df + doubt * max(least - mean / df, 0)
     return _Spread(effect, shape, shape / (1 / units.freedom + 1 / count))

@@ -33,7 +33,7 @@ def surrogate_maker(
     rows = data.store.rows
     groups = np.zeros(len(rows), np.intp) if data.groups is None else data.groups
     if kind == "trials":
-        reorder = _trial_shuffler(groups, autocorrelation_times(data).in_groups.max() > 1)
+        reorder = _trial_shuffler(groups, autocorrelation_times(data).drift.max() > 1)
     else:
         reorder = _permuter(groups) if kind == "permute" else _shifter(groups)
     codes = dense(rows.codes)

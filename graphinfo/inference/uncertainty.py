@@ -199,7 +199,7 @@ def bootstrap(
             f"n_resamples is limited to {min(_MOST, _MOST_VALUES // terms):,} for this graph. "
             "Resamples supply only a variance, so a few hundred are enough."
         )
-    design, generator = design_of(sample), np.random.default_rng(rng)
+    design, generator = design_of(sample, plan.pairs), np.random.default_rng(rng)
     solution, units = solve(plan, source, n_jobs=n_jobs), units_of(sample, design, generator)
 
     sizes = batch_sizes(n_resamples, [plan], len(units))

@@ -14,6 +14,7 @@ from ..base.text import fixed, plural
 from ..data.autocorrelation import autocorrelation_times
 from ..data.distribution import Distribution
 from ..data.encoding import dense
+from ..data.inflation import inflation_of
 from ..data.tables import NATS_PER_BIT
 from ..information.bias import is_learned
 from ..information.planning import Budget, Plan, make_plan
@@ -138,7 +139,11 @@ def cross_validate(
         raise ValueError("pseudocount must be above 0, or an unseen pattern would score −∞.")
     generator = np.random.default_rng(rng)
     tasks = [(fold, generator.spawn(1)[0]) for fold in choose_folds(sample, folds, generator)]
-    time = 1.0 if pseudocount else float(np.median(autocorrelation_times(sample).own))
+    time = (
+        1.0
+        if pseudocount
+        else float(np.median(inflation_of(sample, autocorrelation_times(sample)).times))
+    )
     scorer = _Scorer(sample, chosen, order, pseudocount, time, method, budget)
     found = spread(_Scorer.score, scorer, tasks, n_jobs=n_jobs, description="Folds")
     scores, training, sizes = np.array([fold[:3] for fold in found]).T

@@ -21,7 +21,6 @@ from ..data.distribution import Distribution
 from ..data.tables import NATS_PER_BIT, Scope
 from .planning import Batch, Plan
 from .solving import Solution
-from .source import Source
 from .table_bias import MOST_CELLS, expected_bias, measure, unseen_bias
 
 LEARNED = (
@@ -33,6 +32,7 @@ TOO_SPARSE = "the data are too sparse for this model"
 FEWEST_SAMPLES = 10
 
 _MOST_PARAMETERS_A_SAMPLE = 0.25  # that one variable's conditional distribution may depend on
+_SYSTEMATIC = 0.25
 _WORTH_TALLYING = 40  # passes over each variable
 _MOST_DOUBT = 0.4  # the share of a bias that may rest on cells seen once or never
 
@@ -66,8 +66,9 @@ def term_values(solution: Solution) -> np.ndarray:
     return np.column_stack([solution.total, solution.atoms, solution.separators])
 
 
-def design_for(source: Source, learned: bool) -> Design:
+def design_for(solution: Solution, learned: bool) -> Design:
     """The design of data that a correction can be given for; otherwise raises `NoCorrection`."""
+    source = solution.source
     if not isinstance(source.data, Distribution) or source.data.n is None:
         raise NoCorrection("probabilities have no sample size")
     if source.pseudocount:
@@ -75,7 +76,7 @@ def design_for(source: Source, learned: bool) -> Design:
     if learned:
         raise NoCorrection(LEARNED)
     try:
-        return design_of(source.data)
+        return design_of(source.data, solution.plan.pairs)
     except UnknownDependence as error:
         message = str(error).removesuffix(".")
         raise NoCorrection(message[0].lower() + message[1:]) from None
@@ -98,6 +99,8 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     factors = np.r_[np.ones(n_atoms), [-times for times in plan.links.values()]]
     sums[:, 0] = sums[:, 1:] @ factors
     chance, bias, doubt, effect, variance = sums
+    # Part of each term's error is systematic, so in the total it does not average out.
+    variance[0] += (_SYSTEMATIC * max(np.sqrt(np.maximum(variance[1:], 0)) @ factors, 0)) ** 2
     weights = np.nan_to_num(np.abs(chance[1:]))
     effect[0] = np.average(effect[1:], weights=weights) if weights.any() else design.weighting
     # A doubtful correction misleads only if the doubt stands out of the value's own noise.
@@ -253,7 +256,7 @@ def _repeated_parameters(batch: Batch, tables: _Tables, solution: Solution) -> n
 
 def _batch_bias(batch: Batch, tables: _Tables, design: Design) -> np.ndarray:
     """For each member: chance, bias, the doubtful part of that, design effect and variance."""
-    parts, guess = tables.of(batch), design.inflation(batch.scopes)
+    parts, guess = tables.of(batch), design.inflation.within(batch.scopes)
     if parts is None:
         return np.stack([np.nan * guess] * 3 + [guess, 0 * guess])
     measures = np.sum([signs @ counted.measures for counted, signs in parts], axis=0)

@@ -82,6 +82,16 @@ class Plan(Reported):
         """Each distinct separator, the empty one included, and how many links it is on."""
         return Counter(self.decomposition.atom_tree.separators[1:])
 
+    @property
+    def pairs(self) -> list[Scope]:
+        """Variables that share a marginal: for each marginal, each with the next."""
+        found: dict[Scope, None] = {}
+        for route, _, scopes in self.batches:
+            places = [pair for scope in route.marginals for pair in itertools.pairwise(scope)]
+            ends = scopes[:, np.array(places, np.intp)].reshape(-1, 2)
+            found |= dict.fromkeys(map(tuple, ends.tolist()))
+        return list(found)
+
     @cached_property
     def separator_batches(self) -> list[Batch]:
         """Those of `links` that can hold information."""

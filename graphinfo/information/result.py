@@ -103,7 +103,7 @@ class ConnectedInformation(Reported):
     @cached_property
     def _bias(self) -> Bias | str:
         try:
-            return estimate_bias(self.solution, design_for(self.solution.source, self.learned))
+            return estimate_bias(self.solution, design_for(self.solution, self.learned))
         except NoCorrection as reason:
             return str(reason)
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..base.errors import TooLargeError, check_integer
 from ..base.progress import progress
+from ..data.tables import NATS_PER_BIT
 from ..structure.family import Family, GraphLike
 from .bias import TOO_SPARSE, NoCorrection, design_for, estimate_bias, is_learned
 from .planning import Budget, Plan, make_plan
@@ -64,7 +65,7 @@ def spectrum(
 def _add_corrections(frame: pd.DataFrame, solutions: list[Solution], learned: bool) -> None:
     frame["chance"] = frame["corrected"] = np.nan
     try:
-        design = design_for(solutions[0].source, learned)
+        design = design_for(solutions[0], learned)
     except NoCorrection as reason:
         frame.attrs["correction_reason"] = str(reason)
         return
@@ -73,7 +74,9 @@ def _add_corrections(frame: pd.DataFrame, solutions: list[Solution], learned: bo
     added = np.diff([bias.bias[0] for bias in biases], prepend=0)
     # A difference between orders can be small beside what their sparse cells leave uncertain.
     noise = np.sqrt([0, *(bias.variance[0] for bias in biases[1:])])
-    is_clear = noise <= np.fmax(np.abs(added), frame["value"])
+    unit = np.array([bias.effect[0] for bias in biases]) / (solutions[0].source.data.n or 1)
+    spread = np.sqrt(unit / NATS_PER_BIT * (np.abs(added) + 2 * frame["value"]))
+    is_clear = (noise == 0) | (noise <= np.maximum(0.6 * spread, (frame["value"] - added) / 4))
     frame["chance"] = np.where(is_clear, np.diff(chance, prepend=0), np.nan)
     frame["corrected"] = np.where(is_clear, frame["value"] - added, np.nan)
     frame.attrs["assumption"] = design.assumption

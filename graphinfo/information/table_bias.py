@@ -33,7 +33,7 @@ def measure(
         bias, lone = _jackknife(counts, squares), _loners(counts, units)
     else:
         bias, *lone = _by_block(rows, design.labels, scopes, counts.shape[1])
-    thinned = np.maximum(counts / design.inflation(scopes)[:, None], counts > 0)
+    thinned = np.maximum(counts / design.inflation.within(scopes)[:, None], counts > 0)
     return counts, np.column_stack([bias, _jackknife(thinned, thinned), *lone])
 
 

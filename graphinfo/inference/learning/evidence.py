@@ -1,6 +1,7 @@
 """How much information an edge must add before it is taken to be more than chance."""
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 
 from ...data.autocorrelation import autocorrelation_times
 from ...data.distribution import Distribution
+from ...data.inflation import Inflation, inflation_of
 from ...data.pairs import Pairs
 
 NEGLIGIBLE = 1e-10  # nats: the accuracy of the scores
@@ -20,24 +22,26 @@ _MOST_INFLATION = 1.3  # G² exceeds χ² most at one or two samples a cell, by 
 class Evidence:
     """A G² test at the level `level`, from facts about each variable.
 
-    `freedoms` is the number of its states that occur, less one. `noise` is 1/(2n) for its
-    effective n, and `rarity` the typical 1/p of its states, for each freedom.
+    `freedoms` is the number of its states that occur, less one. `rarity` is the typical 1/p of
+    its states, for each freedom. `unit` is 1/(2n), which `inflation` multiplies.
     """
 
     level: float
     freedoms: np.ndarray
-    noise: np.ndarray
     rarity: np.ndarray
+    unit: float
+    inflation: Inflation
+
+    def noise(self, one: int, other: int) -> float:
+        """`unit` times `inflation.of_pairs`, in plain floats: a search asks very often."""
+        (time, root, weight), (time_b, root_b, weight_b) = self._facts[one], self._facts[other]
+        return self.unit * weight * weight_b * min(time, time_b, 1 + root * root_b)
 
     def price(self, variables: Sequence[int], df: int) -> float:
-        """The nats that `df` new parameters among these variables must bring.
-
-        A product of two variables forgets its past as soon as the quicker of them does. In a larger
-        set, the slowest pair decides.
-        """
+        """The nats that `df` new parameters must bring. The variables' slowest pair decides."""
         if self.level == 1 or df == 0:
             return NEGLIGIBLE
-        noise = sorted([self.noise[variable] for variable in variables])[-2]
+        noise = max(itertools.starmap(self.noise, itertools.combinations(variables, 2)))
         rarity = math.prod([self.rarity[variable] for variable in variables])
         return float(_price(_critical_value(self.level, df), df * rarity, noise))
 
@@ -50,8 +54,12 @@ class Evidence:
         return _price(
             critical[kinds[variables]][:, kinds],
             np.outer(rarity[variables], rarity),
-            np.minimum.outer(self.noise[variables], self.noise),
+            self.unit * self.inflation.of_pairs((variables, None), slice(None)),
         )
+
+    @functools.cached_property
+    def _facts(self) -> list[list[float]]:
+        return np.transpose(self.inflation).tolist()
 
     @functools.cached_property
     def _critical_values(self) -> tuple[np.ndarray, np.ndarray]:
@@ -71,13 +79,9 @@ def evidence_for(
     logs += np.log(np.where(first_occurs, first, 1))
     rarity = (1 + np.exp(-logs / states)) / np.maximum(states - 1, 1)
     if alpha == 1 or data.n is None:
-        return Evidence(1, states - 1, np.zeros(len(states)), rarity)
-    size, mass = float(data.n), data.store.rows.mass if data.kind == "weights" else None
-    if mass is not None:
-        size = float(mass.sum() ** 2 / (mass @ mass))  # Kish's effective sample size
-    times = autocorrelation_times(data).in_products if serial else np.ones(len(states))
-    noise = times / (2 * size)
-    return Evidence(alpha / max(n_tests, 1), states - 1, noise, rarity)
+        return Evidence(1, states - 1, rarity, 0.0, inflation_of(data, None))
+    inflation = inflation_of(data, autocorrelation_times(data) if serial else None)
+    return Evidence(alpha / max(n_tests, 1), states - 1, rarity, 1 / (2 * data.n), inflation)
 
 
 def _price(critical: Any, rarity: Any, noise: Any) -> Any:

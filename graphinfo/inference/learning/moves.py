@@ -104,7 +104,7 @@ class Moves:
         evidence, df = self.problem.evidence, self._freedoms[one] * self._freedoms[other]
         if not df:
             return 0
-        chance = df * min(evidence.noise[one], evidence.noise[other])
+        chance = df * evidence.noise(one, other)
         return (hint - chance) / max(evidence.price((one, other), df) - chance, NEGLIGIBLE)
 
     def additions(self, vertex: int, with_exchanges: bool) -> Iterator[Move]:
