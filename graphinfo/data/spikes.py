@@ -81,7 +81,6 @@ def bin_spikes(
     ones = np.ones(len(bins), np.int32)
     shape = (int(sizes.sum()), len(spikes.units))
     raster = sparse.csc_array((ones, (bins, spikes.owners[taken])), shape)
-    raster.sum_duplicates()  # SciPy 1.13.0 leaves them
     n_capped = int(np.count_nonzero(raster.data > max_count))
     np.minimum(raster.data, min(max_count, len(bins)), out=raster.data)
 
