@@ -184,3 +184,13 @@ def test_drifting_groups_stay_with_their_neighbours():
     assert not np.ptp(design.labels.reshape(200, -1), axis=1).any()
     scrambled = data.take_rows(rng.permutation(np.arange(20_000).reshape(200, -1)).ravel())
     assert design_of(scrambled).unit == "group"
+
+
+def test_a_part_of_weighted_rows_holds_the_evidence_of_its_own_rows():
+    rows, weights = coins(2000), np.random.default_rng(1).random(2000) * np.repeat([1, 50], 1000)
+    parts = (
+        samples(rows, weights=weights).take_rows(slice(1000)),
+        samples(rows[:1000], weights=weights[:1000]),
+    )
+    cut, own = (evidence_for(part, count_pairs(part.store.rows), 0.05, 3) for part in parts)
+    assert cut.noise(0, 1) == pytest.approx(own.noise(0, 1))

@@ -167,3 +167,7 @@ def test_the_plot_draws_each_atom(switching):
     assert (empty.switch, len(empty.to_frame())) == (None, 0)
     assert "2 windows" in repr(empty)
     plt.close("all")
+
+
+def test_constant_variables_have_a_flat_timeline():
+    assert gi.timeline(np.zeros((40, 3), int), window=10).total.tolist() == [0] * 4

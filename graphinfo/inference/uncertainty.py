@@ -221,6 +221,4 @@ def bootstrap(
 
 def _resample(shared: tuple[Plan, Units], task: tuple[int, np.random.Generator]) -> np.ndarray:
     plan, units = shared
-    if not plan.single_batches:  # no variable varies
-        return np.zeros((task[0], 1 + len(plan.homes) + len(plan.links)))
     return term_values(solve(plan, units.draw(*task), n_jobs=1))

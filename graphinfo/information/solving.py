@@ -100,7 +100,9 @@ def solve(plan: Plan, source: Source, rng: Any = None, n_jobs: int | None = None
 
 def _entropies(batches: Sequence[Batch], count: int, source: Source) -> np.ndarray:
     found = [source.entropies(batch.scopes) for batch in batches]
-    table = np.zeros((len(found[0]) if found else 1, count))
+    # Where no variable varies, a constant one still shows how many replicates there are.
+    replicates = found[0] if found else source.entropies(np.array([[0]])) if count else [0]
+    table = np.zeros((len(replicates), count))
     for batch, values in zip(batches, found, strict=True):
         table[:, batch.members] = values
     return table

@@ -81,7 +81,7 @@ def evidence_for(
     if alpha == 1 or data.n is None:
         return Evidence(1, states - 1, rarity, 0.0, inflation_of(data, None))
     inflation = inflation_of(data, autocorrelation_times(data) if serial else None)
-    return Evidence(alpha / max(n_tests, 1), states - 1, rarity, 1 / (2 * data.n), inflation)
+    return Evidence(alpha / max(n_tests, 1), states - 1, rarity, 0.5 / pairs.total, inflation)
 
 
 def _price(critical: Any, rarity: Any, noise: Any) -> Any:
