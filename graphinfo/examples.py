@@ -16,8 +16,9 @@ from .data.counting import Joint
 from .data.distribution import Distribution
 from .data.given_terms import key_names, read_terms
 from .data.table_terms import Alphabets, Names, subsets
-from .information.forward import exact_plan, model_from_theta
+from .information.forward import model_from_theta
 from .information.model import Model
+from .information.planning import make_plan
 from .structure.family import GraphLike, Order, as_family
 
 __all__ = ["PAPER_FIGURES", "from_theta", "gate", "ising", "paper_graph", "random_model"]
@@ -172,7 +173,8 @@ def ising(fields: Any, couplings: Any, *, coding: str = "±1") -> Model:
             )
     ordered = nx.empty_graph([name for name, _ in fields.items()])
     ordered.update(graph)
-    exact_plan(as_family(ordered), [2] * len(ordered))  # refuses before any θ is read
+    # Refuses before any θ is read.
+    make_plan(as_family(ordered), [2] * len(ordered), "exact", has_options=False)
     # Sets of one, so that the field of a variable named (0, 1) is not the coupling of 0 and 1.
     theta: dict[Any, Any] = {frozenset([name]): field for name, field in fields.items()}
     theta |= {frozenset(pair): weight for *pair, weight in graph.edges(data="weight")}
@@ -229,7 +231,8 @@ def random_model(
     family, size = as_family(graph, order), check_integer("states", states, 2)
     if not (isinstance(scale, numbers.Real) and 0 <= scale < math.inf):
         raise ValueError(f"scale must be a number of at least 0, not {scale!r}.")
-    exact_plan(family, [size] * len(family.variables))  # refuses before any θ is drawn
+    # Refuses before any θ is drawn.
+    make_plan(family, [size] * len(family.variables), "exact", has_options=False)
     marginals = list(family.marginals(range(len(family.variables))))
     _check_cells(size ** len(marginal) for marginal in marginals)
     generator = np.random.default_rng(rng)

@@ -13,6 +13,7 @@ from .errors import TooLargeError
 
 FilePath = str | os.PathLike[str]
 
+RESULT_FORMAT = "graphinfo-result"  # marks every file that holds a saved result
 MOST_TEXT_BYTES = 1 << 31
 
 

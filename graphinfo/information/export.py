@@ -14,12 +14,12 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ..base.files import FilePath, staged
+from ..base.files import RESULT_FORMAT, FilePath, staged
 from ..base.text import escape_latex, fixed
 
 Record = dict[str, Any]
 
-FORMAT, FORMAT_VERSION = "graphinfo-result", 1
+FORMAT_VERSION = 1
 _MARK_WITHIN = 2000  # bytes from the start of a file
 _FIELDS = ("value", "entropy", "monte_carlo_error", "chance", "corrected", "n", "deviance", "df")
 _NUMBERS = {"value": "bits", "monte_carlo_error": "s.e.", "chance": "chance"}
@@ -33,7 +33,7 @@ def save(saved: Record, path: FilePath, *, overwrite: bool = False) -> Path:
     check_format(file)
     if file.exists() and not overwrite:
         with file.open("rb") as stream:
-            if FORMAT.encode() not in stream.read(_MARK_WITHIN):
+            if RESULT_FORMAT.encode() not in stream.read(_MARK_WITHIN):
                 raise FileExistsError(
                     f"{file} exists and is not a saved result: it may be your data. "
                     "Choose another name, or give overwrite=True."
@@ -72,7 +72,7 @@ def record(result: Any) -> Record:
     if result.order is None:
         everything = range(len(family.variables))
         settings["marginals"] = list(map(family.labels, family.marginals(everything)))
-    saved = {"format": FORMAT, "format_version": FORMAT_VERSION, "unit": "bits"}
+    saved = {"format": RESULT_FORMAT, "format_version": FORMAT_VERSION, "unit": "bits"}
     saved |= {name: getattr(result, name) for name in _FIELDS}
     saved |= {"atoms": terms["atom"], "separators": terms["separator"]}
     saved |= {"variables": family.variables, "edges": list(result.graph.edges)}
@@ -203,7 +203,7 @@ def _as_graphml(saved: Record) -> str:
     if any(len(marginal) > 2 for marginal in saved["settings"].get("marginals", ())):
         raise ValueError("A graph cannot hold this list of marginals. Save the result as .json.")
     graph = _graph(saved)
-    graph.graph |= {FORMAT: FORMAT_VERSION, "settings": _line(_provenance(saved))}
+    graph.graph |= {RESULT_FORMAT: FORMAT_VERSION, "settings": _line(_provenance(saved))}
     graph.graph |= {"value": saved["value"], "atoms": _line(saved["atoms"])}
     if saved["settings"]["order"] is not None:
         graph.graph["order"] = saved["settings"]["order"]

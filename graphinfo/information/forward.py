@@ -6,7 +6,6 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from ..base.errors import TooLargeError
 from ..data.encoding import States
 from ..data.tables import NATS_PER_BIT, Scope, aligned, check_table_size, entropies
 from ..solver.basis import Basis
@@ -14,20 +13,9 @@ from ..solver.pieces import Factor, Joined, Piece, Table
 from ..solver.routes import CLOSED_FORM, FULL_TABLE, Route
 from ..structure.family import Family
 from .model import Model
-from .planning import Plan, make_plan
+from .planning import make_plan
 
 _LOWEST_LOG, _NEGLIGIBLE_LOG = -700.0, -35.0
-
-
-def exact_plan(family: Family, sizes: Sequence[int]) -> Plan:
-    """The plan of a model that is given and not fitted, which has no options to offer."""
-    try:
-        return make_plan(family, sizes, "exact")
-    except TooLargeError as error:
-        cause = str(error).rsplit(" You can ", 1)[0]
-        raise TooLargeError(
-            f"{cause} You can use a sparser graph, a lower order or fewer variables."
-        ) from None
 
 
 def model_from_theta(
@@ -41,7 +29,7 @@ def model_from_theta(
     each of the key's variables, over the states after the first; a number fills all of them.
     """
     sizes = [len(states[name]) for name in family.variables]
-    plan = exact_plan(family, sizes)
+    plan = make_plan(family, sizes, "exact", has_options=False)
     tree = plan.decomposition.atom_tree
     scopes = [tuple(v for v in atom if sizes[v] > 1) for atom in tree.atoms]
     separators = [tuple(v for v in separator if sizes[v] > 1) for separator in tree.separators]

@@ -150,8 +150,13 @@ def make_plan(
     method: str = "auto",
     device: str = "cpu",
     budget: Budget | None = None,
+    *,
+    has_options: bool = True,
 ) -> Plan:
-    """Split the family and route every atom, or raise `TooLargeError` for one that has no route."""
+    """Split the family and route every atom, or raise `TooLargeError` for one that has no route.
+
+    That offers `method=`, `device=` and `budget=` only if the user's call `has_options`.
+    """
     check_choice("method", method, ("auto", "exact", "sampling"))
     namespace(device)
     if not isinstance(budget, Budget | None):
@@ -171,7 +176,9 @@ def make_plan(
         route = routes.closed_form(shape)
         if marginals is not None:
             names = family.labels(members[0][1])
-            route = _choose_route(names, shape, marginals, method, device, budget or Budget())
+            route = _choose_route(
+                names, shape, marginals, method, device, budget or Budget(), has_options
+            )
         batches.append(_batch(route, members))
     return Plan(Decomposition(family, tree), tuple(sizes), batches)
 
@@ -200,13 +207,15 @@ def _choose_route(
     method: str,
     device: str,
     budget: Budget,
+    has_options: bool,
 ) -> Route:
     def refusal(cause: str, *options: str) -> TooLargeError:
-        fewer = "use a sparser graph (gi.learn_graph finds one), a lower order or fewer variables"
+        sparser = "use a sparser graph" + " (gi.learn_graph finds one)" * has_options
+        ways = [*options * has_options, f"{sparser}, a lower order or fewer variables"]
         return TooLargeError(
             f"The atom {braces(names, 8)} has {len(names):,} variables and "
             f"{describe_cells(shape)}. {cause} "
-            f"You can {'; or '.join([*options, fewer])}."
+            f"You can {'; or '.join(ways)}."
         )
 
     cells = sum(math.prod(map(shape.__getitem__, scope)) for scope in marginals)

@@ -14,6 +14,8 @@ from .planning import Budget, Plan, make_plan
 from .solving import Solution, solve
 from .source import prepare
 
+_NOISE_TO_SPREAD, _NOISE_TO_VALUE = 0.6, 0.25  # the most, by either measure, for a corrected order
+
 
 def spectrum(
     data: Any,
@@ -76,9 +78,11 @@ def _add_corrections(frame: pd.DataFrame, solutions: list[Solution], learned: bo
     noise = np.sqrt([0, *(bias.variance[0] for bias in biases[1:])])
     unit = np.array([bias.effect[0] for bias in biases]) / (solutions[0].source.data.n or 1)
     spread = np.sqrt(unit / NATS_PER_BIT * (np.abs(added) + 2 * frame["value"]))
-    is_clear = (noise == 0) | (noise <= np.maximum(0.6 * spread, (frame["value"] - added) / 4))
+    corrected = frame["value"] - added
+    tolerated = np.maximum(_NOISE_TO_SPREAD * spread, _NOISE_TO_VALUE * corrected)
+    is_clear = (noise == 0) | (noise <= tolerated)
     frame["chance"] = np.where(is_clear, np.diff(chance, prepend=0), np.nan)
-    frame["corrected"] = np.where(is_clear, frame["value"] - added, np.nan)
+    frame["corrected"] = np.where(is_clear, corrected, np.nan)
     frame.attrs["assumption"] = design.assumption
     if frame["corrected"].isna().any():
         frame.attrs["correction_reason"] = TOO_SPARSE

@@ -11,7 +11,7 @@ from typing import Any
 import networkx as nx
 
 from ..base.delimited import Names, as_name, separator, split_rows, tidy
-from ..base.files import FilePath, existing, parsing, read_text
+from ..base.files import RESULT_FORMAT, FilePath, existing, parsing, read_text
 from ..base.text import listing
 from .graph_text import Groups, inline_paths, table_paths
 
@@ -98,7 +98,7 @@ def _saved_tuples(file: Path, graph: nx.Graph) -> dict[str, Hashable]:
     def restored(name: Any) -> Hashable:
         return tuple(map(restored, name)) if isinstance(name, list) else name
 
-    if "graphinfo-result" not in graph.graph:
+    if RESULT_FORMAT not in graph.graph:
         return {}
     with parsing(file, "a saved result"):
         atoms = json.loads(graph.graph.get("atoms", "[]"))

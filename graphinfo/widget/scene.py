@@ -50,9 +50,9 @@ def _outline(subject: Subject, part: Part, points: Points, pad: float) -> str:
 
 def drawing(subject: Subject, points: Points, hidden: Part) -> dict[str, Any]:
     """The picture's marks, by the positions of vertices."""
-    induced = hide(plain(subject, points), subject.family, hidden).induced if hidden else []
-    edges = edges_of(subject.family)
-    pairs = {pair for part in induced for pair in combinations(part, 2)}
+    diagram = plain(subject, points)
+    diagram = hide(diagram, subject.family, hidden) if hidden else diagram
+    induced, edges = diagram.induced, edges_of(subject.family)
     heavy = {pair for part in subject.links for pair in combinations(part, 2)}
     said = ""
     if hidden:
@@ -66,7 +66,7 @@ def drawing(subject: Subject, points: Points, hidden: Part) -> dict[str, Any]:
         "edges": [[*edge, edge in heavy] for edge in edges],
         "ringed": sorted({vertex for part in subject.links for vertex in part}),
         "hidden": list(hidden),
-        "induced": sorted(pairs.difference(edges)),
+        "induced": sorted(diagram.dashed),
         "shaded": [
             _outline(subject, part, points, RADIUS + 2) for part in induced if len(part) > 2
         ],
