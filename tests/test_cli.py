@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 import graphinfo as gi
 from graphinfo.cli import commands, main
@@ -296,3 +298,24 @@ def test_learned_edges_can_be_typed_back_whatever_their_names(run):
 )
 def test_a_bad_option_is_named_as_typed(run, options, message):
     assert message in run(f"analyse table.csv {options}", 1)
+
+
+def test_the_manuals_commands_run(run):
+    rng, page = np.random.default_rng(0), Path(__file__).parents[1] / "docs" / "command-line.md"
+    signals = rng.normal(size=(600, 1)) + rng.normal(size=(600, 20))
+    answers = pd.DataFrame(1 * (signals[:, :3] > 0), columns=list("abc"))
+    answers = answers.mask(rng.random(answers.shape) < 0.02)
+    answers.to_excel("survey.xlsx", index=False)
+    answers[:300].to_csv("first.csv", index=False)
+    answers[300:].to_csv("second.csv", index=False)
+    Path("edges.csv").write_text("a,b\nb,c\na,c\n")
+    savemat("raster.mat", {"raster": np.uint8(signals > 0).T})
+    np.save("calcium.npy", signals[:, :5])
+    spikes = {"unit": np.arange(900) % 3, "time": rng.uniform(0, 600, 900)}
+    pd.DataFrame(spikes).to_csv("spikes.csv", index=False)
+    Path("electrodes.csv").write_text("name,x,y\n0,0,0\n1,1,0\n2,0,1\n")
+    lines = re.findall(r"^graphinfo (.*)", page.read_text("utf-8").replace("\\\n", ""), re.M)
+    assert len(lines) >= 7
+    for line in lines:
+        found = run(line)
+        assert found["value"] > 0 if "--json" in line else "Connected information" in found
