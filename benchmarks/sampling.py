@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 import graphinfo as gi
-from graphinfo.base.errors import ConvergenceError
+from graphinfo._utils.errors import ConvergenceError
 from graphinfo.solver.sampling.chains import CHAINS
 from graphinfo.solver.sampling.fitting import Fit
 from tests.known_atoms import MODELS, spin_glass, torus

@@ -4,21 +4,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from . import coordinates, datasets, examples, structure
-from .base.errors import ConvergenceError, TooLargeError
-from .data.discretise import discretise
-from .data.distribution import Distribution
-from .data.readers import read
-from .data.spikes import bin_spikes
+from ._utils.errors import ConvergenceError, InputError, TooLargeError
+from .data import Distribution, discretise
 from .inference import bootstrap, check_model, compare, compare_conditions, cross_validate, timeline
-from .inference.learning import assess_learning, learn_graph
 from .information.analysis import connected_information, maxent, plan
 from .information.cuts import cut
 from .information.model import Model
 from .information.planning import Budget
 from .information.repairs import repair
 from .information.spectrum import spectrum
+from .io import bin_spikes, read, read_graph
+from .learning import assess_learning, learn_graph
 from .structure import decompose, induced_interactions, obstructions
-from .structure.reading import read_graph
 
 if TYPE_CHECKING:
     from . import plot
@@ -29,6 +26,7 @@ __all__ = [
     "Budget",
     "ConvergenceError",
     "Distribution",
+    "InputError",
     "Model",
     "TooLargeError",
     "assess_learning",

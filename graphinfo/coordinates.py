@@ -7,14 +7,14 @@ and `gi.examples.from_theta`.
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from .data import coordinates
-from .data.distribution import Distribution
-from .data.given_terms import read_terms, sets_of
-from .data.terms import Terms
+from .data import Distribution
+from .information import conversions as coordinates
+from .information.coordinate_terms import Terms
+from .information.given_terms import read_terms, sets_of
 from .information.mixed import Mixed, from_mixed_terms, split_coordinates
 from .information.model import Model
 from .information.source import Source, as_source, prepare
-from .structure.family import GraphLike, Order
+from .structure import GraphLike, Order
 
 __all__ = ["Mixed", "eta", "from_eta", "from_mixed", "from_theta", "mixed", "theta"]
 

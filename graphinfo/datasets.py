@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .data.distribution import Distribution
+from .data import Distribution
 
 __all__ = ["autoworkers"]
 

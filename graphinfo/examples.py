@@ -11,15 +11,14 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from .base.errors import TooLargeError, check_choice, check_integer, check_known
-from .data.counting import Joint
-from .data.distribution import Distribution
-from .data.given_terms import key_names, read_terms
-from .data.table_terms import Alphabets, Names, subsets
+from ._utils.errors import TooLargeError, check_choice, check_integer, check_known
+from .data import Distribution, Joint
 from .information.forward import model_from_theta
+from .information.given_terms import key_names, read_terms
 from .information.model import Model
 from .information.planning import make_plan
-from .structure.family import GraphLike, Order, as_family
+from .information.table_terms import Alphabets, Names, subsets
+from .structure import GraphLike, Order, as_family
 
 __all__ = ["PAPER_FIGURES", "from_theta", "gate", "ising", "paper_graph", "random_model"]
 

@@ -10,7 +10,7 @@ import pytest
 
 import graphinfo as gi
 from graphinfo import coordinates, examples
-from graphinfo.data.terms import Terms
+from graphinfo.information.coordinate_terms import Terms
 
 from . import oracle
 from .brute_graphs import subsets

@@ -7,13 +7,13 @@ import pytest
 from scipy import sparse
 
 import graphinfo as gi
-from graphinfo.data.autocorrelation import UnknownDependence, autocorrelation_times
-from graphinfo.data.design import design_of
 from graphinfo.data.pairs import count_pairs
 from graphinfo.inference import resampling
 from graphinfo.inference.folds import split_folds
-from graphinfo.inference.learning.evidence import evidence_for
 from graphinfo.inference.surrogates import surrogate_maker
+from graphinfo.information.autocorrelation import UnknownDependence, autocorrelation_times
+from graphinfo.information.design import design_of
+from graphinfo.learning.evidence import evidence_for
 
 from . import oracle
 from . import simulations as sim

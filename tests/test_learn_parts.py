@@ -10,11 +10,11 @@ from scipy import sparse
 
 import graphinfo as gi
 from graphinfo.data.pairs import count_pairs
-from graphinfo.inference.learning.evidence import evidence_for
-from graphinfo.inference.learning.moves import Moves
-from graphinfo.inference.learning.problem import Problem
-from graphinfo.inference.learning.scoring import Scorer
-from graphinfo.inference.learning.skeleton import Skeleton
+from graphinfo.learning.atom_tree import Skeleton
+from graphinfo.learning.evidence import evidence_for
+from graphinfo.learning.moves import Moves
+from graphinfo.learning.problem import Problem
+from graphinfo.learning.scoring import Scorer
 
 
 def mixed_samples(rng, sizes, rows):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import graphinfo as gi
-from graphinfo.base.parallel import spread
+from graphinfo._utils.parallel import spread
 
 SAMPLES = np.random.default_rng(0).integers(0, 2, (2000, 45)).cumsum(axis=1) // 3 % 2
 

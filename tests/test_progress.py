@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import graphinfo as gi
-from graphinfo.base import progress
+from graphinfo._utils import progress
 
 
 class Terminal(io.StringIO):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import io, sparse
 
-from graphinfo.base.errors import TooLargeError
-from graphinfo.data.readers import read
+from graphinfo._utils.errors import TooLargeError
+from graphinfo.io.read import read
 
 RASTER = (np.random.default_rng(1).random((30, 4)) < 0.3).astype(np.uint8)
 

@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 import graphinfo as gi
-from graphinfo.structure.reading import read_graph
+from graphinfo.io.graphs import read_graph
 
 PATH = nx.Graph([("a", "b"), ("b", "c")])
 PATH.add_node("d")

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphinfo.base.errors import TooLargeError
+from graphinfo._utils.errors import TooLargeError
 from graphinfo.data.discretise import discretise
 from graphinfo.data.distribution import Distribution
-from graphinfo.data.readers import read
+from graphinfo.io.read import read
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -91,7 +91,7 @@ def test_a_large_file_is_read_as_a_small_one_is(reading, monkeypatch, spelling):
     lines = rest.splitlines(keepends=True)
     text = top + second + lines[0] + lines[1] * 1000 + "".join(lines[1:])
     expected = reading(text)
-    monkeypatch.setattr("graphinfo.data.readers.text._PEEK_CHARACTERS", 1200)
+    monkeypatch.setattr("graphinfo.io.text._PEEK_CHARACTERS", 1200)
     data = reading(text)
     assert (data.n, data.notes, values(data)) == (1040, expected.notes, values(expected))
 
@@ -122,7 +122,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(reading, text, messa
 @pytest.mark.parametrize("line", [["0"], ["0", "1", "0"]])
 @pytest.mark.parametrize("peek", [500, 1 << 18])
 def test_a_ragged_row_far_down_is_found(reading, monkeypatch, sep, line, peek):
-    monkeypatch.setattr("graphinfo.data.readers.text._PEEK_CHARACTERS", peek)
+    monkeypatch.setattr("graphinfo.io.text._PEEK_CHARACTERS", peek)
     rows = [["a", "b"], *[['"x,y"', "1"]] * 900, line, ["0", "0"]]
     with pytest.raises(ValueError, match="Line 902 has"):
         reading("\n".join(map(sep.join, rows)), missing="drop")
@@ -294,7 +294,7 @@ def test_a_damaged_file_is_one_clear_error(reading, suffix):
 
 
 def test_a_huge_text_file_is_refused_unread(reading, monkeypatch):
-    monkeypatch.setattr("graphinfo.base.files.MOST_TEXT_BYTES", 10)
+    monkeypatch.setattr("graphinfo._utils.files.MOST_TEXT_BYTES", 10)
     with pytest.raises(TooLargeError, match="Parquet"):
         reading(CLEAN)
 
@@ -303,7 +303,7 @@ def test_a_huge_text_file_is_refused_unread(reading, monkeypatch):
 def test_a_late_word_in_a_large_file_is_whole(reading, monkeypatch, late):
     text = "a,b\n" + "yes,no\nno,no\nno,yes\n" * 400 + f"no,{late}\n,\nNA,NA\n"
     expected = reading(text, missing="state")
-    monkeypatch.setattr("graphinfo.data.readers.text._PEEK_CHARACTERS", 600)
+    monkeypatch.setattr("graphinfo.io.text._PEEK_CHARACTERS", 600)
     data = reading(text, missing="state")
     assert (data.n, data.states, values(data)) == (1202, expected.states, values(expected))
     assert values(data)[-2][1] == ("<missing>" if late == "?" else late.strip(' "'))

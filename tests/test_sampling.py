@@ -11,7 +11,7 @@ import pytest
 from scipy.special import entr
 
 import graphinfo as gi
-from graphinfo.base.errors import ConvergenceError, TooLargeError
+from graphinfo._utils.errors import ConvergenceError, TooLargeError
 from graphinfo.solver import sampling
 from graphinfo.solver.sampling import chains, fitting, kernels, normaliser
 from graphinfo.solver.sampling.layout import Layout, recode

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 
-from graphinfo.base.errors import TooLargeError
+from graphinfo._utils.errors import TooLargeError
 from graphinfo.data.discretise import discretise
-from graphinfo.data.spikes import bin_spikes
+from graphinfo.io.spikes import bin_spikes
 
 TRAINS = {0: [0.3, 0.6, 0.7], 1: [0.05, 0.61, 0.62]}
 TABLE = pd.DataFrame([(u, t) for u in TRAINS for t in TRAINS[u]], columns=["unit", "time"])

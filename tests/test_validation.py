@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 import graphinfo as gi
-from graphinfo.inference import checks
+from graphinfo.inference import model_checks as checks
 
 from . import oracle
 from . import simulations as sim

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..base.errors import ConvergenceError
+from .._utils.errors import ConvergenceError
 from .arguments import make_parser
 from .commands import COMMANDS
 from .wording import for_the_shell

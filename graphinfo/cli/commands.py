@@ -6,8 +6,8 @@ from collections.abc import Callable
 import networkx as nx
 
 from .. import datasets
-from ..base.files import staged
-from ..data.distribution import Distribution
+from .._utils.files import staged
+from ..data import Distribution
 from ..information import export
 from .arguments import given, refuse
 from .findings import find

@@ -9,20 +9,24 @@ from typing import Any
 
 import networkx as nx
 
-from ..base.errors import ConvergenceError
-from ..base.report import MOST_ROWS, Report
-from ..base.text import fixed, listing, plural
-from ..data.distribution import Distribution
-from ..inference import bootstrap, compare, cross_validate
-from ..inference.comparison_result import Comparison
-from ..inference.learning.graph import describe_learning, learn_graph
-from ..inference.resampling import seconds_a_replicate
-from ..inference.uncertainty import Bootstrap
-from ..inference.validation import CrossValidation
+from .._utils.errors import ConvergenceError
+from .._utils.report import MOST_ROWS, Report
+from .._utils.text import fixed, listing, plural
+from ..data import Distribution
+from ..inference import (
+    Bootstrap,
+    Comparison,
+    CrossValidation,
+    bootstrap,
+    compare,
+    cross_validate,
+    seconds_a_replicate,
+)
 from ..information import export
 from ..information.analysis import connected_information
 from ..information.planning import Budget
 from ..information.result import ConnectedInformation
+from ..learning import describe_learning, learn_graph
 from .arguments import given
 from .wording import for_the_shell
 

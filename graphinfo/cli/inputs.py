@@ -9,14 +9,9 @@ from typing import Any
 import networkx as nx
 import pandas as pd
 
-from ..base.delimited import Names
-from ..data.discretise import discretise
-from ..data.distribution import Distribution
-from ..data.readers import Format, interpret, load
-from ..data.readers.cells import check_numbers
-from ..data.readers.spike_files import load_spike_times
-from ..data.spikes import bin_spikes
-from ..structure.reading import read_graph
+from .._utils.delimited import Names
+from ..data import Distribution, discretise
+from ..io import Format, bin_spikes, check_numbers, interpret, load, load_spike_times, read_graph
 from .arguments import given, refuse
 
 COMPLETE = "complete"

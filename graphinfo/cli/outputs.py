@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping
 from contextlib import ExitStack
 from typing import Any
 
-from ..base.files import staged
+from .._utils.files import staged
 from ..information import export
 from .arguments import given, refuse
 

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from ..base.delimited import as_number
-from ..base.text import listing
+from .._utils.delimited import as_number
+from .._utils.text import listing
 
 _FIRST_ROWS = 4096  # a long table is spared any test that these already fail
 _LEAST_SURPRISE = 7  # nats, before sums that agree are taken for more than chance

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..base.errors import check_integer
+from .._utils.errors import InputError, check_integer
 from .encoding import dense
 from .inputs import as_samples
-from .readers.cells import check_numbers
 
 _MOST_LEVELS = 100
 _BLOCK_CELLS = 1 << 22
@@ -42,8 +41,13 @@ def discretise(
     cuts = _cuts(z, quantiles)
     table = dense(as_samples(signals))
     if isinstance(table, pd.DataFrame):
-        for _, column in table.items():
-            check_numbers(column, "discretised", " Leave it out.")
+        for name, column in table.items():
+            is_text = pd.to_numeric(column, errors="coerce").isna() & column.notna()
+            if is_text.any():
+                raise InputError(
+                    f"Column {name!r} must be numbers to be discretised, "
+                    f"but has {column[is_text].iloc[0]!r}. Leave it out."
+                )
         table = table.to_numpy(float, na_value=np.nan)
     if table.dtype.kind not in "biuf":
         raise TypeError(f"Signals must be real numbers, not {table.dtype}.")

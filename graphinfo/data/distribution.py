@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..base.errors import check_choice, check_known
-from ..base.report import MOST_ROWS, Report, Reported
-from ..base.text import fixed, listing, plural
+from .._utils.errors import check_choice, check_known
+from .._utils.report import MOST_ROWS, Report, Reported
+from .._utils.text import fixed, listing, plural
 from . import inputs
 from .cell_tables import cell_advice
 from .counting import Joint, Rows

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..base.errors import TooLargeError
+from .._utils.errors import TooLargeError
 
 States = tuple[Hashable, ...]
 Codes = Any  # an ndarray or a sparse.csr_array, variables × rows

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..base.errors import TooLargeError, check_known
-from ..base.text import listing, plural
+from .._utils.errors import TooLargeError, check_known
+from .._utils.text import listing, plural
 from .encoding import States
 
 Kind = Literal["samples", "counts", "weights", "probabilities"]

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from ..base.text import listing
+from .._utils.text import listing
 from .counting import Rows
 from .encoding import Encoded
 

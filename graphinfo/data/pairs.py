@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..base.errors import TooLargeError
+from .._utils.errors import TooLargeError
 from .counting import Rows
 
 MOST_INDICATORS = 25_000

@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Hashable, Sequence
 
-from ..base.delimited import as_number
-from ..base.text import listing
+from .._utils.delimited import as_number
+from .._utils.text import listing
 from .encoding import States
 from .missing import MISSING_STATE
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..base.errors import TooLargeError
+from .._utils.errors import TooLargeError
 
 Scope = tuple[int, ...]  # variables, by position
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..base.text import listing
+from .._utils.text import listing
 from .cell_tables import cell_advice, loose_number, numbers_of, repeats, restatements, without
 from .encoding import dense
 

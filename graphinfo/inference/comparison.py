@@ -8,22 +8,21 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ..base.errors import check_choice, check_integer, check_known
-from ..base.parallel import spread
-from ..base.text import plural
-from ..data.design import Design, design_of
-from ..data.distribution import Distribution
-from ..data.tables import NATS_PER_BIT, entropies
-from ..information.bias import LEARNED, estimate_bias, is_learned
+from .._utils.errors import check_choice, check_integer, check_known
+from .._utils.parallel import spread
+from .._utils.text import plural
+from ..data import NATS_PER_BIT, Distribution, entropies
+from ..information.bias import LEARNED, estimate_bias
+from ..information.design import Design, design_of
 from ..information.planning import Budget, Plan, make_plan
 from ..information.result import ConnectedInformation
 from ..information.solving import solve
 from ..information.source import Source, as_source
-from ..structure.family import Family, GraphLike, Order, as_family
+from ..structure import Family, GraphLike, Order, as_family
 from .comparison_result import Comparison
 from .hypotheses import Hypothesis, between, dropped_edges, full_table, next_order
+from .monte_carlo_tests import Settings
 from .nested import Nested, count_parameters, states_seen
-from .ranking import Settings
 from .resampling import check_exact, sample_of
 from .significance import NULLS, Significance, significance
 
@@ -88,7 +87,7 @@ def compare(
     for plan in plans:
         check_exact(plan, "A test")
     design = design_of(sample, [pair for plan in plans for pair in plan.pairs])
-    learned = any(map(is_learned, given))
+    learned = any(family.is_learned for family in families)
     if by == "graph":
         table, questions, notes = _ask_of_graphs(source, design, names, plans)
     else:
@@ -162,6 +161,7 @@ def _on_union(data: Any, graphs: list[Any], orders: list[Any]) -> tuple[Source, 
             graph = nx.empty_graph(source.variables)
             graph.add_edges_from(family.with_order(2).graph().edges)
             families.append(as_family(graph, family.order))
+        families[-1].learned = None if family is None else family.learned
     return source, families
 
 

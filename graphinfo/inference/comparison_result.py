@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..base.report import MOST_ROWS, Report, Reported
-from ..base.text import braces, fixed, plural
+from .._utils.report import MOST_ROWS, Report, Reported
+from .._utils.text import braces, fixed, plural
 
 _METHODS = {
     "scaled χ²": "scaled χ²: G² is divided by its design effect, for dependence or weights.",

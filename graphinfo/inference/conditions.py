@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..base.errors import check_known
-from ..base.report import MOST_ROWS, Report, Reported
-from ..base.text import braces, fixed
+from .._utils.errors import check_known
+from .._utils.report import MOST_ROWS, Report, Reported
+from .._utils.text import braces, fixed
 from ..information.bias import LEARNED
 from ..information.planning import Budget
 from ..information.result import shown_bits
 from ..information.source import as_source
-from ..structure.family import GraphLike, Order, as_family
+from ..structure import GraphLike, Order, as_family
+from .bootstrap import Bootstrap, bootstrap
 from .intervals import Interval
-from .uncertainty import Bootstrap, bootstrap
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base.errors import check_integer
-from ..base.text import plural
-from ..data.autocorrelation import autocorrelation_times
-from ..data.distribution import Distribution
+from .._utils.errors import check_integer
+from .._utils.text import plural
+from ..data import Distribution
+from ..information.autocorrelation import autocorrelation_times
 
 Split = tuple[Distribution, Distribution]
 

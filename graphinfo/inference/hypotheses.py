@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..data.tables import Scope
-from ..structure.atoms import split
-from ..structure.family import Family
+from ..data import Scope
+from ..structure import Family, split
 
 
 class Hypothesis(NamedTuple):

@@ -8,14 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..data.design import Design
-from ..data.distribution import Distribution
-from ..data.tables import NATS_PER_BIT, Scope
+from ..data import NATS_PER_BIT, Distribution, Scope
 from ..information.bias import signed_marginals
+from ..information.design import Design
 from ..information.planning import Budget, Plan, make_plan
 from ..information.solving import Solution, solve
 from ..information.source import Source, as_source
-from ..structure.family import as_family
+from ..structure import as_family
 from .resampling import check_exact, seconds_a_replicate
 
 _FEWEST_EXPECTED = 5

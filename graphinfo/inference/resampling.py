@@ -7,13 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..base.errors import TooLargeError
-from ..base.text import braces
-from ..data.autocorrelation import NO_SAMPLE_SIZE
-from ..data.counting import Rows, tally
-from ..data.design import Design
-from ..data.distribution import Distribution
-from ..data.tables import entropies
+from .._utils.errors import TooLargeError
+from .._utils.text import braces
+from ..data import Distribution, Rows, entropies, tally
+from ..information.autocorrelation import NO_SAMPLE_SIZE
+from ..information.design import Design
 from ..information.planning import Plan
 from ..information.source import MOST_COUNTED_CELLS, Source
 from ..solver import routes

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .monte_carlo_tests import USUAL_COUNT, Settings, by_shuffling, by_simulation, simulated_entries
 from .nested import Nested
-from .ranking import USUAL_COUNT, Settings, by_shuffling, by_simulation, simulated_entries
 from .resampling import Units, batch_sizes, units_of
 from .surrogates import SURROGATES
 

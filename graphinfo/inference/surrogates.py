@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.errors import TooLargeError, check_choice
-from ..data.autocorrelation import autocorrelation_times, time_order
-from ..data.counting import Rows
-from ..data.distribution import Distribution
-from ..data.encoding import dense
+from .._utils.errors import TooLargeError, check_choice
+from ..data import Distribution, Rows, dense
+from ..information.autocorrelation import autocorrelation_times, time_order
 
 SURROGATES = ("permute", "shift", "trials")
 _NEIGHBOURS = 3

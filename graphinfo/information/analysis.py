@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from ..structure.family import GraphLike, Order
-from .bias import is_learned
+from ..structure import GraphLike, Order
 from .model import Model
 from .planning import Budget, Plan, make_plan
 from .result import ConnectedInformation
@@ -58,7 +57,7 @@ def connected_information(
     """
     source, family = prepare(data, graph, order, pseudocount)
     planned = make_plan(family, source.sizes, method, device, budget)
-    return ConnectedInformation(solve(planned, source, rng, n_jobs), is_learned(graph))
+    return ConnectedInformation(solve(planned, source, rng, n_jobs))
 
 
 def maxent(

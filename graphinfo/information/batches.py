@@ -8,14 +8,21 @@ from typing import Any, NamedTuple, Protocol
 import networkx as nx
 import numpy as np
 
-from ..base.parallel import spread
-from ..data.encoding import dense
-from ..data.tables import Scope, entropies
-from ..solver import routes, sampling
-from ..solver.fits import Count, Summary, fit_marginals, fit_tables
-from ..solver.pieces import Joined, Piece, Table
-from ..solver.routes import Route
-from ..solver.support import Support
+from .._utils.parallel import spread
+from ..data import Scope, dense, entropies
+from ..solver import (
+    Count,
+    Joined,
+    Piece,
+    Route,
+    Summary,
+    Support,
+    Table,
+    fit_marginals,
+    fit_tables,
+    routes,
+    sampling,
+)
 from .model import Model
 from .planning import Batch
 from .source import Source

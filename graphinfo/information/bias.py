@@ -9,16 +9,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
-from ..data.autocorrelation import UnknownDependence
-from ..data.counting import Rows, tally
-from ..data.design import Design, design_of
-from ..data.distribution import Distribution
-from ..data.tables import NATS_PER_BIT, Scope
+from ..data import NATS_PER_BIT, Distribution, Rows, Scope, tally
+from .autocorrelation import UnknownDependence
+from .design import Design, design_of
 from .planning import Batch, Plan
 from .solving import Solution
 from .table_bias import MOST_CELLS, expected_bias, measure, unseen_bias
@@ -41,14 +38,9 @@ class NoCorrection(Exception):
     """Nothing can be said about chance. The message says why."""
 
 
-def is_learned(graph: Any) -> bool:
-    """Whether a user's `graph` was found by a search of data."""
-    return isinstance(graph, nx.Graph) and "learned" in graph.graph
-
-
 @dataclass(frozen=True, eq=False)
 class Bias:
-    """In bits, for the terms of `term_values`. `bias` is NaN where the data are too sparse.
+    """In bits, for the rows of `plan.terms`. `bias` is NaN where the data are too sparse.
 
     `effect` is the design effect: the factor by which dependence and weights raise the bias.
     `variance` is what sparse cells add to that of a corrected value, beyond what resamples show.
@@ -61,19 +53,14 @@ class Bias:
     variance: np.ndarray
 
 
-def term_values(solution: Solution) -> np.ndarray:
-    """Replicates × terms: the total, then each atom, then each of the plan's links, taken once."""
-    return np.column_stack([solution.total, solution.atoms, solution.separators])
-
-
-def design_for(solution: Solution, learned: bool) -> Design:
+def design_for(solution: Solution) -> Design:
     """The design of data that a correction can be given for; otherwise raises `NoCorrection`."""
     source = solution.source
     if not isinstance(source.data, Distribution) or source.data.n is None:
         raise NoCorrection("probabilities have no sample size")
     if source.pseudocount:
         raise NoCorrection("a pseudocount has already moved the value")
-    if learned:
+    if solution.plan.decomposition.family.is_learned:
         raise NoCorrection(LEARNED)
     try:
         return design_of(source.data, solution.plan.pairs)
@@ -86,7 +73,7 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     """The chance level and the bias of each term. It costs one count of each matched marginal."""
     plan, data = solution.plan, solution.source.data
     assert isinstance(data, Distribution)
-    values, n_atoms, n = term_values(solution)[0], len(plan.homes), data.store.total
+    values, n_atoms, n = solution.values[0], len(plan.homes), data.store.total
     batches = [(1, batch) for batch in plan.batches if batch.scopes.shape[1] > 1]
     batches += [(1 + n_atoms, batch) for batch in plan.separator_batches]
     sums = np.zeros((5, len(values)))

@@ -10,20 +10,19 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ..base.errors import TooLargeError
-from ..base.report import MOST_ROWS, Report
-from ..base.text import fixed, listing
-from ..data.coordinates import eta_of, theta_of
-from ..data.distribution import Distribution
-from ..data.table_terms import Names, only, subsets
-from ..data.terms import Terms
-from ..structure.cuts import Cut, judge_cut
-from ..structure.family import GraphLike, Order
+from .._utils.errors import TooLargeError
+from .._utils.report import MOST_ROWS, Report
+from .._utils.text import fixed, listing
+from ..data import Distribution
+from ..structure import Cut, GraphLike, Order, judge_cut
 from .analysis import connected_information
+from .conversions import eta_of, theta_of
+from .coordinate_terms import Terms
 from .forward import model_from_theta
 from .planning import Budget
 from .result import ConnectedInformation
 from .source import prepare
+from .table_terms import Names, only, subsets
 
 MOST_CELLS = 1 << 16  # in a marginal whose θ is read off its table
 ROUNDING = 1e-12  # a smaller difference between two exact results is no difference

@@ -14,8 +14,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ..base.files import RESULT_FORMAT, FilePath, staged
-from ..base.text import escape_latex, fixed
+from .._utils.files import RESULT_FORMAT, FilePath, staged
+from .._utils.text import escape_latex, fixed
 
 Record = dict[str, Any]
 

@@ -6,12 +6,9 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from ..data.encoding import States
-from ..data.tables import NATS_PER_BIT, Scope, aligned, check_table_size, entropies
-from ..solver.basis import Basis
-from ..solver.pieces import Factor, Joined, Piece, Table
-from ..solver.routes import CLOSED_FORM, FULL_TABLE, Route
-from ..structure.family import Family
+from ..data import NATS_PER_BIT, Scope, States, aligned, check_table_size, entropies
+from ..solver import CLOSED_FORM, FULL_TABLE, Basis, Factor, Joined, Piece, Route, Table
+from ..structure import Family
 from .model import Model
 from .planning import make_plan
 

@@ -5,19 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..base.errors import ConvergenceError, TooLargeError
-from ..base.report import MOST_ROWS, Report, Reported
-from ..base.text import braces
-from ..data import coordinates
-from ..data.distribution import Distribution
-from ..data.table_terms import TableTerms
-from ..data.terms import Terms
-from ..solver.basis import Basis
-from ..solver.curvature import Fresh
-from ..solver.kernel import EXCLUDED
-from ..solver.optimiser import Point, minimise
-from ..solver.table import TableKernel
-from ..structure.family import Family
+from .._utils.errors import ConvergenceError, TooLargeError
+from .._utils.report import MOST_ROWS, Report, Reported
+from .._utils.text import braces
+from ..data import Distribution
+from ..solver import EXCLUDED, Basis, Fresh, Point, TableKernel, minimise
+from ..structure import Family
+from . import conversions as coordinates
+from .coordinate_terms import Terms
+from .table_terms import TableTerms
 
 MOST_ETA = 5000  # Newton's method solves a dense system of this size at each step
 

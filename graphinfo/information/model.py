@@ -10,18 +10,23 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ..base.errors import TooLargeError, check_integer, check_known
-from ..base.report import Report, Reported
-from ..base.text import fixed, listing, plural
-from ..data import inputs
-from ..data.counting import Joint
-from ..data.distribution import Distribution, labelled_frame
-from ..data.encoding import States, dense, encode
-from ..data.missing import MISSING_STATE
-from ..data.tables import check_table_size
-from ..data.terms import Terms
-from ..solver.pieces import Joined
-from ..structure.decomposition import Decomposition, describe_order
+from .._utils.errors import TooLargeError, check_integer, check_known
+from .._utils.report import Report, Reported
+from .._utils.text import fixed, listing, plural
+from ..data import (
+    MISSING_STATE,
+    Distribution,
+    Joint,
+    States,
+    check_table_size,
+    dense,
+    encode,
+    inputs,
+    labelled_frame,
+)
+from ..solver import Joined
+from ..structure import Decomposition, describe_order
+from .coordinate_terms import Terms
 from .parameters import theta_of
 from .planning import Plan
 

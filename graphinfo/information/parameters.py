@@ -6,13 +6,10 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ..base.errors import check_known
-from ..data import transforms
-from ..data.encoding import States
-from ..data.tables import Scope
-from ..data.terms import Terms
-from ..solver.basis import Basis
-from ..solver.pieces import Joined, Piece
+from .._utils.errors import check_known
+from ..data import Scope, States, transforms
+from ..solver import Basis, Joined, Piece
+from .coordinate_terms import Terms
 from .planning import Plan
 
 _CODES_AT_ONCE = 1 << 24

@@ -12,16 +12,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..base.errors import TooLargeError, check_choice
-from ..base.report import Report, Reported
-from ..base.text import braces, plural
-from ..data.tables import Scope, describe_cells
-from ..solver import routes
-from ..solver.kernel import namespace
-from ..solver.routes import Route
-from ..structure.atoms import split
-from ..structure.decomposition import Decomposition, describe_order
-from ..structure.family import Family
+from .._utils.errors import TooLargeError, check_choice
+from .._utils.report import Report, Reported
+from .._utils.text import braces, plural
+from ..data import Scope, describe_cells
+from ..solver import Route, namespace, routes
+from ..structure import Decomposition, Family, describe_order, split
+from .term_table import TermTable
 
 _MOST_MARGINALS, _MOST_MARGINAL_CELLS = 300_000, 1 << 22  # an atom; a little more for each variable
 
@@ -81,6 +78,12 @@ class Plan(Reported):
     def links(self) -> dict[Scope, int]:
         """Each distinct separator, the empty one included, and how many links it is on."""
         return Counter(self.decomposition.atom_tree.separators[1:])
+
+    @cached_property
+    def terms(self) -> TermTable:
+        """The rows of the table of terms, with no columns yet."""
+        tree = self.decomposition.atom_tree
+        return TermTable(self.decomposition.family.variables, tree.atoms, self.links)
 
     @property
     def pairs(self) -> list[Scope]:

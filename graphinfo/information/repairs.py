@@ -6,10 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..base.report import Report
-from ..base.text import fixed
-from ..structure.family import GraphLike, Order
-from ..structure.repairs import Repair, plan_repair
+from .._utils.report import Report
+from .._utils.text import fixed
+from ..structure import GraphLike, Order, Repair, plan_repair
 from .analysis import connected_information
 from .cuts import ROUNDING
 from .planning import Budget

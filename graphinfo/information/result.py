@@ -11,13 +11,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ..base.files import FilePath
-from ..base.report import MOST_ROWS, Report, Reported
-from ..base.text import braces, fixed, plural
-from ..data.distribution import Distribution
-from ..data.tables import NATS_PER_BIT
-from ..structure.decomposition import Decomposition, describe_order
-from ..structure.family import Order
+from .._utils.files import FilePath
+from .._utils.report import MOST_ROWS, Report, Reported
+from .._utils.text import braces, fixed, plural
+from ..data import NATS_PER_BIT, Distribution
+from ..structure import Decomposition, Order, describe_order
 from . import export
 from .bias import (
     TOO_SPARSE,
@@ -26,9 +24,8 @@ from .bias import (
     design_for,
     estimate_bias,
     rough_seconds,
-    term_values,
 )
-from .freedom import Unknown, degrees_of_freedom
+from .degrees_of_freedom import Unknown, degrees_of_freedom
 from .model import Model
 from .solving import Solution
 
@@ -46,7 +43,11 @@ class ConnectedInformation(Reported):
     """
 
     solution: Solution
-    learned: bool = False
+
+    @property
+    def learned(self) -> bool:
+        """Whether the graph was found by a search of data."""
+        return self.decomposition.family.is_learned
 
     @cached_property
     def value(self) -> float:
@@ -103,14 +104,14 @@ class ConnectedInformation(Reported):
     @cached_property
     def _bias(self) -> Bias | str:
         try:
-            return estimate_bias(self.solution, design_for(self.solution, self.learned))
+            return estimate_bias(self.solution, design_for(self.solution))
         except NoCorrection as reason:
             return str(reason)
 
     @cached_property
     def _corrections(self) -> np.ndarray:
-        """The chance level and the corrected value of each of `term_values`."""
-        values = term_values(self.solution)[0]
+        """The chance level and the corrected value of each term."""
+        values = self.solution.values[0]
         if isinstance(self._bias, str):
             return np.full((2, len(values)), np.nan)
         return np.array([self._bias.chance, values - self._bias.bias])
@@ -140,8 +141,7 @@ class ConnectedInformation(Reported):
 
     @property
     def graph(self) -> nx.Graph:
-        graph = self.decomposition.graph
-        return nx.Graph(graph, learned=True) if self.learned else graph
+        return self.decomposition.graph
 
     @property
     def order(self) -> Order | None:

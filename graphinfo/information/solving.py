@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..data.tables import NATS_PER_BIT, Scope, check_table_size
-from ..solver.pieces import Joined
-from ..solver.support import Support
+from ..data import NATS_PER_BIT, Scope, check_table_size
+from ..solver import Joined, Support
 from .batches import Fits, fit_batches
 from .model import Model
 from .planning import Batch, Plan
@@ -34,6 +33,11 @@ class Solution:
     def total(self) -> np.ndarray:
         links = np.array(list(self.plan.links.values()), dtype=float)
         return np.maximum(self.atoms.sum(axis=1) - self.separators @ links, 0)
+
+    @property
+    def values(self) -> np.ndarray:
+        """Each replicate's information for each row of `plan.terms`."""
+        return np.column_stack([self.total, self.atoms, self.separators])
 
     @property
     def residual(self) -> float:

@@ -5,19 +5,20 @@ import numbers
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
 
-from ..base.errors import check_known
-from ..data import inputs
-from ..data.distribution import Distribution
-from ..data.tables import entropies
-from ..data.tabulations import check_no_count_column
-from ..structure.family import Family, GraphLike, Order, as_family
+from .._utils.errors import check_known
+from ..data import Distribution, check_no_count_column, entropies, inputs
+from ..structure import Family, GraphLike, Order, as_family
 from .model import Model
+
+DataLike: TypeAlias = Distribution | Model | pd.DataFrame | ArrayLike | sparse.sparray
 
 MOST_COUNTED_CELLS = 1 << 16  # past this, an entropy comes from the distinct rows
 

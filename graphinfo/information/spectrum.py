@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..base.errors import TooLargeError, check_integer
-from ..base.progress import progress
-from ..data.tables import NATS_PER_BIT
-from ..structure.family import Family, GraphLike
-from .bias import TOO_SPARSE, NoCorrection, design_for, estimate_bias, is_learned
+from .._utils.errors import TooLargeError, check_integer
+from .._utils.progress import progress
+from ..data import NATS_PER_BIT
+from ..structure import Family, GraphLike
+from .bias import TOO_SPARSE, NoCorrection, design_for, estimate_bias
 from .planning import Budget, Plan, make_plan
 from .solving import Solution, solve
 from .source import prepare
@@ -60,14 +60,14 @@ def spectrum(
         index=pd.RangeIndex(2, len(plans) + 2, name="order"),
     )
     if correct and source.data.n is not None:
-        _add_corrections(frame, solutions, is_learned(graph))
+        _add_corrections(frame, solutions)
     return frame
 
 
-def _add_corrections(frame: pd.DataFrame, solutions: list[Solution], learned: bool) -> None:
+def _add_corrections(frame: pd.DataFrame, solutions: list[Solution]) -> None:
     frame["chance"] = frame["corrected"] = np.nan
     try:
-        design = design_for(solutions[0], learned)
+        design = design_for(solutions[0])
     except NoCorrection as reason:
         frame.attrs["correction_reason"] = str(reason)
         return

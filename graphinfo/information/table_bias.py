@@ -9,9 +9,8 @@ import functools
 
 import numpy as np
 
-from ..data.counting import Rows
-from ..data.design import Design
-from ..data.distribution import Distribution
+from ..data import Distribution, Rows
+from .design import Design
 
 MOST_CELLS = 1 << 22  # of one table, and of an array of them
 _AMPLE = 40.0  # from here on, two terms of a series are exact to 1e-4

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import networkx as nx
 import numpy as np
 
-from ..data.distribution import Distribution
+from ..data import Distribution
 from ..examples import paper_graph
 from ..information.analysis import connected_information, maxent
 from ..information.cuts import MeasuredCut, cut

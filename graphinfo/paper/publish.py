@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..base.errors import check_choice
-from ..base.files import FilePath
-from ..base.text import fixed
+from .._utils.errors import check_choice
+from .._utils.files import FilePath
+from .._utils.text import fixed
 from ..plot.files import save
 from ..plot.rendering import render, room, whole_figure
 from ..plot.sketch import Sketch, column

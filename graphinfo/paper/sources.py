@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..base.errors import TooLargeError
-from ..base.text import plural
+from .._utils.errors import TooLargeError
+from .._utils.text import plural
 from ..coordinates import from_theta
-from ..data import inputs
-from ..data.distribution import Distribution
+from ..data import Distribution, inputs
 from ..information.model import Model
 from ..information.source import as_source
-from ..structure.family import variable_set
+from ..structure import variable_set
 
 
 def _theta(terms: str) -> dict[str, float]:

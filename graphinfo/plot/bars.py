@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
-from ..base.text import listing
-from ..inference.comparison_result import Comparison
+from .._utils.text import listing
+from ..inference import Comparison
 from .lettering import ZERO, decimals_for, number, paragraph, word
 from .maps import badge, hues, is_crowded
 from .sketch import Sketch, overlay, polygon, shapes

@@ -7,10 +7,9 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from ..base.errors import check_choice, check_integer
-from ..base.text import braces, plural
-from ..inference.checks import ModelCheck
-from ..inference.conditions import Difference
+from .._utils.errors import check_choice, check_integer
+from .._utils.text import braces, plural
+from ..inference import Difference, ModelCheck
 from .lettering import decimals_for, number
 from .rendering import room
 from .style import (

@@ -6,11 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from ..base.text import braces, plural
+from .._utils.text import braces, plural
 from ..information.cuts import MeasuredCut
-from ..structure.cuts import Cut
-from ..structure.decomposition import describe_order
-from ..structure.obstacles import Obstruction
+from ..structure import Cut, Obstruction, describe_order
 from .diagram import MOST_NAMED, Diagram, typical_length
 from .drawing import draw
 from .geometry import Points

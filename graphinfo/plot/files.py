@@ -8,7 +8,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..base.errors import TooLargeError
+from .._utils.errors import TooLargeError
 from .rendering import whole_figure
 from .style import check_positive
 

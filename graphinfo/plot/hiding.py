@@ -4,12 +4,7 @@ import numbers
 from dataclasses import replace
 
 from ..information.cuts import MeasuredCut
-from ..structure.cuts import Cut
-from ..structure.decomposition import describe_order
-from ..structure.family import Family
-from ..structure.hidden import induced_by
-from ..structure.obstacles import Obstruction
-from ..structure.search import components
+from ..structure import Cut, Family, Obstruction, components, describe_order, induced_by
 from .diagram import MOST_DASHED, Diagram
 from .equations import cut_decimals
 from .lettering import decimals_for, number, phrase, symbol, visible_number

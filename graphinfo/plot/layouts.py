@@ -9,9 +9,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ..base.errors import check_known
-from ..structure.decomposition import decompose
-from ..structure.family import Family
+from .._utils.errors import check_known
+from ..structure import Family, decompose
 from .geometry import Points, directions
 from .stress import place
 from .subject import edges_of, read

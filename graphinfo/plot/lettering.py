@@ -9,7 +9,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
-from ..base.text import fixed
+from .._utils.text import fixed
 from .sketch import Shape, Sketch, Word, column, overlay, row
 from .style import INK, Style
 

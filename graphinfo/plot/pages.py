@@ -4,8 +4,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..structure.cuts import Cut, judge_cut
-from ..structure.repairs import Repair
+from ..structure import Cut, Repair, judge_cut
 from .bars import atom_bars
 from .equations import MOST_TERMS, identity
 from .geometry import Points

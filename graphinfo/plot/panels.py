@@ -5,12 +5,9 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from ..base.errors import check_integer
-from ..inference.comparison_result import Comparison
-from ..structure.cuts import Cut
-from ..structure.family import Order
-from ..structure.obstacles import Obstructions
-from ..structure.repairs import Repair
+from .._utils.errors import check_integer
+from ..inference import Comparison
+from ..structure import Cut, Obstructions, Order, Repair
 from .bars import atom_bars, tested_bars
 from .drawing import draw
 from .equations import MOST_TERMS, identity

@@ -13,7 +13,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
-from ..base.errors import TooLargeError, check_choice, check_integer
+from .._utils.errors import TooLargeError, check_choice, check_integer
 
 POINTS_PER_MM = 72 / 25.4
 SCREEN_DPI = 150  # at matplotlib's 100, journal type is too small to read in a notebook

@@ -10,15 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..base.text import braces, plural
-from ..data.distribution import Distribution
-from ..inference.learning import Assessment
-from ..inference.uncertainty import Bootstrap
+from .._utils.text import braces, plural
+from ..data import Distribution
+from ..inference import Bootstrap
 from ..information.result import ConnectedInformation
-from ..structure.cuts import Cut
-from ..structure.decomposition import Decomposition, decompose, describe_order
-from ..structure.family import Family, Order
-from ..structure.repairs import Repair
+from ..learning import Assessment
+from ..structure import Cut, Decomposition, Family, Order, Repair, decompose, describe_order
 from .lettering import decimals_for, number
 from .style import PALETTE
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..base.errors import check_integer
-from ..base.text import braces
+from .._utils.errors import check_integer
+from .._utils.text import braces
 from ..inference import Timeline
-from ..information.bias import is_learned
+from ..structure import as_family
 from .maps import LETTERS, hues, is_crowded
 from .style import GHOST, INK, PALETTE, Style, chart_axes, legend
 from .subject import read
@@ -93,7 +93,7 @@ def _identities(result: Timeline) -> tuple[dict[Atom, str], dict[Atom, str]]:
 
 def _chance(result: Timeline, atoms: list[Atom]) -> dict[int, float]:
     """For some of the windows, the most that chance alone gives any of these atoms."""
-    if not atoms or result.whole is None or is_learned(result.graphs[0]):
+    if not atoms or result.whole is None or as_family(result.graphs[0]).is_learned:
         return {}
     windows = np.unique(np.linspace(0, len(result.terms) - 1, _MOST_CHANCE_WINDOWS).astype(int))
     levels = {window: result.result(window).chance_atoms for window in windows.tolist()}

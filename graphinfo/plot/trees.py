@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 from matplotlib.path import Path
 
-from ..base.text import listing, plural
+from .._utils.text import listing, plural
 from .lettering import paragraph, word
 from .maps import hues, key
 from .sketch import Sketch, column, overlay, rounded, shapes

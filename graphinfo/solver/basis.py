@@ -8,10 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import transforms
-from ..data.counting import number_patterns
-from ..data.tables import Scope, cell_codes, strides_of
-from ..data.transforms import Shape
+from ..data import Scope, Shape, cell_codes, number_patterns, strides_of, transforms
 
 
 def count_features(sizes: Shape, order: int) -> int:

@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..data import transforms
-from ..data.tables import Scope, cell_codes
+from ..data import Scope, cell_codes, transforms
 from .basis import Basis, count_features
 from .dense import DenseKernel, cut_near
 from .kernel import Cost, on_host
-from .optimiser import Point
+from .newton import Point
 
 _TILE_SIDE = {"numpy": 512, "cupy": 8192}
 _PENALTY = 2.0**40  # for each empty marginal cell that a cell lies in

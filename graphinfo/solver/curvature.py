@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .basis import Basis
-from .optimiser import Point
+from .newton import Point
 
 MOST_HESSIAN_FEATURES = 6000
 _RIDGE = 1e-14  # relative; zero cells make the Hessian singular

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ..data.tables import Scope, cell_codes, log_of
+from ..data import Scope, cell_codes, log_of
 from .basis import Basis
-from .optimiser import Point
-from .pieces import Factor, Piece, Table, draw
+from .factors import Factor, Piece, Table, draw
+from .newton import Point
 
 _CHUNK_CELLS = 1 << 22
 

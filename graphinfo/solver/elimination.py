@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..data.tables import Scope
+from ..data import Scope
 
 MOST_BAG_CELLS = 1 << 30
 SMALL_BAG_CELLS = 256  # smaller tables cost as much as this, in calls, so they are merged

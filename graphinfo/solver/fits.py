@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.progress import progress
-from ..data.tables import Scope, cell_codes, entropies
+from .._utils.progress import progress
+from ..data import Scope, cell_codes, entropies
 from .basis import Basis
 from .curvature import Fresh, Reused
+from .factors import Factor, Piece, Restricted, Table
 from .kernel import Kernel
-from .optimiser import TOLERANCE, Optimum, minimise
-from .pieces import Factor, Piece, Restricted, Table
+from .newton import TOLERANCE, Optimum, minimise
 from .routes import MOST_BATCHED_FEATURES, Route, hessian_price
 from .starts import commonest_state_first, independent_theta, kikuchi_theta, swapped_cells
 from .support import Face, Support, find_face, support_of_fit

@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import transforms
-from ..data.tables import Scope, aligned
+from ..data import Scope, aligned, transforms
 from .basis import Basis
 from .elimination import SMALL_BAG_CELLS, Bag
+from .factors import Factor, Joined, Table
 from .kernel import Cost, exclusions
-from .optimiser import Point
-from .pieces import Factor, Joined, Table
+from .newton import Point
 
 
 def cost(basis: Basis, bags: Sequence[Bag]) -> Cost:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..base.errors import check_choice
-from ..data.tables import Scope
-from .optimiser import Point
-from .pieces import Factor, Piece
+from .._utils.errors import check_choice
+from ..data import Scope
+from .factors import Factor, Piece
+from .newton import Point
 
 # The energy of a cell that is ruled out. Finite, so that sums and differences of it stay numbers.
 EXCLUDED = -1e30

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..data.tables import Scope
-from ..data.transforms import Shape
+from ..data import Scope, Shape
 from . import blocked, junction, sampling, table, threeway
 from .basis import Basis
 from .curvature import MOST_HESSIAN_FEATURES
 from .elimination import Bag, junction_tree
+from .factors import Factor
 from .kernel import Cost, Kernel, namespace
-from .pieces import Factor
 
 CLOSED_FORM, FULL_TABLE, DENSE = "closed form", "full table", "dense"
 JUNCTION_TREE, SAMPLING = "junction tree", "sampling"

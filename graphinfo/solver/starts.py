@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from ..data import transforms
-from ..data.tables import Scope, cell_codes, strides_of
+from ..data import Scope, cell_codes, strides_of, transforms
 from .basis import Basis
 
 

@@ -9,11 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..base.errors import ConvergenceError
-from ..data.tables import Scope
-from ..data.transforms import Shape, to_moments
+from .._utils.errors import ConvergenceError
+from ..data import Scope, Shape, to_moments
 from .basis import Basis
-from .optimiser import Point, minimise
+from .newton import Point, minimise
 from .starts import independent_theta
 from .table import TableKernel
 

@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..data import transforms
-from ..data.tables import Scope
+from ..data import Scope, transforms
 from .basis import Basis
 from .curvature import MOST_HESSIAN_FEATURES, covariance
+from .factors import Factor
 from .kernel import Kernel
-from .optimiser import Point
-from .pieces import Factor
+from .newton import Point
 from .table import TableKernel
 
 _MOST_ENTRIES = 1 << 25  # of the matrix of flat functions × cells

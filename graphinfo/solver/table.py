@@ -6,9 +6,9 @@ import numpy as np
 
 from ..data import transforms
 from .basis import Basis
+from .factors import Table
 from .kernel import EXCLUDED, Cost
-from .optimiser import Point
-from .pieces import Table
+from .newton import Point
 
 
 def cost(sizes: tuple[int, ...]) -> Cost:

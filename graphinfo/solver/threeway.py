@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ..data import transforms
-from ..data.tables import Scope, cell_codes
+from ..data import Scope, cell_codes, transforms
 from .blocked import BlockedKernel
 from .dense import DenseKernel, cut_near
 from .kernel import Cost, exclusions, on_host
-from .optimiser import Point
+from .newton import Point
 
 _FACES = ((1, 2), (0, 2), (0, 1))  # face g is the table on the groups other than g
 _SMALLEST_TOTAL = 1e-200

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .chordal import chordality
+from .clique_atoms import clique_atoms
 from .collector import collector_paused
 from .family import Family
-from .higher import clique_atoms
-from .pairwise import pairwise_atoms
-from .search import maximum_cardinality
+from .pairwise_atoms import pairwise_atoms
+from .traversal import maximum_cardinality
 
 # A triangle and a vertex on each side: no smaller order-2 atom splits at a higher order.
 FEWEST_TO_SPLIT = 5

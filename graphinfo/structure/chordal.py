@@ -8,7 +8,7 @@ import networkx as nx
 
 from .cliques import Adjacency, is_clique
 from .family import GraphLike, as_family
-from .search import maximum_cardinality, shortest_path
+from .traversal import maximum_cardinality, shortest_path
 
 
 class Chordality(NamedTuple):

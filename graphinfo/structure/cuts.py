@@ -8,13 +8,13 @@ from typing import Literal
 import networkx as nx
 import pandas as pd
 
-from ..base.report import Report, Reported
-from ..base.text import braces, listing
+from .._utils.report import Report, Reported
+from .._utils.text import braces, listing
 from .atoms import split
 from .decomposition import describe_order
 from .family import Family, GraphLike, Order, as_family
-from .hidden import count_unjoined, induced_by, unjoined_pairs
-from .search import border, breadth_first, components, shortest_path, way_back
+from .marginalisation import count_unjoined, induced_by, unjoined_pairs
+from .traversal import border, breadth_first, components, shortest_path, way_back
 
 MOST_NAMED = 4
 

@@ -9,8 +9,8 @@ from heapq import nlargest
 import networkx as nx
 import pandas as pd
 
-from ..base.report import MOST_ROWS, Report, Reported
-from ..base.text import braces, escape_latex, plural
+from .._utils.report import MOST_ROWS, Report, Reported
+from .._utils.text import braces, escape_latex, plural
 from .atoms import AtomTree, split
 from .collector import collector_paused
 from .family import Family, GraphLike, Order, as_family

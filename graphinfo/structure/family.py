@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import networkx as nx
 
-from ..base.errors import check_known
+from .._utils.errors import check_known
 from .cliques import Adjacency, bounded_cliques, is_clique, maximal_sets, subgraph
 from .collector import collector_paused
 
@@ -27,6 +27,11 @@ class Family:
     order: Order | None
     neighbours: Adjacency
     learned: Any = None  # what `learn_graph` recorded, which holds for any graph made from this
+
+    @property
+    def is_learned(self) -> bool:
+        """Whether the graph was found by a search of data."""
+        return self.learned is not None
 
     def with_order(self, order: Order) -> "Family":
         """The same graph at another order."""
@@ -127,8 +132,10 @@ class _Complete(Sequence[set[int]]):
 class _Listed(Family):
     """Marginals given one by one."""
 
-    def __init__(self, variables: tuple[Hashable, ...], sets: Iterable[Iterable[int]]) -> None:
-        self.variables, self.order = variables, None
+    def __init__(
+        self, variables: tuple[Hashable, ...], sets: Iterable[Iterable[int]], learned: Any = None
+    ) -> None:
+        self.variables, self.order, self.learned = variables, None, learned
         self._holding: list[list[frozenset[int]]] = [[] for _ in variables]
         for members in dict.fromkeys(map(frozenset, sets)):
             for member in members:
@@ -144,7 +151,7 @@ class _Listed(Family):
         )
 
     def restrict(self, positions: Sequence[int]) -> Family:
-        return _Listed(self.labels(positions), self.marginals(positions))
+        return _Listed(self.labels(positions), self.marginals(positions), self.learned)
 
     def is_saturated(self, positions: Collection[int]) -> bool:
         if len(positions) <= 2:

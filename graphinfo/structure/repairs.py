@@ -8,14 +8,14 @@ from itertools import islice
 import networkx as nx
 import pandas as pd
 
-from ..base.report import Report, Reported
-from ..base.text import braces, listing, plural
+from .._utils.report import Report, Reported
+from .._utils.text import braces, listing, plural
 from .atoms import split
 from .cuts import Cut, judge_cut
 from .decomposition import Decomposition, decompose
 from .family import Family, GraphLike, Order, as_family
-from .hidden import count_unjoined, order_for
-from .obstacles import atom_obstructions
+from .marginalisation import count_unjoined, order_for
+from .obstructions import atom_obstructions
 
 OBSTRUCTIONS_TRIED = 30
 

@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from .cliques import Adjacency
-from .search import border, breadth_first, components
+from .traversal import border, breadth_first, components
 
 # How many vertices and edges to visit in looking for smaller ones before giving the first, and
 # each later one. The first allowance finds, and so sorts, all those of a dozen-vertex atom.

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..base.files import require
+from .._utils.files import require
 from ..plot.layouts import Positions
-from ..structure.family import Order
+from ..structure import Order
 
 if TYPE_CHECKING:
     import networkx as nx

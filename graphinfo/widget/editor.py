@@ -12,7 +12,7 @@ import traitlets
 from matplotlib.figure import Figure
 
 from .. import plot
-from ..base.errors import ConvergenceError, TooLargeError, check_choice, check_known
+from .._utils.errors import ConvergenceError, TooLargeError, check_choice, check_known
 from ..information.analysis import connected_information
 from ..information.planning import Budget
 from ..information.result import ConnectedInformation
@@ -20,7 +20,7 @@ from ..information.source import as_source
 from ..plot.layouts import Positions, points_of
 from ..plot.rendering import whole_figure
 from ..plot.subject import read
-from ..structure.family import Order, as_family
+from ..structure import Order, as_family
 from . import scene
 from .presets import preset_graph, preset_names
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from matplotlib.path import Path
 
-from ..base.text import listing
+from .._utils.text import listing
 from ..plot.geometry import Points
 from ..plot.hiding import hide
 from ..plot.layouts import edges_of
 from ..plot.maps import plain
 from ..plot.regions import outline
 from ..plot.subject import Part, Subject
-from ..structure.obstacles import Obstructions
+from ..structure import Obstructions
 
 SIZE = np.array([560.0, 400.0])  # of the drawing, in pixels
 RADIUS = 12.0

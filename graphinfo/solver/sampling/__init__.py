@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...base.errors import TooLargeError
+from ..._utils.errors import TooLargeError
 
 if TYPE_CHECKING:
     from .atom import SampledAtom

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...base.errors import ConvergenceError
-from ...base.progress import progress
+from ..._utils.errors import ConvergenceError
+from ..._utils.progress import progress
 from .chains import Chains, Run, Sampler, Umbrella
 from .kernels import Schedule, Swaps
 from .layout import FORBIDDEN, Layout, recode

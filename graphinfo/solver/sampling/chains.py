@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.special import log_softmax, logsumexp
 
-from ...base.parallel import spread
+from ..._utils.parallel import spread
 from . import kernels
 from .kernels import REACH, Schedule, Swaps, Tally
 from .layout import STATE, Layout

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
-from ...base.progress import progress
+from ..._utils.progress import progress
 from .atom import SampledAtom
 from .chains import CHAINS, Chains, Run, Umbrella
 from .layout import Layout, likely_configuration, recode

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.errors import ConvergenceError
+from ..._utils.errors import ConvergenceError
 from .normaliser import Estimate
 
 LEAST_TRIPS = 8  # round trips by the median chain; every chain must make a quarter as many

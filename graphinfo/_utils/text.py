@@ -1,0 +1,72 @@
+"""Numbers and users' labels as text."""
+
+import math
+import unicodedata
+from collections.abc import Hashable, Iterable
+
+
+def _greek_names(letters: str) -> dict[str, str]:
+    names = (unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA") for letter in letters)
+    return {
+        letter: name.title() if letter.isupper() else name.lower()
+        for letter, name in zip(letters, names, strict=True)
+    }
+
+
+_LATEX_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "\n": " ",
+    }
+    | {  # pdflatex has no Greek in text, and names only the letters unlike Latin ones
+        letter: rf"\ensuremath{{\{name}}}"
+        for letter, name in _greek_names("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ").items()
+    }
+)
+
+
+def fixed(value: float, decimals: int = 6) -> str:
+    """A number to fixed decimals, never "-0.000"."""
+    return f"{value:z.{decimals}f}"
+
+
+def decimals_for(error: float, most: int = 6) -> int:
+    """Return the decimals that show two digits of an uncertainty; `most` if there is none."""
+    if not 0 < error < math.inf:
+        return most
+    return min(max(1 - math.floor(math.log10(error)), 0), most)
+
+
+def with_error(value: float, error: float) -> str:
+    """Return "value ± error", to the digits that the error supports."""
+    decimals = decimals_for(error)
+    return f"{fixed(value, decimals)} ± {fixed(error, decimals)}"
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    """A count with its noun: 1 atom, 1,200 atoms."""
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Items between commas, with those past `most` counted and not shown."""
+    texts = [str(item) for item in items]
+    folded = f"{', '.join(texts[: most - 1])}, … {len(texts) - most + 1:,} more"
+    is_short = len(texts) <= most or sum(map(len, texts)) + 2 * len(texts) <= len(folded) + 2
+    return ", ".join(texts) if is_short else folded
+
+
+def braces(labels: Iterable[Hashable], most: int = 12) -> str:
+    """A set of variables. Pass them in the graph's order: a set's own follows the hash seed."""
+    return "{" + listing(labels, most) + "}"
+
+
+def escape_latex(label: object) -> str:
+    """A label that LaTeX's text mode prints as typed."""
+    return str(label).translate(_LATEX_ESCAPES)

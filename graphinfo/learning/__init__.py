@@ -1,0 +1,11 @@
+"""Learning the graph from data, and judging it honestly."""
+
+from .assessment import Assessment, assess_learning
+from .learn import describe_learning, learn_graph
+
+__all__ = [
+    "Assessment",
+    "assess_learning",
+    "describe_learning",
+    "learn_graph",
+]

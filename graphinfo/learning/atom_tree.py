@@ -1,0 +1,165 @@
+"""A graph under construction, and its tree of atoms, kept up to date edit by edit.
+
+A *region* is a set of vertices that the rest of the graph touches only through matched marginals.
+The MED's marginal on a region is the region's own MED, so an edit there is scored there alone.
+"""
+
+import itertools
+from collections.abc import Collection, Iterable
+
+from ..data import Scope
+from .problem import Edge
+from .small_graphs import Motif, atoms_of
+
+_ROOT = -1
+
+
+class Skeleton:
+    """Atoms are numbered as they are made. One may lie inside another, which does no harm."""
+
+    def __init__(self, size: int, edges: Iterable[Edge], order: int) -> None:
+        self.order = order
+        self.neighbours: list[set[int]] = [set() for _ in range(size)]
+        self.atoms: dict[int, frozenset[int]] = {_ROOT: frozenset()}
+        self._parent: dict[int, int] = {_ROOT: _ROOT}
+        self._children: dict[int, set[int]] = {_ROOT: set()}
+        self._separator: dict[int, frozenset[int]] = {}  # shared with the parent
+        self._holding: list[set[int]] = [set() for _ in range(size)]
+        self._top = [_ROOT] * size  # the highest atom that holds each vertex
+        self._numbers = itertools.count()
+        self._toggle(edges)
+        self._plant(tuple(range(size)), _ROOT, frozenset())
+
+    def edges(self) -> list[Edge]:
+        return [(a, b) for a, around in enumerate(self.neighbours) for b in sorted(around) if a < b]
+
+    def largest_atom(self) -> int:
+        return max(map(len, self.atoms.values()))
+
+    def motif(self, vertices: Scope) -> Motif:
+        """The subgraph on sorted vertices."""
+        around = self.neighbours
+        if len(vertices) < 12:
+            pairs = itertools.combinations(range(len(vertices)), 2)
+            edges = [(a, b) for a, b in pairs if vertices[b] in around[vertices[a]]]
+        else:
+            place = {vertex: number for number, vertex in enumerate(vertices)}
+            edges = sorted(
+                (a, place[b]) for v, a in place.items() for b in around[v] if v < b and b in place
+            )
+        return Motif(len(vertices), tuple(edges), self.order)
+
+    def hull(self, one: int, other: int) -> set[int]:
+        """The smallest region that holds two vertices: the atom that an edge between them makes.
+
+        It has the minimal separators on the way from one to the other, and each atom in which two
+        successive ones do not lie inside one marginal.
+        """
+        atoms, links = self._path(self._top[one], self._top[other])
+        separators = [*map(self._separator.__getitem__, links), frozenset([other])]
+        kept = [(frozenset([one]), _ROOT)]  # each minimal separator, and the atom that leads to it
+        for separator, atom in zip(separators, atoms, strict=True):
+            if not separator:
+                return {one, other}
+            if not kept[-1][0] <= separator:
+                while separator <= kept[-1][0]:
+                    atom = kept.pop()[1]
+                kept.append((separator, atom))
+        region = {one}
+        for (before, _), (after, atom) in itertools.pairwise(kept):
+            region |= after if self.is_matched(before | after) else self.atoms[atom]
+        return region
+
+    def closure(self, vertices: Iterable[int], most: float) -> set[int]:
+        """The smallest region that holds all of `vertices`, or a set with more than `most`."""
+        region, size = set(vertices), 0
+        while size < len(region) <= most:
+            size = len(region)
+            for one, other in itertools.combinations(sorted(region), 2):
+                atoms = (self.atoms[atom] for atom in self._holding[one] & self._holding[other])
+                region.update(*(atom for atom in atoms if not self.is_matched(atom & region)))
+                region |= self.hull(one, other)
+        return region
+
+    def around(self, edge: Edge) -> set[int]:
+        """The region that an edge's removal alters: every atom that holds it."""
+        shared = self._holding[edge[0]] & self._holding[edge[1]]
+        return set().union(*map(self.atoms.__getitem__, shared))
+
+    def is_matched(self, vertices: Collection[int]) -> bool:
+        """Whether `vertices` lie inside one matched marginal."""
+        if len(vertices) > self.order:
+            return False
+        return all(b in self.neighbours[a] for a, b in itertools.combinations(vertices, 2))
+
+    def edit(self, edges: Collection[Edge]) -> None:
+        """Remove those of these edges that are present, add the others, and split anew."""
+        ends = [self._top[vertex] for edge in edges for vertex in edge]
+        ends += [atom for a, b in edges for atom in self._holding[a] & self._holding[b]]
+        doomed = {atom for end in ends for atom in self._path(ends[0], end)[0]}
+        highest = next(atom for atom in doomed if self._parent[atom] not in doomed)
+        parent, separator = self._parent[highest], self._separator[highest]
+        self._children[parent].remove(highest)
+        vertices: set[int] = set()
+        orphans: set[int] = set()
+        for atom in doomed:
+            for vertex in self.atoms[atom]:
+                self._holding[vertex].remove(atom)
+            vertices |= self.atoms.pop(atom)
+            orphans |= self._children.pop(atom) - doomed
+            del self._parent[atom], self._separator[atom]
+        self._toggle(edges)
+        made = self._plant(tuple(sorted(vertices)), parent, separator)
+        for orphan in orphans:
+            shared = self._separator[orphan]
+            self._parent[orphan] = next(atom for atom in made if shared <= self.atoms[atom])
+            self._children[self._parent[orphan]].add(orphan)
+
+    def _toggle(self, edges: Iterable[Edge]) -> None:
+        for one, other in edges:
+            self.neighbours[one] ^= {other}
+            self.neighbours[other] ^= {one}
+
+    def _plant(self, vertices: Scope, parent: int, separator: frozenset[int]) -> list[int]:
+        """Hang the atoms of a subgraph below `parent`. Returns them, each after its parent."""
+        motif = self.motif(vertices)
+        tree = (atoms_of if len(vertices) < 12 else atoms_of.__wrapped__)(motif)
+        pieces = [frozenset([vertices[place] for place in atom]) for atom in tree.atoms]
+        linked: list[list[int]] = [[] for _ in pieces]
+        for piece, above in enumerate(tree.parents[1:], 1):
+            linked[piece].append(above)
+            linked[above].append(piece)
+        first = next(place for place, piece in enumerate(pieces) if separator <= piece)
+        made, pending = [], [(first, -1, parent)]
+        for piece, came_from, above in pending:
+            made.append(self._add(pieces[piece], above))
+            pending += [
+                (onward, piece, made[-1]) for onward in linked[piece] if onward != came_from
+            ]
+        return made
+
+    def _add(self, members: frozenset[int], parent: int) -> int:
+        atom = next(self._numbers)
+        self.atoms[atom], self._parent[atom], self._children[atom] = members, parent, set()
+        self._separator[atom] = members & self.atoms[parent]
+        self._children[parent].add(atom)
+        for vertex in members:
+            self._holding[vertex].add(atom)
+        for vertex in members - self.atoms[parent]:
+            self._top[vertex] = atom
+        return atom
+
+    def _path(self, start: int, end: int) -> tuple[list[int], list[int]]:
+        """The atoms from `start` to `end`, and for each step the one of its two that is lower."""
+        parent = self._parent
+        up, down = [start], [end]
+        seen_up, seen_down = {start}, {end}
+        while start not in seen_down and end not in seen_up:
+            start, end = parent[start], parent[end]
+            up.append(start)
+            down.append(end)
+            seen_up.add(start)
+            seen_down.add(end)
+        meeting = start if start in seen_down else end
+        up, down = up[: up.index(meeting)], down[: down.index(meeting)][::-1]
+        return [*up, meeting, *down], up + down
