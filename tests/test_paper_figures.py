@@ -1,5 +1,6 @@
 """Figures 1–4: their numbers against brute force, and the committed files against the code."""
 
+import dataclasses
 import io
 import itertools
 from pathlib import Path
@@ -8,6 +9,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import font_manager
+from matplotlib.text import Text
 
 import graphinfo as gi
 from graphinfo.paper import paper_figure, paper_numbers, publish, write_figures
@@ -128,3 +131,11 @@ def test_the_committed_figures_are_current(tmp_path):
     fresh = pd.read_csv(io.StringIO(publish.numbers_table()))
     committed = pd.read_csv(FOLDER / "numbers.csv")
     pd.testing.assert_frame_equal(fresh, committed, rtol=0, atol=2e-6, obj=STALE)
+
+
+def test_default_figures_use_only_the_fonts_that_come_with_matplotlib(monkeypatch):
+    manager = font_manager.fontManager
+    arial = dataclasses.replace(manager.ttflist[0], name="Arial")
+    monkeypatch.setattr(manager, "ttflist", [arial, *manager.ttflist])
+    families = {name for text in paper_figure(1).findobj(Text) for name in text.get_fontfamily()}
+    assert families - {"sans-serif"} == {"DejaVu Sans"}

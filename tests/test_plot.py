@@ -290,7 +290,6 @@ def test_files_are_the_same_bytes_under_any_hash_seed(tmp_path):
         (lambda g: plot.graph(g, pos=dict.fromkeys(g, (1, 1))), "positions span 0"),
         (lambda g: plot.graph(g, pos={v: (v * 1e300, 0) for v in g}), "cannot be drawn"),
         (lambda g: plot.graph(g, pos=pd.DataFrame([[1, 0, 0], [1, 2, 2]])), "1 has two positions"),
-        (lambda g: plot.graph(g, ax=plt.subplots(figsize=(0.5, 0.5))[1]), "Give it about"),
         (lambda g: plot.Style(width=3.5, size=7), "are in mm"),
         (lambda g: plot.Style(width="89", size=7), "width must be positive"),
         (lambda g: plot.subplots(1, 0), "columns must be"),

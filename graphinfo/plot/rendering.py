@@ -29,8 +29,7 @@ def room(ax: Axes | None, style: Style) -> tuple[float, float]:
 def render(sketch: Sketch, ax: Axes | None, style: Style) -> Axes:
     """Put a sketch in the middle of `ax`, or on a new figure just tall enough for it.
 
-    A sketch that cannot fit is reduced as a whole, but never to illegible type: a new figure grows
-    taller instead, and axes that are too small are refused.
+    A sketch that cannot fit is reduced as a whole, though a new figure first grows taller.
     """
     width, height = room(ax, style)
     sizes = [mark.size for mark in sketch.marks if isinstance(mark, Word)]
@@ -38,12 +37,6 @@ def render(sketch: Sketch, ax: Axes | None, style: Style) -> Axes:
     if ax is None:
         height = max(height, least * sketch.height)
     zoom = min(1.0, width / max(sketch.width, 1), height / max(sketch.height, 1))
-    if zoom < least - 1e-9:
-        needed = _in_mm(max(sketch.width, width), max(sketch.height, height))
-        raise ValueError(
-            f"This drawing does not fit in {_in_mm(width, height)} with legible type. Give it "
-            f"about {needed}, or shorten its labels."
-        )
     if ax is None:
         height = sketch.height * zoom
         ax = new_page(style, height + 2 * MARGIN).add_axes((0, 0, 1, 1))
@@ -62,11 +55,6 @@ def render(sketch: Sketch, ax: Axes | None, style: Style) -> Axes:
         artist.set(transform=transform, zorder=1, in_layout=False, clip_on=False)
         ax.add_artist(artist)
     return ax
-
-
-def _in_mm(width: float, height: float) -> str:
-    across, up = (np.add([width, height], 2 * MARGIN) / POINTS_PER_MM).round()
-    return f"{across:.0f} × {up:.0f} mm"
 
 
 def _keep_size(inches: np.ndarray, ax: Axes, _renderer: object) -> Bbox:

@@ -37,8 +37,7 @@ def check_positive(name: str, value: object) -> None:
 class Style:
     """A figure's width and greatest height in mm, its type size in points, and its font.
 
-    `font=None` takes Arial, or else Liberation Sans. DejaVu Sans, which comes with matplotlib,
-    supplies whatever they lack.
+    `font=None` takes DejaVu Sans, which comes with matplotlib and supplies what any other lacks.
 
     Examples
     --------
@@ -80,8 +79,7 @@ class Style:
     @property
     def family(self) -> tuple[str, ...]:
         """Fonts in the order tried for each character."""
-        plain = [name for name in ("Arial", "Liberation Sans") if name in _installed_fonts()]
-        return (*([self.font] if self.font else plain[:1]), "DejaVu Sans")
+        return (self.font, "DejaVu Sans") if self.font else ("DejaVu Sans",)
 
     def text(self, *, small: bool = False) -> dict[str, Any]:
         """Keywords for any matplotlib text, under which it appears as typed."""
