@@ -1,6 +1,6 @@
 """Bootstrap intervals for connected information, in total and term by term."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,9 +24,10 @@ from ..information.bias import (
 )
 from ..information.design import design_of
 from ..information.planning import Budget, Plan, make_plan
-from ..information.result import ConnectedInformation, printed_terms, shown_bits
+from ..information.result import ConnectedInformation
 from ..information.solving import solve
 from ..information.source import prepare
+from ..information.term_table import TermTable
 from ..structure import GraphLike, Order
 from .intervals import Interval, check_confidence, limits
 from .resampling import Units, batch_sizes, check_exact, sample_of, seconds_a_replicate, units_of
@@ -43,6 +44,7 @@ class Bootstrap(Reported):
     ----------
     result : the analysis of the data as they are.
     assumption : what was taken as independent, in words.
+    terms : the columns "value", "estimate", "low" and "high", for the total and every term.
     replicates : resamples × terms: the plug-in total, then each atom's, then each separator's.
         They are biased twice over, so their percentiles are not an interval.
     """
@@ -51,7 +53,7 @@ class Bootstrap(Reported):
     confidence: float
     assumption: str
     replicates: np.ndarray
-    intervals: np.ndarray  # terms × (estimate, low, high)
+    terms: TermTable
 
     @property
     def value(self) -> float:
@@ -61,15 +63,15 @@ class Bootstrap(Reported):
     @property
     def estimate(self) -> float:
         """The bias-corrected value, no less than 0; NaN where the data are too sparse for one."""
-        return float(self.intervals[0, 0])
+        return self.terms.total("estimate")
 
     @property
     def low(self) -> float:
-        return float(self.intervals[0, 1])
+        return self.terms.total("low")
 
     @property
     def high(self) -> float:
-        return float(self.intervals[0, 2])
+        return self.terms.total("high")
 
     @property
     def n_resamples(self) -> int:
@@ -78,27 +80,18 @@ class Bootstrap(Reported):
     @cached_property
     def atoms(self) -> dict[frozenset[Hashable], Interval]:
         """Each atom's `estimate`, `low` and `high`."""
-        rows = zip(self.result.atoms, self.intervals[1:].tolist(), strict=False)
-        return {atom: Interval(*row) for atom, row in rows}
+        return _intervals(self.terms.atoms)
 
     @cached_property
     def separators(self) -> dict[frozenset[Hashable], Interval]:
         """The same for each separator's term: its information, once for every link it is on."""
-        links = np.array(list(self.result.solution.plan.links.values()))
-        terms = self.intervals[1 + len(self.atoms) :] * links[:, None]
-        rows = zip(self.result.separators, terms.tolist(), strict=True)
-        return {separator: Interval(*row) for separator, row in rows}
+        return _intervals(self.terms.separators)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for the total, each atom and each non-empty separator's term."""
-        result = self.result
-        rows = [("total", result.decomposition.variables, self.value, *self.intervals[0])]
-        for term in result.to_frame(correct=False).itertuples():
-            found = self.atoms if term.kind == "atom" else self.separators
-            rows.append(
-                (term.kind, term.variables, abs(term.term), *found[frozenset(term.variables)])
-            )
-        return pd.DataFrame(rows, columns=["kind", "variables", "value", *Interval._fields])
+        frame = self.terms.to_frame()
+        links = frame.pop("factor").abs().clip(lower=1)
+        return frame.assign(**{name: frame[name] * links for name in self.terms.columns})
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> Path:
         """As `ConnectedInformation.save`, with the intervals."""
@@ -107,9 +100,8 @@ class Bootstrap(Reported):
     def _record(self) -> export.Record:
         record = export.record(self.result)
         terms = [record, *record["atoms"], *record["separators"]]
-        for term, row in zip(terms, self.to_frame().itertuples(), strict=True):
-            links = term.get("links", 1)
-            term |= {"low": row.low / links, "high": row.high / links}
+        for term, row in zip(terms, self.terms.to_frame().itertuples(), strict=True):
+            term |= {"low": row.low, "high": row.high}
         record["settings"] |= {"confidence": self.confidence, "resamples": self.n_resamples}
         record["notes"].append(self.assumption)
         return export.plain(record)
@@ -117,7 +109,9 @@ class Bootstrap(Reported):
     def _report(self) -> Report:
         frame = self.to_frame()[1:]
         is_sparse = frame["estimate"].isna().any() or np.isnan(self.estimate)
-        frame = printed_terms(frame, "value")
+        frame = frame[frame["variables"].map(len) > 1]
+        if len(frame) > MOST_ROWS:
+            frame = frame.sort_values(["kind", "value"], ascending=[True, False], kind="stable")
         rows = [
             (
                 "less separator" if kind == "separator" else kind,
@@ -141,6 +135,11 @@ class Bootstrap(Reported):
             notes.insert(0, f"These figures are too high, since {LEARNED}.")
         header = ("", "variables", "plug-in", *Interval._fields)
         return Report(headline, header, rows, notes, 2, len(frame) - len(rows))
+
+
+def shown_bits(bits: float) -> str:
+    """Return a corrected value as it is printed."""
+    return "too sparse" if np.isnan(bits) else fixed(bits)
 
 
 def bootstrap(
@@ -191,7 +190,7 @@ def bootstrap(
                 f"{n_resamples} resamples would take roughly {minutes:,.0f} minutes on two cores. "
                 f"Give n_resamples={n_resamples}, or fewer, to go ahead; n_jobs= spreads the work."
             )
-    terms = 1 + len(plan.homes) + len(plan.links)
+    terms = len(plan.terms)
     if check_integer("n_resamples", n_resamples, 10) > min(_MOST, _MOST_VALUES // terms):
         raise TooLargeError(
             f"n_resamples is limited to {min(_MOST, _MOST_VALUES // terms):,} for this graph. "
@@ -213,8 +212,17 @@ def bootstrap(
         confidence,
         1 / (1 / units.freedom + 1 / (n_resamples - 1)),
     )
+    estimate, low, high = intervals.T
+    table = plan.terms.with_columns(value=solution.values[0], estimate=estimate, low=low, high=high)
     result = ConnectedInformation(solution)
-    return Bootstrap(result, float(confidence), design.assumption, replicates, intervals)
+    return Bootstrap(result, float(confidence), design.assumption, replicates, table)
+
+
+def _intervals(
+    by_set: Callable[[str], dict[frozenset[Hashable], float]],
+) -> dict[frozenset[Hashable], Interval]:
+    estimates, lows, highs = map(by_set, Interval._fields)
+    return {names: Interval(estimates[names], lows[names], highs[names]) for names in estimates}
 
 
 def _resample(shared: tuple[Plan, Units], task: tuple[int, np.random.Generator]) -> np.ndarray:

@@ -14,10 +14,9 @@ from .._utils.report import MOST_ROWS, Report, Reported
 from .._utils.text import braces, fixed
 from ..information.bias import LEARNED
 from ..information.planning import Budget
-from ..information.result import shown_bits
 from ..information.source import as_source
 from ..structure import GraphLike, Order, as_family
-from .bootstrap import Bootstrap, bootstrap
+from .bootstrap import Bootstrap, bootstrap, shown_bits
 from .intervals import Interval
 
 
@@ -52,7 +51,7 @@ class Difference(Reported):
     @cached_property
     def _total(self) -> Interval:
         first, second = (
-            Interval(*side.intervals[0].tolist()) for side in (self.first, self.second)
+            Interval(side.estimate, side.low, side.high) for side in (self.first, self.second)
         )
         return _subtract(first, second)
 

@@ -10,6 +10,7 @@ from .._utils.errors import check_integer
 from .._utils.text import plural
 from ..data import Distribution
 from ..information.autocorrelation import autocorrelation_times
+from ..information.design import Design
 
 Split = tuple[Distribution, Distribution]
 
@@ -37,6 +38,15 @@ def split_folds(
 ) -> Iterator[Split]:
     """The training data and the test data of each of `choose_folds`, one fold at a time."""
     return (fold.split(data) for fold in choose_folds(data, folds, rng))
+
+
+def random_halves(data: Distribution, design: Design, rng: np.random.Generator) -> Split:
+    """Return two disjoint halves of the data, each made of whole units of the design."""
+    if design.labels is None:
+        return next(split_folds(replace(data, rows="independent", groups=None), 2, rng))
+    count = int(design.labels.max()) + 1
+    is_first = (rng.permutation(count) < (count + 1) // 2)[design.labels]
+    return data.take_rows(is_first), data.take_rows(~is_first)
 
 
 def choose_folds(

@@ -16,6 +16,7 @@ from ..data import Distribution, Joint, Rows, dense
 from ..information.analysis import connected_information
 from ..information.autocorrelation import UnknownDependence
 from ..information.design import design_of
+from ..information.explained import share_explained
 from ..information.planning import Budget
 from ..information.result import ConnectedInformation
 from ..structure import GraphLike, Order
@@ -139,26 +140,9 @@ def check_model(
             pd.DataFrame({"variables": list(map(family.labels, scopes.tolist()))} | columns)
         )
     activity = _activity(observed, predicted, generator)
-    return ModelCheck(result, activity, frames[0], frames[1], *_explained(result), draws)
-
-
-def _explained(result: ConnectedInformation) -> tuple[float | None, str | None]:
-    if result.n is not None and result.corrected is None:
-        return None, result.correction_reason
-    whole = connected_information(result.data, order="all")
-    if result.n is None:
-        part, total, noise = result.value, whole.value, 1e-9
-    elif whole.corrected is None or whole.chance is None:
-        return None, "the joint table is too sparse to estimate it"
-    else:
-        assert result.corrected is not None
-        df = max(math.prod(result.solution.plan.sizes) - 1, 1)
-        effective = min(df, 2 * math.log(2) * result.n * whole.chance + 1)
-        part, total = result.corrected, whole.corrected
-        noise = max(4 * whole.chance * math.sqrt(2 / effective), (whole.value - total) / 2, 1e-9)
-    if total <= noise:
-        return None, "it is too small to tell from chance"
-    return min(max(part / total, 0.0), 1.0), None
+    return ModelCheck(
+        result, activity, frames[0], frames[1], *share_explained(result.solution), draws
+    )
 
 
 def _unfitted(

@@ -19,6 +19,7 @@ from .design import Design, design_of
 from .planning import Batch, Plan
 from .solving import Solution
 from .table_bias import MOST_CELLS, expected_bias, measure, unseen_bias
+from .term_table import TermTable
 
 LEARNED = (
     "the graph was learned from data, and a search finds information in noise. Use "
@@ -51,6 +52,31 @@ class Bias:
     bias: np.ndarray
     effect: np.ndarray
     variance: np.ndarray
+
+
+class Correction(NamedTuple):
+    """The columns "chance" and "corrected" of a solution's terms, NaN where they are withheld.
+
+    `reason` says why the total has no corrected value, or is None if it has one. `design` is None
+    if no term can be corrected at all.
+    """
+
+    terms: TermTable
+    reason: str | None
+    design: Design | None
+
+
+def correct(solution: Solution) -> Correction:
+    """Return the chance level and the bias-corrected value of each term, in bits."""
+    values = solution.values[0]
+    terms = solution.plan.terms.with_columns(value=values)
+    try:
+        bias = estimate_bias(solution, design_for(solution))
+    except NoCorrection as reason:
+        unknown = np.full(len(terms), np.nan)
+        return Correction(terms.with_columns(chance=unknown, corrected=unknown), str(reason), None)
+    terms = terms.with_columns(chance=bias.chance, corrected=values - bias.bias)
+    return Correction(terms, TOO_SPARSE if np.isnan(bias.bias[0]) else None, bias.design)
 
 
 def design_for(solution: Solution) -> Design:

@@ -33,6 +33,12 @@ class Design:
     assumption: str = ""
     block_length: float = math.inf
     drift: float = 1.0
+    df: float = math.inf  # of a variance that is estimated from the units
+
+    @property
+    def variance_factor(self) -> float:
+        """The factor on a variance that was found by summing squares over the units."""
+        return 1 + 1 / self.df
 
     @property
     def is_simple(self) -> bool:
@@ -79,7 +85,11 @@ def design_of(data: Distribution, pairs: Sequence[tuple[int, ...]] = ()) -> Desi
         said += f" Unequal weights multiply variances by about {design.weighting:.3g}."
     if 1 < n_groups < FEWEST_UNITS:
         said += f" Variation between the {n_groups} groups is not covered."
-    return replace(design, assumption=said)
+    df = data.store.total - 1
+    if design.labels is not None:  # units of unequal size count as fewer
+        sizes = np.bincount(design.labels, data.store.rows.mass).astype(float)
+        df = float(sizes.sum() ** 2 / (sizes @ sizes)) - 1
+    return replace(design, assumption=said, df=max(df, 1))
 
 
 def _spans(times: np.ndarray, memories: np.ndarray, n_variables: int) -> tuple[float, float]:
