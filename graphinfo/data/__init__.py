@@ -5,6 +5,7 @@ from .discretise import discretise
 from .distribution import Clock, Distribution, labelled_frame
 from .encoding import States, dense, encode
 from .inputs import MOST_DENSE_VALUES, as_names
+from .lags import split_lag
 from .missing import MISSING_STATE
 from .pairs import Pairs, count_pairs
 from .screening import UndeclaredGaps, check_discrete, gap_marks
@@ -62,6 +63,7 @@ __all__ = [
     "log_of",
     "marginals_of",
     "number_patterns",
+    "split_lag",
     "strides_of",
     "summary_rows",
     "tally",

@@ -12,9 +12,9 @@ from scipy import sparse
 from .encoding import Codes, dense
 from .tables import cell_codes, marginals_of, strides_of
 
-_MOST_BITWISE_CELLS = 128  # past this, indexing every row is quicker than a popcount a cell
+_MOST_BITWISE_CELLS = 128  # past this, indexing every row is quicker than counting bits per cell
 _MOST_BITWISE_STATES = 16
-_CHUNK = 1 << 16  # array elements a step, to stay in cache
+_CHUNK = 1 << 16  # array elements per step, to stay in cache
 _SPARSE_CHUNK = 1 << 22
 
 
@@ -56,13 +56,13 @@ class Rows:
         return Rows(self.codes[positions], self.sizes[positions], self.mass)
 
     def take(self, index: np.ndarray) -> "Rows":
-        """The rows at these integer positions."""
+        """Return the rows at these integer positions."""
         is_sparse = sparse.issparse(self.codes)
         codes = self.codes[:, index] if is_sparse else self.codes.take(index, axis=1)
         return Rows(codes, self.sizes, None if self.mass is None else self.mass[index])
 
     def count(self, scopes: np.ndarray) -> np.ndarray:
-        """Mass in each cell, scopes × cells, of scopes (one a row) that share one shape."""
+        """Return the weighted counts, scopes × cells, of scopes (one per row) of the same shape."""
         shape = self.sizes[scopes[0]].tolist()
         small = math.prod(shape) <= _MOST_BITWISE_CELLS
         small = small and 0 < max(shape, default=0) <= _MOST_BITWISE_STATES
@@ -71,7 +71,7 @@ class Rows:
         return self.count_by_block(scopes, None)[0]
 
     def count_by_block(self, scopes: np.ndarray, blocks: np.ndarray | None) -> np.ndarray:
-        """As `count`, blocks × scopes × cells, where `blocks` numbers each row's block from 0."""
+        """Return counts as blocks × scopes × cells. `blocks` numbers each row's block from 0."""
         shape = self.sizes[scopes[0]].tolist()
         n_blocks = 1 if blocks is None else int(blocks.max()) + 1
         if sparse.issparse(self.codes):
@@ -86,7 +86,7 @@ class Rows:
         return np.concatenate(parts, axis=1, dtype=float)
 
     def patterns(self) -> np.ndarray:
-        """A number for each row, from 0, that equal rows share."""
+        """Return a label for each row, from 0, which equal rows share."""
         columns = (dense(self.codes[place : place + 1])[0] for place in range(len(self.sizes)))
         return number_patterns(columns, self.sizes.tolist(), len(self))
 
@@ -95,7 +95,7 @@ class Rows:
 
     @cached_property
     def _planes(self) -> tuple[np.ndarray, np.ndarray]:
-        """One bit a row for each state of each variable, and where each variable's planes start."""
+        """One bit mask of the rows per state, and the index of each variable's first mask."""
         sizes = np.where(self.sizes <= _MOST_BITWISE_STATES, self.sizes, 0)
         starts = np.cumsum(sizes) - sizes
         planes = np.zeros((sizes.sum(), -(-len(self) // 64) * 8), np.uint8)
@@ -166,7 +166,7 @@ class Rows:
 
 
 def tally(rows: Rows, labels: np.ndarray | None = None) -> tuple[Rows, np.ndarray]:
-    """The distinct rows of each unit, with their summed mass, and where each one came from."""
+    """Return the distinct rows under each label, with summed weights, and a position of each."""
     patterns = rows.patterns()
     if labels is not None:
         patterns = number_patterns(
@@ -180,7 +180,7 @@ def tally(rows: Rows, labels: np.ndarray | None = None) -> tuple[Rows, np.ndarra
 
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """A table of masses with one axis a variable."""
+    """A table of counts or probabilities with one axis per variable."""
 
     table: np.ndarray
 
@@ -190,7 +190,7 @@ class Joint:
 
     @cached_property
     def rows(self) -> Rows:
-        """The occupied cells, one a row."""
+        """The occupied cells, one per row."""
         cells = np.flatnonzero(self.table)
         return Rows(cell_codes(cells, self.table.shape), self.sizes, self.table.ravel()[cells])
 

@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from .._utils.errors import check_choice, check_known
+from .._utils.errors import InputError, check_choice, check_known
 from .._utils.report import MOST_ROWS, Report, Reported
 from .._utils.text import fixed, listing, plural
 from . import inputs
 from .cell_tables import cell_advice
 from .counting import Joint, Rows
 from .encoding import States, dense, encode
+from .lags import as_lags, lagged_name, rows_with_past
 from .missing import POLICIES, complete_rows, with_missing_state
 from .pairs import count_pairs
 from .screening import check_discrete
@@ -110,7 +112,7 @@ class Distribution(Reported):
         if not chosen:
             raise ValueError("No columns are left to be variables.")
         columns = inputs.take_columns(samples, inputs.positions(chosen, names))
-        inputs.check_size(columns)
+        inputs.check_size(*columns.shape, sparse.issparse(columns))
         is_table = inputs.names_column(counts) and isinstance(columns, pd.DataFrame)
         if is_table and (advice := cell_advice(columns, np.asarray(mass))):
             raise ValueError(f"{advice} Or, to keep them, give counts= as an array.")
@@ -197,14 +199,88 @@ class Distribution(Reported):
         states = {name: self.states[name] for name in names}
         return replace(self, variables=names, states=states, store=store)
 
-    def complete(self) -> "Distribution":
-        """With the `missing` policy applied over all of its variables. Every analysis does this."""
+    def complete(self, *, keep_states: bool = False) -> "Distribution":
+        """Return the data with the `missing` policy applied. Every analysis does this."""
         if self.missing is None:
             return self
         kept, tally = complete_rows(self.store.rows, self.variables, self.missing)
         if not tally:
             return replace(self, missing=None)
-        return replace(self.take_rows(kept), missing=None, notes=(*self.notes, tally))
+        data = replace(self.take_rows(kept), missing=None, notes=(*self.notes, tally))
+        return data if keep_states else data._as_if_new()
+
+    def lagged(
+        self, lags: int | Iterable[int], *, variables: Iterable[Hashable] | None = None
+    ) -> "Distribution":
+        """Return the series with past copies of its variables added, named like "x[t-1]".
+
+        A copy never reaches into another group, so the first rows of each group are left out.
+
+        Parameters
+        ----------
+        lags : int or list of int
+            How many rows back each copy looks. A single number k stands for every lag from 1 to k.
+        variables : list of names, optional
+            The variables to copy. The default is all of them.
+
+        Returns
+        -------
+        Distribution
+            A series of the present variables and then the copies, lag by lag.
+
+        Raises
+        ------
+        InputError
+            If the rows have no order in time, or none has a past that long.
+
+        Examples
+        --------
+        >>> data = Distribution.from_samples({"x": [0, 1, 0, 1, 0]}).lagged(1)
+        >>> data.variables, data.n, data.multi_information()
+        (('x', 'x[t-1]'), 4, 1.0)
+        """
+        if self.rows == "independent" or not isinstance(self.store, Rows):
+            raise InputError("Lags need rows in time order, not counts or independent samples.")
+        source = self if variables is None else self.select(variables)
+        groups = np.zeros(len(self.store), np.int8) if self.groups is None else self.groups
+        lags = as_lags(lags, int(np.bincount(groups).max()))
+        copies = [(lagged_name(name, lag), name) for lag in lags for name in source.variables]
+        names = inputs.as_names([*self.variables, *(copy for copy, _ in copies)])
+        states = {**self.states, **{copy: self.states[name] for copy, name in copies}}
+
+        order, places = rows_with_past(groups, lags[-1])
+        present = self.take_rows(order[places])
+        is_sparse = sparse.issparse(self.store.codes)
+        inputs.check_size(len(places), len(names), is_sparse)
+        parts = [present.store.rows, *(source.store.rows.take(order[places - lag]) for lag in lags)]
+        codes = [part.codes for part in parts]
+        stacked = sparse.vstack(codes, format="csr") if is_sparse else np.vstack(codes)
+        store = Rows(stacked, np.concatenate([part.sizes for part in parts]), parts[0].mass)
+        if not store.total:
+            raise InputError("Every row that has a past has a weight of 0.")
+
+        clock = self.clock
+        if clock is not None:
+            starts = clock.starts[np.unique(groups[order[places]])]
+            clock = Clock(clock.width, starts + lags[-1] * clock.width)
+        note = (
+            f"Left out {len(groups) - len(places):,} of {len(groups):,} rows, which lack a past: "
+            f"the first {lags[-1]:,} of {'the series' if self.groups is None else 'each group'}."
+        )
+        data = replace(present, variables=names, states=states, store=store, rows="series")
+        return replace(data, clock=clock, notes=(*self.notes, note))._as_if_new()
+
+    def _as_if_new(self) -> "Distribution":
+        """Return the data as if made from these rows alone: no unseen states, weights rescaled."""
+        rows = self.store.rows
+        recoded = encode(rows.codes.T)  # its states are the old codes, with that of a gap last
+        states = {
+            name: tuple(labels[code] for code in used if code < len(labels))
+            for (name, labels), used in zip(self.states.items(), recoded.states, strict=True)
+        }
+        mass = inputs.as_weights(rows.mass) if self.kind == "weights" else rows.mass
+        sizes = np.array([len(labels) for labels in states.values()])
+        return replace(self, states=states, store=Rows(recoded.codes, sizes, mass))
 
     def take_rows(self, index: Any) -> "Distribution":
         """Some rows, by slice, mask or positions. Every variable keeps all of its states."""
@@ -216,13 +292,14 @@ class Distribution(Reported):
 
     def probabilities(self, scopes: np.ndarray) -> np.ndarray:
         """Marginals, scopes × cells, of rows of variable positions that share one shape."""
-        store = self.complete().store
+        store = self.complete(keep_states=True).store
         return store.count(scopes) / store.total
 
     def to_table(self) -> np.ndarray:
         """The joint probabilities, one axis a variable."""
-        check_table_size(self.sizes.tolist())
-        return self.probabilities(np.arange(len(self.variables))[None]).reshape(self.sizes)
+        data = self.complete()
+        check_table_size(data.sizes.tolist())
+        return data.probabilities(np.arange(len(data.variables))[None]).reshape(data.sizes)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self.to_table(), dtype)
@@ -252,7 +329,8 @@ class Distribution(Reported):
 
     def multi_information(self) -> float:
         """Σ H(xᵢ) − H(x), in bits (eq. 2)."""
-        data, sizes = self.complete(), self.sizes
+        data = self.complete()
+        sizes = data.sizes
         alike = (np.flatnonzero(sizes == size)[:, None] for size in np.unique(sizes))
         singles = sum(entropies(data.probabilities(scopes)).sum() for scopes in alike)
         return max(float(singles) / NATS_PER_BIT - data.entropy(), 0.0)

@@ -58,11 +58,8 @@ def as_samples(samples: Any) -> Any:
     return samples
 
 
-def check_size(samples: Any) -> None:
-    n_rows, n_columns = samples.shape
-    if n_rows > MOST_SAMPLES or (
-        n_rows * n_columns > MOST_DENSE_VALUES and not sparse.issparse(samples)
-    ):
+def check_size(n_rows: int, n_columns: int, is_sparse: bool) -> None:
+    if n_rows > MOST_SAMPLES or (n_rows * n_columns > MOST_DENSE_VALUES and not is_sparse):
         raise TooLargeError(
             f"The samples are {n_rows:,} × {n_columns:,}. The limit is {MOST_SAMPLES:,} rows, and "
             f"{MOST_DENSE_VALUES:,} values unless they are in a sparse matrix."
@@ -126,15 +123,20 @@ def row_masses(
     if counts is not None and weights is not None:
         raise ValueError("Give counts or weights, not both: counts set the sample size.")
     if weights is not None:
-        mass = as_masses(per_row("weights", weights, samples, names), "The weights")
-        mass /= mass.max()
-        return "weights", mass * (np.count_nonzero(mass) / mass.sum())
+        return "weights", as_weights(per_row("weights", weights, samples, names))
     if counts is None:
         return "samples", None
     mass = as_masses(per_row("counts", counts, samples, names), "The counts")
     if not is_whole(mass):
         raise ValueError("Counts must be whole numbers. For other weights, use weights=.")
     return "counts", mass
+
+
+def as_weights(values: Any) -> np.ndarray:
+    """Return sampling weights, scaled so that those above zero average 1."""
+    weights = as_masses(values, "The weights")
+    weights /= weights.max()  # so that the sum cannot overflow
+    return weights * (np.count_nonzero(weights) / weights.sum())
 
 
 def group_numbers(groups: Any, samples: Any, names: Sequence[Hashable]) -> np.ndarray:

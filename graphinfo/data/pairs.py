@@ -10,13 +10,13 @@ from .._utils.errors import TooLargeError
 from .counting import Rows
 
 MOST_INDICATORS = 25_000
-_CHUNK = 1 << 19  # array elements a step, to stay in cache
+_CHUNK = 1 << 19  # array elements per step, to stay in cache
 _LONGEST_CHUNK = 8192  # rows; a large product is bound by arithmetic, not by the cache
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """The mass of the rows in which two indicators are both 1.
+    """The weighted count of the rows in which two indicators are both 1.
 
     Indicator 0 is always 1. Variable v's state s ≥ 1 has the indicator `starts[v] + s − 1`; a
     variable with a single state gets one that is always 0. `starts` ends with their number.
@@ -34,7 +34,7 @@ class Pairs:
 
     @cached_property
     def means(self) -> np.ndarray:
-        """Of each indicator."""
+        """The mean of each indicator."""
         return self.counts[0].astype(float) / self.total
 
     @cached_property
@@ -44,31 +44,35 @@ class Pairs:
 
     @cached_property
     def entropies(self) -> np.ndarray:
-        """Of each variable, in nats."""
-        return self.by_variable(_surprise(self.means[1:])) + _surprise(self.reference_shares)
+        """The entropy of each variable, in nats."""
+        return self.by_variable(_entropy_terms(self.means[1:])) + _entropy_terms(
+            self.reference_shares
+        )
 
     def indicators(self, variables: np.ndarray, states: np.ndarray) -> np.ndarray:
-        """The numbers of these states' indicators. State 0 stands for the constant."""
+        """Return the indices of these states' indicators. State 0 stands for the constant."""
         return np.where(states > 0, self.starts[variables] + states - 1, 0)
 
     def by_variable(self, values: np.ndarray) -> np.ndarray:
-        """Sums over each variable's indicators, which lie along the last axis from number 1."""
+        """Sum over each variable's indicators, which lie along the last axis from number 1."""
         return _sum_runs(values, self.starts - 1, axis=-1)
 
     def mutual_informations(self, first: int, stop: int) -> np.ndarray:
-        """In nats, between each of the variables first..stop−1 and every variable."""
+        """Return I(xᵢ; xⱼ) in nats, for each i from `first` to `stop` − 1 and every j."""
         bounds = self.starts[first : stop + 1]
         own, runs = slice(bounds[0], bounds[-1]), bounds - bounds[0]
         both = np.divide(self.counts[own, 1:], self.total, dtype=float)
         only_own = self.means[own, None] - self.by_variable(both)
         only_other = self.means[1:] - _sum_runs(both, runs, axis=0)
         neither = self.reference_shares - _sum_runs(only_own, runs, axis=0)
-        joint = _sum_runs(self.by_variable(_surprise(both)) + _surprise(only_own), runs, axis=0)
-        joint += self.by_variable(_surprise(only_other)) + _surprise(neither)
+        joint = _sum_runs(
+            self.by_variable(_entropy_terms(both)) + _entropy_terms(only_own), runs, axis=0
+        )
+        joint += self.by_variable(_entropy_terms(only_other)) + _entropy_terms(neither)
         return np.maximum(self.entropies[first:stop, None] + self.entropies - joint, 0)
 
     def total_information(self) -> float:
-        """Σ I(xᵢ; xⱼ) over the pairs i < j, in nats."""
+        """Return Σ I(xᵢ; xⱼ) over the pairs i < j, in nats."""
         step, total = _CHUNK // len(self.counts) // 8 + 1, 0.0
         for first in range(0, len(self), step):
             block = self.mutual_informations(first, min(first + step, len(self)))
@@ -77,7 +81,7 @@ class Pairs:
 
 
 def count_pairs(rows: Rows) -> Pairs:
-    """For F states after the first, in all: F² numbers, and F² operations a row."""
+    """Count all pairs of the F indicators, in F² memory and F² operations per row."""
     widths = np.maximum(rows.sizes - 1, 1)
     starts = np.concatenate([[1], 1 + np.cumsum(widths)])
     size = int(starts[-1])
@@ -119,7 +123,7 @@ def _sum_runs(values: np.ndarray, bounds: np.ndarray, axis: int) -> np.ndarray:
     return np.add.reduceat(values, bounds[:-1], axis=axis)
 
 
-def _surprise(shares: np.ndarray) -> np.ndarray:
-    """−p·log p, where rounding may have left an empty cell just below zero."""
+def _entropy_terms(shares: np.ndarray) -> np.ndarray:
+    """Return −p·log p, where rounding may have left an empty cell just below zero."""
     shares = np.maximum(shares, np.finfo(float).tiny)
     return -shares * np.log(shares)
