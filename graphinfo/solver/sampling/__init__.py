@@ -58,3 +58,22 @@ def fit(
     from .fitting import Fit
 
     return Fit(sizes, pairs, tables, rows, weights, rng, n_jobs).solve()
+
+
+def draw(
+    sizes: Sequence[int],
+    factors: Sequence[tuple[tuple[int, ...], np.ndarray]],
+    n: int,
+    *,
+    rng: np.random.Generator,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """Return `n` nearly independent draws (variables × n) from a given pairwise model.
+
+    Each factor is a scope of one or two variables and a table of log weights, in which −∞ forbids
+    a cell. The graph may have any size and need not be connected. Raises `ConvergenceError` if the
+    chains do not mix.
+    """
+    from .clusters import draw_rows
+
+    return draw_rows(sizes, factors, n, rng, n_jobs)
