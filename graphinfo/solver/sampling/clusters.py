@@ -20,6 +20,7 @@ CHAINS = 16
 PILOT_ROWS = 32  # from each chain
 MOST_CORRELATION = 0.25  # between pilot rows; the rows returned are twice as far apart
 MOST_R_HAT = 1.05
+TRACKED_STATES = 8
 PILOT_WORK = 3e8  # variables and edges visited in the longest pilot run
 LONGEST_SPACING = (64, 4096)  # that work is raised or lowered to give a spacing in this range
 WORK_PER_CALL = 2_000_000  # compiled code cannot be interrupted, so each call is brief
@@ -45,19 +46,24 @@ def draw_rows(
 ) -> np.ndarray:
     """Return `n` nearly independent draws (variables × n), or raise if the chains do not mix."""
     model = _flatten(sizes, factors)
-    rows = np.empty((n, len(sizes)), np.min_scalar_type(max(sizes, default=1)))
-    if rows.size == 0:
-        return rows.T
-    chains = [_Chain(model, number, each) for number, each in enumerate(rng.spawn(CHAINS))]
-    spacing = 2 * _find_spacing(chains, n_jobs)
-    batch = CHAINS * max(WORK_PER_CALL // (spacing * chains[0].work), 1)
-    with progress("Drawing samples", total=n) as bar:
-        for start in range(0, n, batch):
-            part = rows[start : start + batch]
-            tasks = [(chain, part[number::CHAINS], spacing) for number, chain in enumerate(chains)]
-            in_threads(_Chain.fill, tasks, n_jobs)
-            bar.update(len(part))
-    return rows.T
+    if n == 0 or len(sizes) == 0:
+        return np.empty((len(sizes), n), np.uint8)
+    chains = _Chains(model, rng, n_jobs)
+    affordable = PILOT_WORK / (CHAINS * PILOT_ROWS * chains.work)
+    for doublings in range(int(math.log2(np.clip(affordable, *LONGEST_SPACING))) + 1):
+        spacing = 2**doublings
+        fault = _mixing_fault(model, chains.run(PILOT_ROWS, spacing))
+        if fault is None:
+            # A longer run can reveal a rare, slow mode, so the rows must pass the test too.
+            rows = chains.run(max(math.ceil(n / CHAINS), PILOT_ROWS), 2 * spacing)
+            fault = _mixing_fault(model, rows)
+            if fault is None:
+                return rows.reshape(-1, len(sizes))[:n].T
+    raise ConvergenceError(
+        f"The chains did not mix: with {spacing:,} sweeps between rows, {fault}. This happens with "
+        "strong couplings that conflict, and at a first-order transition. Use weaker couplings or "
+        "a smaller graph."
+    )
 
 
 def _flatten(
@@ -91,97 +97,100 @@ def _flatten(
     )
 
 
-class _Pilot(NamedTuple):
-    """What one chain saw in a pilot run."""
+class _Chains:
+    """Markov chains, of which half start at random and half with all variables in one state."""
 
-    series: np.ndarray  # rows × statistics of the whole configuration
-    counts: np.ndarray  # of each state of each variable
-    changes: np.ndarray  # of each variable, from one row to the next
-    is_allowed: bool  # whether its last row has nonzero probability
-
-
-class _Chain:
-    """One Markov chain. Odd ones start at random, and even ones with all variables in one state."""
-
-    def __init__(self, model: SparseModel, number: int, rng: np.random.Generator) -> None:
-        self.model, self.rng = model, rng
+    def __init__(self, model: SparseModel, rng: np.random.Generator, n_jobs: int | None) -> None:
+        self.model, self.rngs, self.n_jobs = model, rng.spawn(CHAINS), n_jobs
         sizes = np.diff(model.first)
-        self.state = rng.integers(sizes) if number % 2 else number // 2 % sizes
-        self.work = len(sizes) + len(model.edges)
+        self.states = [rng.integers(sizes) for _ in range(CHAINS // 2)]
+        self.states += [state % sizes for state in range(CHAINS // 2)]
+        self.work = len(sizes) + len(model.edges)  # in one step
+        self.dtype = np.uint8 if sizes.max() <= 256 else np.uint32
 
-    def fill(self, rows: np.ndarray, spacing: int) -> None:
-        """Write the configuration into each of `rows`, after every `spacing` steps."""
-        for row in rows:
-            _advance(self.model, self.state, spacing, self.rng)
-            row[:] = self.state
-
-    def pilot(self, spacing: int) -> _Pilot:
-        """Record the energy, the states' frequencies and their order parameter, and each change."""
-        model, state = self.model, self.state
-        i, j, begins, widths = model.edges.T
-        counts, changes = np.zeros(len(model.fields)), np.zeros(len(state))
-        series, most_states = [], np.diff(model.first).max()
-        for _ in range(PILOT_ROWS):
-            before = state.copy()
-            _advance(model, state, spacing, self.rng)
-            fields = model.fields[model.first[:-1] + state]
-            terms = np.append(fields, model.couplings[begins + state[i] * widths + state[j]])
-            frequencies = np.bincount(state, minlength=most_states) / len(state)
-            series.append([terms.sum(), frequencies @ frequencies, *frequencies[: CHAINS // 2]])
-            counts[model.first[:-1] + state] += 1
-            changes += state != before
-        return _Pilot(np.array(series), counts, changes, FORBIDDEN not in terms)
+    def run(self, length: int, spacing: int) -> np.ndarray:
+        """Return `length` rows of each chain, `spacing` steps apart: rows × chains × variables."""
+        rows = np.empty((length, CHAINS, len(self.states[0])), self.dtype)
+        batch = max(WORK_PER_CALL // (spacing * self.work), 1)
+        for start in progress("Drawing samples", range(0, length, batch)):
+            count = min(batch, length - start)
+            tasks = [
+                (self.model, state, count, spacing, rng)
+                for state, rng in zip(self.states, self.rngs, strict=True)
+            ]
+            rows[start : start + count] = np.stack(in_threads(_advance, tasks, self.n_jobs), axis=1)
+        return rows
 
 
-def _find_spacing(chains: Sequence[_Chain], n_jobs: int | None) -> int:
-    """Double the steps between rows until they are little correlated. This is also the burn-in."""
-    affordable = PILOT_WORK / (CHAINS * PILOT_ROWS * chains[0].work)
-    longest = int(math.log2(np.clip(affordable, *LONGEST_SPACING)))
-    for spacing in progress("Mixing the chains", 2 ** np.arange(longest + 1)):
-        pilots = in_threads(_Chain.pilot, [(chain, int(spacing)) for chain in chains], n_jobs)
-        fault = _mixing_fault(pilots, chains[0].model.first)
-        if fault is None:
-            return int(spacing)
-    raise ConvergenceError(
-        f"The chains did not mix: with {spacing:,} sweeps between rows, {fault}. This happens with "
-        "strong couplings that conflict, and at a first-order transition. Use weaker couplings or "
-        "a smaller graph."
-    )
-
-
-def _mixing_fault(pilots: Sequence[_Pilot], first: np.ndarray) -> str | None:
+def _mixing_fault(model: SparseModel, rows: np.ndarray) -> str | None:
     """Return what shows that the chains have not mixed, or None.
 
     Correlations are about the mean of all chains, so chains stuck in different modes score near 1.
     """
-    if not all(pilot.is_allowed for pilot in pilots):
+    series, counts, changes, forbidden = _summarise(model, rows)
+    if forbidden:
         return "some still had a configuration of zero probability"
-    series = np.array([pilot.series for pilot in pilots])
     series = series[..., np.ptp(series, axis=(0, 1)) > 1e-9 * np.abs(series).max(axis=(0, 1))]
     series = (series - series.mean(axis=(0, 1))) / series.std(axis=(0, 1))
-    correlations = (series[:, 1:] * series[:, :-1]).mean(axis=(0, 1))
+    correlations = (series[1:] * series[:-1]).mean(axis=(0, 1))
 
     # A variable's correlation is the share of changes missing, of those that independence gives.
-    # Adding a few changes to the count keeps a rare state's chance repeats from failing the test.
-    total = CHAINS * PILOT_ROWS
-    frequencies = np.sum([pilot.counts for pilot in pilots], axis=0) / total
-    expected = total * (1 - np.add.reduceat(frequencies**2, first[:-1]))
-    changes = np.sum([pilot.changes for pilot in pilots], axis=0) + 8
-    worst = np.append(correlations, 1 - changes / np.maximum(expected, 1)).max()
+    # Adding a few to the count keeps a rare state's chance repeats from failing the test.
+    repeats = np.add.reduceat((counts / (len(rows) * CHAINS)) ** 2, model.first[:-1])
+    expected = (len(rows) - 1) * CHAINS * (1 - repeats)
+    worst = np.append(correlations, 1 - (changes + 8) / np.maximum(expected, 1)).max()
     if worst > MOST_CORRELATION:
         return f"successive rows still had a correlation of {worst:.2f}"
     # Gelman and Rubin's R-hat (1992, Statist. Sci. 7, 457) sees smaller but lasting differences.
-    if np.any(series.var(axis=1, ddof=1).mean(axis=0) < MOST_R_HAT**-2):
+    if np.any(series.var(axis=0, ddof=1).mean(axis=0) < MOST_R_HAT**-2):
         return "chains from different starts still disagreed"
     return None
 
 
 @compiled
-def _advance(model: SparseModel, state: np.ndarray, steps: int, rng: np.random.Generator) -> None:
-    most_states = np.diff(model.first).max()
-    for _ in range(steps):
-        _heat_bath_sweep(model, state, most_states, rng)
-        _cluster_move(model, state, most_states, rng)
+def _summarise(
+    model: SparseModel, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+    """Return statistics by row, counts by state, changes by variable, and any forbidden cell.
+
+    The statistics are the log weight, an order parameter, and the first states' frequencies.
+    """
+    first, fields, edges, couplings, _, _ = model
+    frequencies = np.zeros(max((first[1:] - first[:-1]).max(), TRACKED_STATES))
+    series = np.zeros((len(rows), CHAINS, 2 + TRACKED_STATES))
+    counts, changes, lowest = np.zeros(len(fields)), np.zeros(rows.shape[2]), 0.0
+    for row, chain in np.ndindex(rows.shape[:2]):
+        state, log_weight = rows[row, chain], 0.0
+        frequencies[:] = 0
+        for variable in range(len(state)):
+            cell = first[variable] + state[variable]
+            log_weight, lowest = log_weight + fields[cell], min(lowest, fields[cell])
+            counts[cell] += 1
+            frequencies[state[variable]] += 1
+            changes[variable] += state[variable] != rows[max(row - 1, 0), chain, variable]
+        for edge in range(len(edges)):
+            cell = edges[edge, 2] + state[edges[edge, 0]] * edges[edge, 3] + state[edges[edge, 1]]
+            log_weight, lowest = log_weight + couplings[cell], min(lowest, couplings[cell])
+        series[row, chain, 0], series[row, chain, 1] = log_weight, np.square(frequencies).sum()
+        for tracked in range(TRACKED_STATES):
+            series[row, chain, 2 + tracked] = frequencies[tracked]
+    return series, counts, changes, lowest <= FORBIDDEN
+
+
+@compiled
+def _advance(
+    model: SparseModel, state: np.ndarray, count: int, spacing: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Run one chain on from `state`, in place, and return `count` rows `spacing` steps apart."""
+    rows = np.empty((count, len(state)), np.uint32)
+    most_states = (model.first[1:] - model.first[:-1]).max()
+    for row in range(count):
+        for _ in range(spacing):
+            _heat_bath_sweep(model, state, most_states, rng)
+            _cluster_move(model, state, most_states, rng)
+        for variable in range(len(state)):
+            rows[row, variable] = state[variable]
+    return rows
 
 
 @compiled
@@ -215,7 +224,10 @@ def _cluster_move(
 ) -> None:
     """Bond neighbours at random, and let each cluster exchange its states for their partners."""
     first, fields, edges, couplings, _, _ = model
-    order, partners = np.argsort(rng.random(most_states)), np.arange(most_states)
+    order, partners = np.arange(most_states), np.arange(most_states)
+    for place in range(1, most_states):  # a shuffle; numba is slow to compile the library's
+        other = int(rng.random() * (place + 1))
+        order[place], order[other] = order[other], order[place]
     for place in range(1, most_states, 2):
         partners[order[place]], partners[order[place - 1]] = order[place - 1], order[place]
     proposed, gains = partners[state], np.empty(len(state))
