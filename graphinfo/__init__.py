@@ -15,6 +15,7 @@ from .information.repairs import repair
 from .information.spectrum import spectrum
 from .io import bin_spikes, read, read_graph
 from .learning import assess_learning, learn_graph
+from .loading import load
 from .structure import decompose, induced_interactions, obstructions
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ __all__ = [
     "explore",
     "induced_interactions",
     "learn_graph",
+    "load",
     "maxent",
     "obstructions",
     "paper_figure",

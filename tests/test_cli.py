@@ -15,7 +15,7 @@ import pytest
 from scipy.io import savemat
 
 import graphinfo as gi
-from graphinfo.cli import commands, main
+from graphinfo.cli import main
 
 EDGES = "smoke-phys smoke-systol smoke-protein phys-protein systol-protein mental-phys"
 
@@ -158,14 +158,23 @@ def test_output_never_overwrites_an_input(run):
     assert Path("table.csv").read_bytes() == before
 
 
+def test_output_replaces_only_a_saved_result(run):
+    Path("wave2.csv").write_text("a,b\n0,1\n")
+    line = "analyse table.csv --graph smoke-phys --output wave2.csv"
+    assert "--overwrite" in run(line, 1)
+    assert Path("wave2.csv").read_text() == "a,b\n0,1\n"
+    run(f"{line} --overwrite")
+    run(line)
+
+
 @pytest.mark.parametrize(("fault", "status"), [(KeyboardInterrupt, 130), (KeyError, 1)])
 def test_a_failed_run_leaves_no_file(run, monkeypatch, fault, status):
-    def fail(saved):
+    def fail(table):
         raise fault
 
-    monkeypatch.setitem(commands.export._RENDERERS, ".tex", fail)
+    monkeypatch.setattr("graphinfo._utils.saving.latex_table", fail)
     Path("r.json").write_text("earlier")
-    run("demo -o r.json -o r.tex", status)
+    run("demo -o r.json -o r.tex --overwrite", status)
     assert (sorted(os.listdir()), Path("r.json").read_text()) == (
         ["r.json", "table.csv"],
         "earlier",
@@ -273,7 +282,7 @@ def test_edges_are_tested_as_in_python(run):
     edges = pd.read_csv("t.csv").query("kind == 'edge'")
     assert edges["value"].tolist() == pytest.approx(tests.to_frame()["gain"].tolist())
     assert edges["adjusted"].tolist() == pytest.approx(tests.to_frame()["adjusted"].tolist())
-    assert Path("t.tex").read_text().count("Edge &") == len(edges)
+    assert Path("t.tex").read_text().count("edge &") == len(edges)
     assert "needs --graph" in run("analyse table.csv --test-edges", 1)
     run("analyse table.csv --folds 0 --output learned.graphml")
     assert "--new-data" in run("analyse table.csv --graph learned.graphml --test-edges", 1)

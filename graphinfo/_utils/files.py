@@ -3,13 +3,14 @@
 import gzip
 import importlib
 import os
-import tempfile
+import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
-from .errors import TooLargeError
+from .errors import Hint, InputError, TooLargeError
 
 FilePath = str | os.PathLike[str]
 
@@ -36,7 +37,7 @@ def read_text(path: Path, encoding: str, most: int = -1) -> str:
             f"{path.name} is past the limit of {MOST_TEXT_BYTES >> 30} GiB for text. "
             "Save it as Parquet, or as a sparse .npz or .mat file."
         )
-    way_out = "Name its encoding, such as encoding='cp1252' or encoding='utf-16'."
+    hints = Hint("read Windows text", encoding="cp1252"), Hint("read UTF-16", encoding="utf-16")
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(
             path, "rt", encoding=encoding
@@ -44,13 +45,11 @@ def read_text(path: Path, encoding: str, most: int = -1) -> str:
             text = stream.read(most)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(
-            f"Line {line:,} of {path.name} is not {encoding} text. {way_out}"
-        ) from None
+        raise InputError(f"Line {line:,} of {path.name} is not {encoding} text.", *hints) from None
     except (LookupError, UnicodeError, EOFError, gzip.BadGzipFile) as error:
-        raise ValueError(f"Cannot read {path.name}: {error}.") from None
+        raise InputError(f"Cannot read {path.name}: {error}.") from None
     if "\0" in text:
-        raise ValueError(f"{path.name} is binary, or is not {encoding} text. {way_out}")
+        raise InputError(f"{path.name} is binary, or is not {encoding} text.", *hints)
     return text.removeprefix("\ufeff")
 
 
@@ -62,17 +61,28 @@ def parsing(path: Path, kind: str) -> Iterator[None]:
     except (MemoryError, PermissionError):
         raise
     except Exception as error:
-        raise ValueError(f"Cannot read {path.name} as {kind}: {str(error).strip()}") from error
+        raise InputError(f"Cannot read {path.name} as {kind}: {str(error).strip()}") from error
 
 
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
-    """A stand-in for `path`. What is written there, or beside it, moves into place on success."""
+    """Yield a stand-in for `path`. What is written there or beside it is moved on success.
+
+    A file that is replaced keeps its permissions, and a symbolic link stays a link.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".graphinfo-") as folder:
-        yield Path(folder, path.name)
-        for file in Path(folder).iterdir():
-            file.replace(path.with_name(file.name))
+    # Not tempfile: on Windows, files made in its private folders stay private when they are moved.
+    folder = path.parent / f".graphinfo-{uuid.uuid4().hex}"
+    folder.mkdir()
+    try:
+        yield folder / path.name
+        for draft in list(folder.iterdir()):
+            target = path.with_name(draft.name).resolve()
+            if target.exists():
+                shutil.copymode(target, draft)
+            shutil.move(draft, target)
+    finally:
+        shutil.rmtree(folder)
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -12,10 +12,11 @@ import pandas as pd
 from .errors import Hint
 
 MOST_ROWS = 20
+ALL_ROWS = Hint("see them all", call=".to_frame()")
 _WIDEST_CELL = 52  # characters; longer ones wrap in a terminal
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
     """A headline, a table and notes, all as plain text.
 
@@ -89,11 +90,17 @@ class Report:
             f"{table if self.rows else ''}<p>{notes}</p></div>"
         )
 
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        return self.html()
+
     def _footer(self, word: Callable[[Hint], str | None]) -> list[str]:
         hidden = self.omitted + max(len(self.rows) - MOST_ROWS, 0)
-        more = [f"… and {hidden:,} more rows: .to_frame() has them all."] if hidden else []
-        notes = (word(note) if isinstance(note, Hint) else note for note in self.notes)
-        return [*more, *dict.fromkeys(filter(None, notes))]
+        more = [f"… and {hidden:,} more rows.", ALL_ROWS] if hidden else []
+        notes = (word(note) if isinstance(note, Hint) else note for note in [*more, *self.notes])
+        return list(dict.fromkeys(filter(None, notes)))
 
 
 def _wrapped(cell: str) -> list[str]:
@@ -115,3 +122,8 @@ class Reported:
 
     def _repr_html_(self) -> str:
         return self._report().html()
+
+
+def report_of(result: Reported) -> Report:
+    """Return the report that a result prints, for a front end that words its hints differently."""
+    return result._report()

@@ -1,34 +1,9 @@
 """Numbers and users' labels as text."""
 
 import math
-import unicodedata
 from collections.abc import Hashable, Iterable
 
-
-def _greek_names(letters: str) -> dict[str, str]:
-    names = (unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA") for letter in letters)
-    return {
-        letter: name.title() if letter.isupper() else name.lower()
-        for letter, name in zip(letters, names, strict=True)
-    }
-
-
-_LATEX_ESCAPES = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "\n": " ",
-    }
-    | {  # pdflatex has no Greek in text, and names only the letters unlike Latin ones
-        letter: rf"\ensuremath{{\{name}}}"
-        for letter, name in _greek_names("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ").items()
-    }
-)
+from .latex import escape_latex as escape_latex
 
 
 def fixed(value: float, decimals: int = 6) -> str:
@@ -65,8 +40,3 @@ def listing(items: Iterable[object], most: int = 12) -> str:
 def braces(labels: Iterable[Hashable], most: int = 12) -> str:
     """A set of variables. Pass them in the graph's order: a set's own follows the hash seed."""
     return "{" + listing(labels, most) + "}"
-
-
-def escape_latex(label: object) -> str:
-    """A label that LaTeX's text mode prints as typed."""
-    return str(label).translate(_LATEX_ESCAPES)

@@ -5,12 +5,12 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .._utils.errors import ConvergenceError
+from .._utils.errors import GraphinfoError
 from .arguments import make_parser
 from .commands import COMMANDS
-from .wording import for_the_shell
+from .hints import Shell
 
-_EXPECTED = (ValueError, TypeError, OSError, ImportError, ConvergenceError)
+_EXPECTED = (ValueError, TypeError, OSError, ImportError)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -29,16 +29,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("GRAPHINFO_DEBUG"):
             raise
-        print(f"graphinfo: error: {_explain(error)}", file=sys.stderr)
+        print(f"graphinfo: error: {_explain(error, Shell(options.parser))}", file=sys.stderr)
         return 1
     return 0
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: Exception, shell: Shell) -> str:
+    if isinstance(error, GraphinfoError):
+        return shell.error(error)
     if isinstance(error, MemoryError):
         return "Out of memory. Analyse fewer variables, or fewer rows."
     if isinstance(error, OSError) and error.filename:
         return f"{error.strerror}: {error.filename}"
     if isinstance(error, _EXPECTED) or type(error) is RuntimeError:
-        return for_the_shell(str(error))
+        return str(error)
     return f"A fault in graphinfo ({error!r}). Set GRAPHINFO_DEBUG=1 for a traceback to report."

@@ -1,11 +1,13 @@
 """The commands' options. Each is named after the keyword that it sets."""
 
 import argparse
+import csv
 import re
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..information.export import version
+from .._utils.errors import InputError
+from .._utils.saving import version
 
 _MOST_IN_A_RANGE = 10**6
 _EXAMPLES = """examples:
@@ -29,7 +31,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"graphinfo {version()}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     demo = commands.add_parser("demo", help="analyse the bundled table of autoworkers")
-    demo.set_defaults(seed=0, jobs=None, test_edges=False)
+    demo.set_defaults(seed=0, jobs=None, test_edges=False, shares=False, parser=demo)
     _add_output(demo)
     analyse = commands.add_parser(
         "analyse",
@@ -44,8 +46,10 @@ def make_parser() -> argparse.ArgumentParser:
     analyse.add_argument("file", metavar="FILE", help="text, Excel, Parquet, NumPy or MATLAB")
     for add in (_add_model, _add_output, _add_statistics, _add_columns, _add_layout, _add_signals):
         add(analyse)
+    analyse.set_defaults(parser=analyse)
     figures = commands.add_parser("figures", help="write the paper's Figures 1-4")
     figures.add_argument("folder", metavar="DIR", type=Path, help="made if it does not exist")
+    figures.set_defaults(parser=figures)
     return parser
 
 
@@ -59,6 +63,8 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--order", type=order, metavar="K", help='match cliques of up to K variables, or "all" (2)')
     add("--max-atom-size", type=size, metavar="N", help='of a learned graph\'s atoms, or "none"')
     add("--alpha", type=float, help="chance of learning any edge among independent variables")
+    add("--require", metavar="GRAPH", help="edges that a learned graph must have")
+    add("--forbid", metavar="GRAPH", help="edges that a learned graph must not have")
     add("--new-data", action="store_true", help="FILE played no part in learning this --graph")
     add("--method", choices=("auto", "exact", "sampling"), help="auto samples only past the budget")
     add("--device", choices=("cpu", "cuda"), help="where large exact atoms are solved")
@@ -71,6 +77,7 @@ def _add_output(parser: argparse.ArgumentParser) -> None:
     files: dict[str, Any] = {"type": Path, "action": "append", "default": [], "metavar": "FILE"}
     add("--json", action="store_true", help="print JSON in place of the report")
     add("--output", "-o", **files, help="save the result: .json, .csv, .tex, or .graphml (graph)")
+    add("--overwrite", action="store_true", help="let --output replace any file but an input")
     add("--figure", **files, help="draw the result: .pdf, .svg, .png, or no suffix for all three")
     add("--style", choices=("column", "page", "large", "slide"), help="of figures (page)")
     add("--positions", metavar="FILE", help="where to draw each variable: columns name, x, y")
@@ -90,7 +97,8 @@ def _add_statistics(parser: argparse.ArgumentParser) -> None:
 
 def _add_columns(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
-        "columns", "A LIST is a,b,c or a range such as 0..11."
+        "columns",
+        "A LIST is a,b,c or a range such as 0..11. Quote a name with a comma: 'a,\"b, c\"'.",
     ).add_argument
     lists: dict[str, Any] = {"type": names, "action": "extend", "metavar": "LIST"}
     add("--variables", **lists, help="the columns to use")
@@ -135,7 +143,7 @@ def _add_signals(parser: argparse.ArgumentParser) -> None:
 
 def names(text: str) -> list[str]:
     found: list[str] = []
-    for item in text.split(","):
+    for item in next(csv.reader([text], skipinitialspace=True)):
         if ends := re.fullmatch(r"\s*(\d+)\.\.(\d+)\s*", item):
             if not 0 <= int(ends[2]) - int(ends[1]) < _MOST_IN_A_RANGE:
                 raise ValueError(item)
@@ -172,12 +180,12 @@ def size(text: str) -> int | str:
 
 
 def given(options: argparse.Namespace, *keywords: str) -> dict[str, Any]:
-    """Those of these options that were given, so that the library's defaults stay the only ones."""
+    """Return those of these options that were given, so that the library's defaults apply."""
     return {key: value for key in keywords if (value := getattr(options, key, None)) is not None}
 
 
 def refuse(options: argparse.Namespace, keywords: tuple[str, ...], reason: str) -> None:
-    """An option that would be ignored is an error."""
+    """Refuse those of these options that were given, since they would be ignored."""
     for keyword in keywords:
-        if (value := getattr(options, keyword)) is not None and value is not False:
-            raise ValueError(f"--{keyword.replace('_', '-')} {reason}.")
+        if (value := getattr(options, keyword, None)) is not None and value is not False:
+            raise InputError(f"{reason}.", option=keyword)

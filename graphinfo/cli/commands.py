@@ -7,8 +7,8 @@ import networkx as nx
 
 from .. import datasets
 from .._utils.files import staged
+from .._utils.saving import plain
 from ..data import Distribution
-from ..information import export
 from .arguments import given, refuse
 from .findings import find
 from .inputs import COMPLETE, read_inputs, read_positions
@@ -25,20 +25,34 @@ on the graph {edges}.
 {report}
 
 For your own data: graphinfo analyse FILE --graph "a-b b-c", or no --graph to learn one."""
-_NOT_SETTINGS = ("command", "json", "output", "figure", "style", "positions", "jobs")
+_NOT_SETTINGS = (
+    "command",
+    "json",
+    "output",
+    "figure",
+    "style",
+    "positions",
+    "jobs",
+    "overwrite",
+    "parser",
+)
 
 
 def demo(options: Namespace) -> str:
-    check_outputs(options)
+    check_outputs(options, "result")
     report = _run(datasets.autoworkers(), nx.Graph(_DEMO_EDGES), options)
     edges = " ".join(map("-".join, _DEMO_EDGES))
     return report if options.json else _DEMO_INTRODUCTION.format(edges=edges, report=report)
 
 
 def analyse(options: Namespace) -> str:
-    check_outputs(options)
+    check_outputs(options, "result")
     if options.graph is not None:
-        refuse(options, ("max_atom_size", "alpha"), "is for learning a graph: leave out --graph")
+        refuse(
+            options,
+            ("max_atom_size", "alpha", "require", "forbid"),
+            "is for learning a graph: leave out --graph",
+        )
     elif options.resamples != 0:
         refuse(
             options, ("resamples", "confidence"), "needs --graph. For a learned one, use --folds"
@@ -64,13 +78,12 @@ def _run(data: Distribution, graph: nx.Graph | None, options: Namespace) -> str:
     if options.positions:
         pos = read_positions(options.positions, list(data.variables if graph is None else graph))
     findings = find(data, graph, options, learn=graph is None and options.graph != COMPLETE)
-    record: export.Record = {}
-    if options.json or options.output:
-        record = findings.record()
+    document = findings.to_document() if options.json or options.output else None
+    if document is not None:
         settings = given(options, *(key for key in vars(options) if key not in _NOT_SETTINGS))
-        record["settings"] = export.plain(settings) | record["settings"]
-    text = export.as_json(record).rstrip() if options.json else findings.text()
-    write_outputs(options, record, findings.intervals or findings, pos)
+        document.record["settings"] = plain(settings) | document.record["settings"]
+    text = document.render(".json").rstrip() if document and options.json else findings.text()
+    write_outputs(options, document, findings.intervals or findings, pos)
     return text
 
 

@@ -1,6 +1,5 @@
 """One analysis: the graph, learned if need be, its information, and the error bars that suit it."""
 
-import math
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -9,9 +8,10 @@ from typing import Any
 
 import networkx as nx
 
-from .._utils.errors import ConvergenceError
-from .._utils.report import MOST_ROWS, Report
-from .._utils.text import fixed, listing, plural
+from .._utils.errors import GraphinfoError, InputError
+from .._utils.report import MOST_ROWS, report_of
+from .._utils.saving import Document, plain, records_of
+from .._utils.text import listing, plural, with_error
 from ..data import Distribution
 from ..inference import (
     Bootstrap,
@@ -22,13 +22,15 @@ from ..inference import (
     cross_validate,
     seconds_a_replicate,
 )
-from ..information import export
 from ..information.analysis import connected_information
+from ..information.export import result_document
 from ..information.planning import Budget
 from ..information.result import ConnectedInformation
+from ..information.result_reports import result_report
+from ..io import read_graph
 from ..learning import describe_learning, learn_graph
 from .arguments import given
-from .wording import for_the_shell
+from .hints import Shell
 
 # Unless they are asked for, error bars are left out past these, as too slow.
 _MOST_SECONDS_A_RESAMPLE = 0.1
@@ -38,72 +40,58 @@ _FOLDS = 5
 
 @dataclass
 class Findings:
-    """`learned` is the graph, if this run learned it. `remarks` say what was left out, and why."""
+    """What one run found. `remarks` say what was left out, and why."""
 
     result: ConnectedInformation
-    learned: nx.Graph | None = None
+    shell: Shell
+    learned: nx.Graph | None = None  # the graph, if this run learned it
     intervals: Bootstrap | None = None
     held_out: CrossValidation | None = None
     edge_tests: Comparison | None = None
     remarks: list[str] = field(default_factory=list)
 
     def text(self) -> str:
-        blocks = [_shown(self._report())]
+        """Return the reports, the one with the number to quote first."""
+        blocks = []
         if self.learned is not None:
-            how = for_the_shell(describe_learning(self.learned))
-            blocks.insert(0, f"{how}\nEdges: {_typed(self.learned) or 'none'}")
-        if self.edge_tests:
-            blocks.append(_shown(self.edge_tests._report()))
+            edges = _typed(self.learned) or "none"
+            blocks.append(f"{describe_learning(self.learned)}\nEdges: {edges}")
+        if self.held_out is not None:
+            bits = with_error(self.held_out.value, self.held_out.error)
+            folds = plural(len(self.held_out.scores), "fold")
+            rerun = "" if self.learned is None else ", with the search rerun in each"
+            blocks.append(f"Held out: {bits} bits, over {folds}{rerun}.")
+        if self.intervals is None:
+            main = result_report(self.result, always_correct=True)
+        else:
+            main = report_of(self.intervals)
+        blocks.append(self.shell.report(replace(main, notes=[*main.notes, *self.remarks])))
+        if self.edge_tests is not None:
+            blocks.append(self.shell.report(report_of(self.edge_tests)))
         return "\n\n".join(blocks)
 
-    def _report(self) -> Report:
-        """The result's, with the numbers to quote directly beneath its plug-in value."""
-        self.result.correction_reason  # noqa: B018  (once worked out, the correction is printed)
-        report = self.result._report()
-        lines, notes = [report.headline], [*report.notes, *self.remarks]
-        if found := self.intervals:
-            report = found._report()
-            # The plug-in value can lie above the interval, so say what that surrounds.
-            estimate = "unknown" if math.isnan(found.estimate) else f"{fixed(found.estimate)} bits"
-            lines.append(
-                f"Less its bias: {estimate}. {100 * found.confidence:g}% interval: "
-                f"{fixed(found.low)} to {fixed(found.high)} bits, "
-                f"from {found.n_resamples:,} resamples."
+    def to_document(self) -> Document:
+        """Return the saved result, with everything else that was found."""
+        record = self.intervals._record() if self.intervals else self.result.to_document().record
+        record["notes"] += self.remarks
+        if self.held_out is not None:
+            record |= plain(
+                {"held_out": self.held_out.value, "held_out_error": self.held_out.error}
             )
-        if self.held_out:
-            lines.append(
-                f"Held out: {fixed(self.held_out.value)} ± {fixed(self.held_out.error)} bits, over "
-                f"{plural(len(self.held_out.scores), 'fold')}"
-                f"{', with the search rerun in each' * (self.learned is not None)}."
-            )
-        return replace(report, headline="\n".join(lines), notes=notes)
-
-    def record(self) -> export.Record:
-        record = self.intervals._record() if self.intervals else export.record(self.result)
-        record["notes"] += map(for_the_shell, self.remarks)
-        if self.learned is not None:
-            record["settings"]["learned"] = self.learned.graph["learned"]
-        if self.held_out:
-            record |= {"held_out": self.held_out.value, "held_out_error": self.held_out.error}
             record["settings"]["folds"] = len(self.held_out.scores)
-        if self.edge_tests:
-            record["edge_tests"] = self.edge_tests.to_frame().to_dict("records")
-        return export.plain(record)
+        if self.edge_tests is not None:
+            record["edge_tests"] = records_of(self.edge_tests.to_frame())
+        return result_document(record)
 
     def attempt(self, what: str, work: Callable[[], Any], *, asked: bool) -> Any:
-        """Error bars that nobody asked for must not cost the result."""
+        """Return what `work` does. If nobody asked for it, its failure is only a remark."""
         try:
             return work()
-        except (ValueError, ConvergenceError) as error:
+        except GraphinfoError as error:
             if asked:
                 raise
-            self.remarks.append(f"No {what}: {error}")
+            self.remarks.append(f"No {what}: {self.shell.error(error)}")
             return None
-
-
-def _shown(report: Report) -> str:
-    text = replace(report, notes=[*map(for_the_shell, report.notes)]).text()
-    return text.replace(".to_frame() has them all", "--json has them all")
 
 
 def _typed(graph: nx.Graph) -> str:
@@ -123,14 +111,16 @@ def find(
         settings = given(options, "order", "alpha", "max_atom_size")
         if settings.get("max_atom_size") == "none":
             settings["max_atom_size"] = None
+        for keyword, edges in given(options, "require", "forbid").items():
+            settings[keyword] = read_graph(edges, variables=data.variables)
         search = partial(learn_graph, **settings)
         graph = search(data)
     solving = given(options, "method", "device", "pseudocount")
     result = connected_information(data, graph, budget=budget, **shared, **solving)
-    findings = Findings(result, graph if learn else None)
+    findings = Findings(result, Shell(options.parser), graph if learn else None)
     if options.test_edges:
         if result.learned:
-            raise ValueError(
+            raise InputError(
                 "This graph was learned, and tests do not hold on the rows that chose it. "
                 "Give --new-data if these rows played no part in it."
             )
@@ -156,7 +146,7 @@ def _add_intervals(
     elif result.solution.source.pseudocount:
         unsuited = "they are made without a pseudocount"
     if unsuited and settings:
-        raise ValueError(f"Leave out --resamples and --confidence. No intervals: {unsuited}.")
+        raise InputError(f"Leave out --resamples and --confidence. No intervals: {unsuited}.")
     if not settings and seconds_a_replicate(result.solution.plan) > _MOST_SECONDS_A_RESAMPLE:
         unsuited = unsuited or "they would be slow. Ask for them with --resamples 200"
     if unsuited:
@@ -175,7 +165,7 @@ def _add_held_out(
     ):
         return
     if findings.result.learned and findings.learned is None:
-        raise ValueError(
+        raise InputError(
             "This graph was learned, so its search may have seen every fold. Leave out --graph to "
             "search again in each, or give --new-data if these rows played no part in it."
         )

@@ -10,6 +10,7 @@ import networkx as nx
 import pandas as pd
 
 from .._utils.delimited import Names
+from .._utils.errors import InputError
 from ..data import Distribution, discretise
 from ..io import Format, bin_spikes, check_numbers, interpret, load, load_spike_times, read_graph
 from .arguments import given, refuse
@@ -64,15 +65,14 @@ def _read_graph(options: Namespace, variables: Sequence[Hashable]) -> nx.Graph |
         return None
     try:
         graph = read_graph(options.graph, variables=variables)
-    except ValueError as error:
-        # --encoding and --sep describe the data, so they are no way out here.
-        cause = str(error).replace("Name its encoding, such as", "\0").partition("\0")
-        raise ValueError(f"In --graph: {cause[0]}{'Save it as UTF-8.' * bool(cause[1])}") from None
+    except InputError as error:
+        # Its hints would be taken for options of the data, such as --encoding.
+        raise InputError(f"In --graph: {error.cause}") from None
     if options.new_data:
         graph.graph.pop("learned", None)
     if outside := set(graph) - set(_chosen(options, variables)):
         first = next(node for node in graph if node in outside)
-        raise ValueError(f"The graph holds {first!r}, which --variables or --drop leaves out.")
+        raise InputError(f"The graph holds {first!r}, which --variables or --drop leaves out.")
     return graph
 
 
@@ -82,7 +82,7 @@ def read_positions(path: str, variables: Sequence[Hashable]) -> dict[Hashable, A
 
     table = load(path, Format(unit_axis=1)).samples
     if not isinstance(table, pd.DataFrame) or table.shape[1] < 3:
-        raise ValueError("--positions needs a table whose first three columns are name, x and y.")
+        raise InputError("--positions needs a table whose first three columns are name, x and y.")
     for place in (1, 2):
         check_numbers(table.iloc[:, place], "positions")
     places = by_name(table.iloc[:, :3].astype(dict.fromkeys(table.columns[1:3], float)))

@@ -1,53 +1,68 @@
 """The result of an analysis: connected information in total and term by term."""
 
 import math
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._utils.files import FilePath
-from .._utils.report import MOST_ROWS, Report, Reported
-from .._utils.text import braces, fixed, plural
+from .._utils.report import Report, Reported
+from .._utils.saving import Document, Saveable
+from .._utils.text import plural
 from ..data import NATS_PER_BIT, Distribution
 from ..structure import Decomposition, Order, describe_order
-from . import export
-from .bias import (
-    TOO_SPARSE,
-    Bias,
-    NoCorrection,
-    design_for,
-    estimate_bias,
-    rough_seconds,
-)
+from .bias import Correction, correct
 from .degrees_of_freedom import Unknown, degrees_of_freedom
+from .explained import Explained, share_explained
+from .export import result_document, result_record
 from .model import Model
+from .result_reports import result_report, solver_report
 from .solving import Solution
-
-_MOST_CELLS_WITH_DEVIANCE = 1 << 12  # printed; past this the table is too sparse for it to help
-_MOST_SECONDS_TO_PRINT = 0.5
+from .term_table import TermTable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ConnectedInformation(Reported):
-    """I(G) and its terms, in bits: `value` is the sum of `atoms` less the sum of `separators`.
+class ConnectedInformation(Reported, Saveable):
+    """I(G) and its terms, in bits: `value` is the sum of `atoms` minus the sum of `separators`.
 
-    Atoms that share a separator are not independent, so their values are not shares of the whole.
-    `value` is biased upward: `chance` and `corrected` are worked out when first asked for.
-    `learned` says that the graph was found by a search of data.
+    Atoms overlap, so their values are not shares of the whole; `gi.shares` gives those. `value` is
+    biased upward in a finite sample. `chance` and `corrected` are worked out when first read.
+
+    Attributes
+    ----------
+    solution : Solution
+        The fitted atoms, from which everything else is read.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> result = gi.connected_information(gi.datasets.autoworkers(), [("mental", "phys")])
+    >>> round(result.value, 4), round(result.corrected, 4)
+    (0.2688, 0.2684)
     """
 
     solution: Solution
 
-    @property
-    def learned(self) -> bool:
-        """Whether the graph was found by a search of data."""
-        return self.decomposition.family.is_learned
+    @cached_property
+    def terms(self) -> TermTable:
+        """The total, atoms and separators, with their "value", "route" and "monte_carlo_error"."""
+        plan = self.solution.plan
+        routes = ["", *(route.label for route in plan.routes), *["closed form"] * len(plan.links)]
+        errors = np.zeros(len(plan.terms))
+        errors[plan.terms.atom_rows] = self.solution.errors[0]
+        errors[0] = np.linalg.norm(errors)
+        return plan.terms.with_columns(
+            value=self.solution.values[0], route=np.array(routes, object), monte_carlo_error=errors
+        )
+
+    @cached_property
+    def corrected_terms(self) -> TermTable:
+        """`terms` with the columns "chance" and "corrected", which are NaN where unknown."""
+        found = self.correction.terms
+        return self.terms.with_columns(chance=found["chance"], corrected=found["corrected"])
 
     @cached_property
     def value(self) -> float:
@@ -56,75 +71,75 @@ class ConnectedInformation(Reported):
 
     @property
     def entropy(self) -> float:
-        """H(MED)."""
-        return self.model.entropy
+        """The entropy of the maximum-entropy distribution (MED)."""
+        return float(self.solution.singles[0].sum() - self.value)
 
     @cached_property
     def atoms(self) -> dict[frozenset[Hashable], float]:
         """Each atom's connected information."""
-        return dict(zip(self.decomposition.atoms, self.solution.atoms[0].tolist(), strict=True))
+        return self.terms.atoms()
 
     @cached_property
     def separators(self) -> dict[frozenset[Hashable], float]:
         """Each separator's term: its information, once for every link that it is on."""
-        label, links = self.decomposition.family.labels, self.solution.plan.links
-        terms = zip(links.items(), self.solution.separators[0].tolist(), strict=True)
-        return {frozenset(label(scope)): times * bits for (scope, times), bits in terms}
+        return self.terms.separators()
 
     @property
     def chance(self) -> float | None:
         """The mean `value` of independent variables with these frequencies, sampled likewise."""
-        return _known(self._corrections[0][0])
+        return _unless_nan(self.corrected_terms.total("chance"))
 
     @property
     def corrected(self) -> float | None:
-        """`value` less its bias. It is unbiased, and so can be negative where the truth is near 0.
+        """`value` minus its bias, which can be negative where the truth is near 0.
 
-        Serial dependence, groups and weights are allowed for. None where no correction can be
-        trusted; `correction_reason` then says why.
+        Serial dependence, groups and weights are allowed for. It is None where no correction can
+        be trusted, and `correction_reason` then says why.
         """
-        return _known(self._corrections[1][0])
+        return _unless_nan(self.corrected_terms.total("corrected"))
 
     @property
     def chance_atoms(self) -> dict[frozenset[Hashable], float] | None:
         """Each atom's `chance`."""
-        return self._by_atom(self._corrections[0])
+        return self.corrected_terms.atoms("chance") if self.correction.design else None
 
     @property
     def corrected_atoms(self) -> dict[frozenset[Hashable], float] | None:
         """Each atom's `corrected` value: NaN for an atom whose data are too sparse."""
-        return self._by_atom(self._corrections[1])
+        return self.corrected_terms.atoms("corrected") if self.correction.design else None
 
     @property
     def correction_reason(self) -> str | None:
-        if isinstance(self._bias, str):
-            return self._bias
-        return TOO_SPARSE if self.corrected is None else None
+        """Why `corrected` is None, if it is."""
+        return self.correction.reason
 
     @cached_property
-    def _bias(self) -> Bias | str:
-        try:
-            return estimate_bias(self.solution, design_for(self.solution))
-        except NoCorrection as reason:
-            return str(reason)
+    def correction(self) -> Correction:
+        """What `chance` and `corrected` are read from, with the design that they assume."""
+        return correct(self.solution)
+
+    @property
+    def explained(self) -> float | None:
+        """I(G) as a share of the multi-information: at order 2, the ratio I₂/I_N.
+
+        Both are corrected for bias. It is None where the data cannot give the multi-information,
+        and `explained_reason` then says why.
+        """
+        return self._explained.share
+
+    @property
+    def explained_reason(self) -> str | None:
+        """Why `explained` is None, if it is."""
+        return self._explained.reason
 
     @cached_property
-    def _corrections(self) -> np.ndarray:
-        """The chance level and the corrected value of each term."""
-        values = self.solution.values[0]
-        if isinstance(self._bias, str):
-            return np.full((2, len(values)), np.nan)
-        return np.array([self._bias.chance, values - self._bias.bias])
-
-    def _by_atom(self, terms: np.ndarray) -> dict[frozenset[Hashable], float] | None:
-        if isinstance(self._bias, str):
-            return None
-        return dict(zip(self.decomposition.atoms, terms[1:].tolist(), strict=False))
+    def _explained(self) -> Explained:
+        return share_explained(self.solution)
 
     @property
     def monte_carlo_error(self) -> float:
-        """The standard error of `value` that comes of solving by sampling; 0 when it is exact."""
-        return self.model.monte_carlo_error
+        """The standard error of `value` that comes from sampling; 0 when no atom was sampled."""
+        return self.terms.total("monte_carlo_error")
 
     @property
     def residual(self) -> float:
@@ -133,19 +148,28 @@ class ConnectedInformation(Reported):
 
     @property
     def model(self) -> Model:
+        """The MED."""
         return self.solution.model
 
     @property
     def decomposition(self) -> Decomposition:
+        """The graph's atoms and separators."""
         return self.solution.plan.decomposition
 
     @property
     def graph(self) -> nx.Graph:
+        """The variables, joined where they share a matched marginal."""
         return self.decomposition.graph
 
     @property
     def order(self) -> Order | None:
+        """The largest size of a matched clique; None for a list of marginals."""
         return self.decomposition.order
+
+    @property
+    def learned(self) -> bool:
+        """Whether the graph was found by a search of data."""
+        return self.decomposition.family.is_learned
 
     @property
     def data(self) -> Distribution | Model:
@@ -166,111 +190,68 @@ class ConnectedInformation(Reported):
 
     @property
     def df(self) -> int | None:
-        """The deviance's degrees of freedom, allowing for cells forced to zero.
-
-        None where that cannot be established; `df_reason` then says why.
-        """
-        return self._freedom[0]
+        """The deviance's degrees of freedom, allowing for cells forced to zero; None if unknown."""
+        return self._df_and_reason[0]
 
     @property
     def df_reason(self) -> str | None:
-        return self._freedom[1]
+        """Why `df` is None, if it is."""
+        return self._df_and_reason[1]
 
     @cached_property
-    def _freedom(self) -> tuple[int | None, str | None]:
+    def _df_and_reason(self) -> tuple[int | None, str | None]:
         try:
             return degrees_of_freedom(self.solution), None
         except Unknown as reason:
             return None, str(reason)
 
-    def save(self, path: FilePath, *, overwrite: bool = False) -> Path:
-        """Write the result to a .json, .csv, .tex or .graphml file, and return its path.
+    def details(self) -> Report:
+        """Return a report of how each atom was solved, with the entropy and the deviance.
 
-        An existing file is replaced only if it is a saved result too, or with `overwrite=True`.
+        Returns
+        -------
+        Report
+            It prints in a terminal and in Jupyter.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> "47.35 on 42 df" in str(gi.connected_information(gi.datasets.autoworkers()).details())
+        True
         """
-        return export.save(export.record(self), path, overwrite=overwrite)
+        return solver_report(self)
 
     def to_frame(self, *, correct: bool = True) -> pd.DataFrame:
-        """One row for each atom and each non-empty separator. The column "term" sums to `value`.
+        """Return one row for each atom and each non-empty separator.
 
-        "chance" and "corrected" go with "value", where there is a correction and `correct` is True.
+        Parameters
+        ----------
+        correct : bool
+            Whether to add the columns "chance" and "corrected", where there is a correction.
+
+        Returns
+        -------
+        DataFrame
+            The column "term" is "factor" times "value", and sums to the total.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> pairs = [("mental", "phys"), ("phys", "smoke")]
+        >>> gi.connected_information(gi.datasets.autoworkers(), pairs).to_frame()["kind"].tolist()
+        ['atom', 'atom', 'separator']
         """
-        solution, label = self.solution, self.decomposition.family.labels
-        atoms = zip(
-            self.decomposition.atom_tree.atoms,
-            solution.atoms[0],
-            solution.plan.routes,
-            solution.errors[0],
-            strict=True,
-        )
-        rows = [
-            ("atom", label(atom), 1, bits, route.label, error) for atom, bits, route, error in atoms
-        ]
-        separators = zip(solution.plan.links.items(), solution.separators[0], strict=True)
-        rows += [
-            ("separator", label(scope), -times, bits, "closed form", 0.0)
-            for (scope, times), bits in separators
-            if scope
-        ]
-        frame = pd.DataFrame(
-            rows, columns=["kind", "variables", "factor", "value", "route", "monte_carlo_error"]
-        )
-        frame.insert(4, "term", frame["factor"] * frame["value"] + 0.0)
-        if correct and isinstance(self._bias, Bias):
-            shown = [False, *[True] * len(solution.scopes), *map(bool, solution.plan.links)]
-            frame.insert(5, "chance", self._corrections[0][shown])
-            frame.insert(6, "corrected", self._corrections[1][shown])
+        terms = self.corrected_terms if correct and self.correction.design else self.terms
+        frame = terms.to_frame()[1:].reset_index(drop=True)
+        frame.insert(4, "term", frame["factor"] * frame["value"] + 0.0)  # adding 0 turns -0 into 0
         return frame if self.monte_carlo_error else frame.drop(columns="monte_carlo_error")
 
-    def __float__(self) -> float:
-        return self.value
-
-    def _report(self) -> Report:
-        frame = self.to_frame(correct=self._is_quick_to_correct())
-        extra = [column for column in ("chance", "corrected") if column in frame]
-        frame = printed_terms(frame, "value")
-        rows = [
-            (
-                row.kind if row.factor >= -1 else f"{row.kind} × {-row.factor:,}",
-                braces(row.variables, 8),
-                row.route if row.kind == "atom" else "",
-                fixed(row.term),
-                *(shown_bits(row.factor * getattr(row, column)) for column in extra),
-            )
-            for row in frame[:MOST_ROWS].itertuples()
-        ]
-        total = f"{fixed(self.value, 10)} bits"
-        if self.monte_carlo_error:
-            decimals = max(1 - math.floor(math.log10(self.monte_carlo_error)), 0)
-            error = fixed(self.monte_carlo_error, decimals)
-            total = f"{fixed(self.value, decimals)} ± {error} bits (an estimate, by sampling)"
-        header = ("", "variables", "solved by", "bits", *extra)
-        notes = [*self._describe_chance(), self.describe_data(), *self._describe_fit()]
-        return Report(
-            f"Connected information: {total}", header, rows, notes, 3, len(frame) - len(rows)
-        )
-
-    def _is_quick_to_correct(self) -> bool:
-        if isinstance(self.data, Model) or self.learned or "_bias" in vars(self):
-            return True
-        return rough_seconds(self.solution.plan, self.data) < _MOST_SECONDS_TO_PRINT
-
-    def _describe_chance(self) -> list[str]:
-        if self.n is None:
-            return []
-        if not self._is_quick_to_correct():
-            return ["The value is biased upward: see .chance and .corrected, which take a moment."]
-        if isinstance(self._bias, str):
-            return [f"No chance level or correction: {self._bias}."]
-        line = "" if self.chance is None else f"Chance alone gives {fixed(self.chance)} bits. "
-        if self.corrected is None:
-            line += f"No correction: {TOO_SPARSE}."
-        else:
-            line += f"Corrected for bias: {fixed(self.corrected)} bits."
-        return [line, self._bias.design.assumption]
+    def to_document(self) -> Document:
+        """Return what `save` writes."""
+        return result_document(result_record(self))
 
     def describe_data(self) -> str:
-        """What was analysed, in a sentence."""
+        """Return a sentence on what was analysed, followed by the data's notes."""
         source = self.solution.source
         variables = plural(source.available, "variable")
         if len(source.variables) < source.available:
@@ -282,38 +263,12 @@ class ConnectedInformation(Reported):
             sample += f", and a pseudocount of {source.pseudocount:g}"
         return " ".join([f"{variables} {describe_order(self.order)}; {sample}.", *notes])
 
-    def _describe_fit(self) -> list[str]:
-        plan = self.solution.plan
-        routes = Counter(route.label for route in plan.routes)
-        solved = plural(len(plan.routes), "atom")
-        if len(plan.routes) > MOST_ROWS // 2:
-            solved += f" ({', '.join(f'{name}: {count:,}' for name, count in routes.items())})"
-        steps = max((fits.summary.evaluations for fits in self.solution.fits), default=0)
-        how = "solved in part by sampling" if self.monte_carlo_error else "solved exactly"
-        if steps:
-            how += f" in at most {plural(steps, 'step')}; marginals match to {self.residual:.0e}"
-        lines = [f"{solved}, {how}.", f"Entropy of the MED: {fixed(self.entropy)} bits."]
-        if (
-            np.log2(plan.sizes).sum() <= math.log2(_MOST_CELLS_WITH_DEVIANCE)
-            and self.deviance is not None
-        ):
-            freedom = f"no df, as {self.df_reason}" if self.df is None else f"{self.df:,} df"
-            lines[-1] += f" Deviance: {self.deviance:,.2f} on {freedom}."
-        return lines
+    def __float__(self) -> float:
+        return self.value
+
+    def _report(self) -> Report:
+        return result_report(self)
 
 
-def printed_terms(frame: pd.DataFrame, by: str) -> pd.DataFrame:
-    """Without lone variables, which hold nothing; if many terms are left, the largest first."""
-    frame = frame[[len(names) > 1 for names in frame["variables"]]] if len(frame) > 1 else frame
-    if len(frame) <= MOST_ROWS:
-        return frame
-    return frame.sort_values(["kind", by], ascending=[True, False], kind="stable")
-
-
-def shown_bits(bits: float) -> str:
-    """A corrected value as it is printed."""
-    return "too sparse" if math.isnan(bits) else fixed(bits)
-
-
-def _known(bits: float) -> float | None:
-    return None if math.isnan(bits) else float(bits)
+def _unless_nan(bits: float) -> float | None:
+    return None if math.isnan(bits) else bits

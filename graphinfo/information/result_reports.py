@@ -1,0 +1,144 @@
+"""What a result of `connected_information` prints."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils.errors import Hint
+from .._utils.report import MOST_ROWS, Report
+from .._utils.text import braces, decimals_for, fixed, plural, with_error
+from ..data import NATS_PER_BIT, Distribution
+from .bias import rough_seconds
+from .term_table import TermTable
+
+if TYPE_CHECKING:
+    from .result import ConnectedInformation
+
+_MOST_JOINT_CELLS = 1 << 12  # past this, statistics of the joint table are printed only on request
+_MOST_SECONDS_TO_PRINT = 0.5
+_MOST_NAMES = 16  # of an atom, before the rest are counted
+
+
+def result_report(result: "ConnectedInformation", *, always_correct: bool = False) -> Report:
+    """Return a report that leads with the corrected value, unless that would be slow to find."""
+    is_slow = not always_correct and _is_slow_to_correct(result)
+    design = None if is_slow else result.correction.design
+    terms = result.terms if design is None else result.corrected_terms
+    decimals = decimals_for(_rough_error(result))
+    columns = {"value": "bits"}
+    notes: list[str | Hint] = []
+    headline = f"{fixed(result.value, 10)} bits"
+    if result.monte_carlo_error:
+        headline = f"{with_error(result.value, result.monte_carlo_error)} bits, by sampling"
+
+    if design is not None:
+        columns = {"corrected": "corrected", "value": "uncorrected", "chance": "chance"}
+        if result.corrected is not None:
+            notes.append(f"Uncorrected: {headline}.")
+            headline = f"{fixed(result.corrected, decimals)} bits, corrected for bias"
+        if result.chance is not None:
+            notes.append(f"Chance alone gives {fixed(result.chance, decimals + 1)} bits.")
+        notes.append(design.assumption)
+    if is_slow:
+        notes.append("The value is biased upward: see .chance and .corrected, which take a moment.")
+    elif result.n is not None and result.corrected is None:
+        notes.insert(0, f"Not corrected for bias: {result.correction_reason}.")
+    if not is_slow and _has_small_table(result) and result.explained is not None:
+        notes.insert(0, f"The graph explains {result.explained:.1%} of the multi-information.")
+    notes.append(result.describe_data())
+    return terms_report(f"Connected information: {headline}", terms, columns, notes, decimals + 1)
+
+
+def terms_report(
+    headline: str,
+    terms: TermTable,
+    columns: dict[str, str],
+    notes: Sequence[str | Hint],
+    decimals: int = 6,
+) -> Report:
+    """Return a report with a row for each atom and separator that can hold information.
+
+    `columns` maps the table's columns to their headings. A separator's row shows what is
+    subtracted for it, which is its own number times its links.
+    """
+
+    def cell_of(column: str) -> Callable[[Any], str]:
+        return lambda row: _shown_bits(abs(row.factor) * getattr(row, column), decimals)
+
+    cells = {"": _describe_kind, "variables": lambda row: describe_set(row.variables)}
+    cells |= {heading: cell_of(column) for column, heading in columns.items()}
+    frame = _printed_terms(terms.to_frame()[1:], "value")
+    return Report.from_frame(headline, frame, cells, notes, labels=2)
+
+
+def solver_report(result: "ConnectedInformation") -> Report:
+    """Return a report of each atom's route, the quality of the fit and the deviance."""
+    solution = result.solution
+    routes = Counter(route.label for route in solution.plan.routes)
+    tally = ", ".join(f"{name}: {count:,}" for name, count in routes.items())
+    notes = [
+        f"Fitted marginals match the data's to {result.residual:.0e}.",
+        f"Entropy of the maximum-entropy distribution: {fixed(result.entropy)} bits.",
+    ]
+    if _has_small_table(result) and result.deviance is not None:
+        df = f"unknown df, as {result.df_reason}" if result.df is None else f"{result.df:,} df"
+        notes.append(f"Deviance: {result.deviance:,.2f} on {df}.")
+    frame = result.to_frame(correct=False)
+    cells = {
+        "atom": lambda row: describe_set(row.variables),
+        "solved by": lambda row: row.route,
+        "bits": lambda row: fixed(row.value, 10),
+    }
+    headline = f"{plural(routes.total(), 'atom')} ({tally})"
+    atoms = frame[frame["kind"] == "atom"]
+    return Report.from_frame(headline, atoms, cells, notes, labels=2, largest="value")
+
+
+def describe_set(names: Sequence[Hashable]) -> str:
+    """Return a set of variables in braces, all of them if it is small."""
+    return braces(names, _MOST_NAMES)
+
+
+def _printed_terms(frame: pd.DataFrame, by: str) -> pd.DataFrame:
+    """Return the rows that can hold information; if there are many, the largest come first."""
+    if len(frame) > 1:
+        frame = frame[[len(names) > 1 for names in frame["variables"]]]
+    if len(frame) <= MOST_ROWS:
+        return frame
+    return frame.sort_values(["kind", by], ascending=[True, False], kind="stable")
+
+
+def _shown_bits(bits: float, decimals: int = 6) -> str:
+    """Return a corrected value as it is printed."""
+    return "too sparse" if math.isnan(bits) else fixed(bits, decimals)
+
+
+def _describe_kind(row: Any) -> str:
+    if row.kind == "atom":
+        return "atom"
+    return "minus separator" if row.factor == -1 else f"minus separator × {-row.factor:,}"
+
+
+def _has_small_table(result: "ConnectedInformation") -> bool:
+    return np.log2(result.solution.plan.sizes).sum() <= math.log2(_MOST_JOINT_CELLS)
+
+
+def _is_slow_to_correct(result: "ConnectedInformation") -> bool:
+    if not isinstance(result.data, Distribution) or result.n is None or result.learned:
+        return False
+    return rough_seconds(result.solution.plan, result.data) > _MOST_SECONDS_TO_PRINT
+
+
+def _rough_error(result: "ConnectedInformation") -> float:
+    """Return the size of the value's standard error, only to choose how many digits to print.
+
+    2n·ln 2·I is roughly a noncentral χ², whose variance is about four times its mean.
+    """
+    if not result.n:
+        return result.monte_carlo_error
+    sampling = math.sqrt(2 * result.value / (result.n * NATS_PER_BIT))
+    return math.hypot(sampling, result.monte_carlo_error)
