@@ -1,0 +1,147 @@
+"""The mean of θ along the straight path from independence to the data's marginals."""
+
+import math
+
+import numpy as np
+from scipy.special import betainc
+
+from .._utils.errors import ConvergenceError, Hint
+from ..solver.basis import Basis
+from ..solver.curvature import Fresh, Reused
+from ..solver.fits import _BATCH_ENTRIES, _empty_cells
+from ..solver.kernel import Kernel
+from ..solver.newton import Curvature, Point, minimise
+from ..solver.routes import MOST_BATCHED_FEATURES, Route, hessian_price
+from ..solver.starts import independent_theta
+from ..solver.table import TableKernel
+
+_POINTS = 16  # in each panel of the quadrature
+_CROWDING = 3
+_NARROWEST_PANEL = 2.0**-20
+_FITS_EXTRAPOLATED = 4
+
+
+def quadrature(points: int, start: float = 0.0, stop: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+    """Return the times and weights of a Gauss–Legendre rule on a panel of u, where t = time(u).
+
+    Empty cells make θ grow as log(1 − t), and rare coincidences as log(t + ε). The change of
+    variable crowds the times towards both ends, which smooths those.
+    """
+    nodes, weights = np.polynomial.legendre.leggauss(points)
+    nodes = start + (stop - start) * (nodes + 1) / 2
+    weights = weights * (nodes * (1 - nodes)) ** (_CROWDING - 1)
+    return _time(nodes), weights / weights.sum() * (_time(stop) - _time(start))
+
+
+def _time(u: np.ndarray | float) -> np.ndarray:
+    return betainc(_CROWDING, _CROWDING, u)
+
+
+def mean_theta(
+    route: Route,
+    independent: np.ndarray,
+    cells: np.ndarray,
+    information: np.ndarray,
+    tolerance: float,
+) -> np.ndarray:
+    """Return ∫ θ(t) dt over (0, 1), where θ(t) matches the marginals (1 − t)·independent + t·cells.
+
+    Both hold one atom a row, in the order of the route's basis, with the commonest states first.
+    `independent` is the product of the single marginals. The integral times the change in the
+    moments is the atom's `information`, in nats: a panel that misses its part of that by more than
+    `tolerance` is halved.
+    """
+    basis = route.basis
+    assert basis is not None
+    is_batched = route.name == "full table" and basis.n_features <= MOST_BATCHED_FEATURES
+    entries = max(math.prod(basis.sizes), basis.n_features**2)
+    step = _BATCH_ENTRIES // entries + 1 if is_batched else 1
+    parts = []
+    for start in range(0, len(cells), step):
+        rows = slice(start, start + step)
+        origin, end = basis.moments(independent[rows]), basis.moments(cells[rows])
+        curvature: Curvature = Fresh(basis.n_features)
+        if not is_batched:
+            features = np.flatnonzero(origin[0] > 0)[1:]
+            halfway = (independent[start] + cells[start]) / 2
+            curvature = Reused(basis, halfway, features, hessian_price(route.cost, len(features)))
+        path = _Path(_kernel(route, basis, independent[rows]), curvature, origin, end, tolerance)
+        atoms, theta = np.arange(len(origin)), independent_theta(basis, origin)
+        entropy = path.kernel.evaluate(theta, atoms).log_z - np.vecdot(theta, origin)
+        parts.append(path.integrate(atoms, 0.0, 1.0, theta, entropy, entropy - information[rows]))
+    return np.concatenate(parts)
+
+
+def _kernel(route: Route, basis: Basis, independent: np.ndarray) -> Kernel:
+    """Inside the path, the only empty cells are those of states that never occur."""
+    if route.name != "full table":
+        return route.kernel(_empty_cells(basis, independent[0]))
+    kernel = TableKernel(basis)
+    if independent.all():
+        return kernel
+    return TableKernel(basis, kernel.energies(basis.theta(1.0 * (independent == 0))) < 0.5)
+
+
+class _Path:
+    """Fits between two sets of moments, one row an atom."""
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        curvature: Curvature,
+        origin: np.ndarray,
+        end: np.ndarray,
+        tolerance: float,
+    ) -> None:
+        self.kernel, self.curvature, self.tolerance = kernel, curvature, tolerance
+        self.origin, self.change = origin, end - origin
+
+    def integrate(
+        self,
+        atoms: np.ndarray,
+        start: float,
+        stop: float,
+        theta: np.ndarray,
+        before: np.ndarray,
+        after: np.ndarray,
+    ) -> np.ndarray:
+        """Return one panel's integral, given θ at its start and the entropies at its two ends."""
+        times, weights = quadrature(_POINTS, start, stop)
+        fits: list[np.ndarray] = []
+        for time in times:
+            guess = _extrapolate(fits[-_FITS_EXTRAPOLATED:] or [theta])
+            fits.append(self._fit(atoms, time, guess)[0])
+        integral = np.tensordot(weights, fits, 1)
+        missed = np.abs(np.vecdot(integral, self.change[atoms]) - (before - after))
+        coarse = ~(missed <= self.tolerance)
+        if not coarse.any():
+            return integral
+        if stop - start <= _NARROWEST_PANEL:
+            raise ConvergenceError(
+                f"The integral of theta misses an atom's information by {missed.max():.1e} nats, "
+                f"against a tolerance of {self.tolerance:.0e}. Very sparse tables can cause this.",
+                Hint("smooth them", pseudocount=...),
+            )
+        atoms, middle = atoms[coarse], (start + stop) / 2
+        halfway, entropy = self._fit(atoms, _time(middle), fits[_POINTS // 2][coarse])
+        integral[coarse] = self.integrate(
+            atoms, start, middle, theta[coarse], before[coarse], entropy
+        ) + self.integrate(atoms, middle, stop, halfway, entropy, after[coarse])
+        return integral
+
+    def _fit(
+        self, atoms: np.ndarray, time: np.ndarray, guess: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        def evaluate(theta: np.ndarray, rows: np.ndarray) -> Point:
+            return self.kernel.evaluate(theta, atoms[rows])
+
+        target = self.origin[atoms] + time * self.change[atoms]
+        optimum = minimise(evaluate, target, guess, self.curvature)
+        return optimum.theta, optimum.entropy
+
+
+def _extrapolate(fits: list[np.ndarray]) -> np.ndarray:
+    """Return the next value of the polynomial through equally spaced values."""
+    count = len(fits)
+    weights = [(-1) ** (count - place + 1) * math.comb(count, place) for place in range(count)]
+    return np.tensordot(weights, fits, 1)
