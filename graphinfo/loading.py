@@ -195,6 +195,8 @@ def load(path: FilePath) -> Saved | Model:
         )
     kind = name.removeprefix(FORMAT_PREFIX)
     with parsing(file, f"a saved {kind}"):
+        if kind == "model":
+            raise ValueError("it has no variables")
         saved = SavedResult(record) if kind == "result" else Saved(record)
         saved.to_frame()  # a damaged file fails now, and not when it is first used
     return saved

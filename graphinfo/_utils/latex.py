@@ -77,7 +77,7 @@ def _escape_character(character: str) -> str:
     letter, *accents = unicodedata.normalize("NFD", character)
     if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
         return rf"\{_ACCENTS[accents[0]]}{{{letter}}}"
-    return rf"{{\ifdefined\Umathchar {character}\else[U+{ord(character):04X}]\fi}}"
+    return rf"{{\ifdefined\Umathchar {character}\else[U+{ord(character):04X}]\allowbreak\fi}}"
 
 
 def latex_table(frame: pd.DataFrame) -> str:

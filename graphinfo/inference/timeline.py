@@ -1,5 +1,6 @@
-"""Time-dependent modules: connected information, atom by atom, in windows of a series."""
+"""Connected information over time: a sweep over the windows of a series."""
 
+import copy
 import functools
 import math
 import numbers
@@ -7,30 +8,29 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import TooLargeError, check_integer
+from .._utils.errors import Hint, InputError, TooLargeError, check_integer
 from .._utils.parallel import spread
 from .._utils.text import plural
 from ..data import Clock, Distribution
-from ..information.analysis import connected_information
-from ..information.autocorrelation import time_order
-from ..information.planning import Plan, make_plan
+from ..information.design import time_order
 from ..information.result import ConnectedInformation
-from ..information.solving import solve
-from ..information.source import as_source, prepare
-from ..structure import GraphLike, Order, as_family
+from ..information.source import DataLike, as_source, prepare
+from ..information.term_table import TermTable
+from ..structure import Family, GraphLike, Order, as_family
 from .cross_validation import Search, run_search
-from .resampling import batch_sizes, stacked
-from .timeline_result import Terms, Timeline
+from .sweep import Case, CaseSolver
+from .timeline_result import Timeline
 
 _MOST_TERMS = 10_000_000  # windows × variables
+_VALUES_AT_ONCE = 1 << 25  # in the windows that are cut and solved together
+_EXACT = CaseSolver("exact")
 
 
 def timeline(
-    data: Any,
+    data: DataLike,
     graph: "GraphLike | Search | None" = None,
     *,
     window: int,
@@ -39,24 +39,41 @@ def timeline(
     order: Order | None = None,
     width: float | None = None,
     start: float | None = None,
+    unit: str | None = None,
     n_jobs: int | None = None,
 ) -> Timeline:
-    """Each atom's connected information over time. It costs one exact analysis a window.
+    """Return each atom's connected information over time, from one exact analysis per window.
 
     Parameters
     ----------
-    data : as for `connected_information`, with one row a time step.
-    graph : a graph, or a function from a window's data to a graph, such as `gi.learn_graph`
-        A fixed graph gives every atom a value in every window. A function lets the atoms change.
-    window, step : in rows
-        By default windows do not overlap. Rows after the last whole window are left out.
+    data : Distribution, DataFrame or array
+        One row for each time step.
+    graph : graph or function, optional
+        A fixed graph gives every atom a value in every window. A function, such as
+        `gi.learn_graph`, is called on each window's data. With `gi.modules`, the result is the
+        modules, matched from window to window.
+    window : int
+        The number of rows in a window. Rows after the last whole window are left out.
+    step : int, optional
+        The number of rows between the starts of windows. By default they do not overlap.
     align : bool
         Count rows from the start of each group (trial), and pool each window over the groups that
         reach its end. Otherwise groups are laid end to end.
-    order : as for `connected_information`.
-    width, start : the duration of a row and the time of the first, to label the windows
-        Spike bins know their own times. For other data, times are in rows by default.
-    n_jobs : workers, as in joblib. The result does not depend on it.
+    order : int or "all", optional
+        As for `connected_information`.
+    width : float, optional
+        The duration of a row. Spike bins know their own; otherwise times are in rows.
+    start : float, optional
+        The time of the first row.
+    unit : str, optional
+        The unit of time, such as "s", for reports and figures.
+    n_jobs : int, optional
+        Workers, as in joblib. The result does not depend on it.
+
+    Returns
+    -------
+    Timeline
+        A `Sweep` whose labels are the windows' central times.
 
     Examples
     --------
@@ -67,43 +84,48 @@ def timeline(
     """
     window = check_integer("window", window, 2)
     step = window if step is None else check_integer("step", step, 1)
-    given = [x for x in (width, start) if x is not None]
-    if not all(isinstance(x, numbers.Real) and math.isfinite(x) for x in given) or (
-        width is not None and width <= 0
-    ):
-        raise ValueError(f"width must be above 0 and start finite, not {width!r} and {start!r}.")
-    if isinstance(graph, nx.Graph | list):
-        graph = graph.copy()  # corrections are worked out later, when the caller's may have changed
+    if width is not None and not (isinstance(width, numbers.Real) and 0 < width < math.inf):
+        raise InputError(f"must be above 0, not {width!r}.", option="width")
+    if start is not None and not (isinstance(start, numbers.Real) and math.isfinite(start)):
+        raise InputError(f"must be a finite number, not {start!r}.", option="start")
     family = None if graph is None or callable(graph) else as_family(graph, order)
     series = _series(data, None if family is None else family.variables)
-    if not series.variables:
-        raise ValueError("The graph has no nodes, so there is nothing to follow.")
     cutter = _Cutter(series, _trial_bounds(series, align), window)
-    longest = int(np.diff(cutter.bounds).max())
-    firsts = range(0, longest - window + 1, step)
-    if not firsts:
-        where = "the longest group" if align else "the data"
-        raise ValueError(f"window={window:,} is longer than {where}, of {plural(longest, 'row')}.")
-    if len(firsts) * len(series.variables) > _MOST_TERMS:
-        raise TooLargeError(
-            f"{len(firsts):,} windows of {plural(len(series.variables), 'variable')} are past the "
-            f"limit of {_MOST_TERMS:,} in all. Raise step=."
-        )
+    firsts = cutter.firsts(step)
+    windows = _window_times(series, firsts, window, align, width, start)
+    notes = (_describe_windows(cutter, firsts, step, align), *series.notes)
 
-    found = _analyse(cutter, firsts, graph, order, n_jobs)
-    sizes, terms, graphs = map(list, zip(*found, strict=True))
-    windows = _window_times(series, np.array(firsts), window, align, width, start)
-    note = f"Windows of {window:,} rows, {step:,} apart"
-    note += f", pooled over {plural(len(cutter.bounds) - 1, 'group')}" * bool(align)
-    own = ", each with a graph of its own. Short windows support few edges, so values run low."
-    note += own if callable(graph) else "."
-    if left := longest - firsts[-1] - window:
-        note += f" {plural(left, 'row')} at the end fill no window."
-    windows = windows.assign(n=sizes).rename_axis("window")
-    analyse = functools.partial(_result, cutter, firsts, graphs, order, callable(graph))
-    whole = functools.partial(connected_information, series, graph, order=order)
-    notes = note, *series.notes
-    return Timeline(windows, terms, graphs, notes, analyse, None if callable(graph) else whole)
+    if callable(graph):
+        found = spread(_search, (cutter, graph), firsts, n_jobs=n_jobs, description="Windows")
+        sizes, graphs = map(list, zip(*found, strict=True))
+        if hasattr(graphs[0], "over_windows"):  # modules, which know how to match themselves
+            return graphs[0].over_windows(graphs, windows.assign(n=sizes))
+        families = [_marked_learned(each, order) for each in graphs]
+        notes += ("Each window has its own graph. Short ones support few edges, so values run low.",)
+    else:
+        graphs = [graph] * len(firsts)
+        family = family or as_family(None, order, variables=series.variables)
+        family = family.restrict([family.index[name] for name in series.variables])
+        families = [family] * len(firsts)
+    n_tasks = math.ceil(len(firsts) * cutter.values_per_window / _VALUES_AT_ONCE)
+    tasks = np.array_split(np.arange(len(firsts)), min(n_tasks, len(firsts)))
+    shared = cutter, firsts, families
+    solved = spread(_solve_windows, shared, tasks, n_jobs=n_jobs, description="Windows")
+    sizes, terms = map(list, zip(*(each for part in solved for each in part), strict=True))
+
+    if unit is None and width is None and series.clock is None:
+        unit = "rows"
+    return Timeline(
+        pd.Index(windows["time"]),
+        terms,
+        graphs,
+        functools.partial(_window_result, *shared),
+        notes=notes,
+        windows=windows.assign(n=sizes),
+        unit=unit,
+        boundaries=_boundary_times(series, align, width, start),
+        has_fixed_graph=not callable(graph),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,24 +136,51 @@ class _Cutter:
     bounds: np.ndarray
     window: int
 
+    @property
+    def values_per_window(self) -> int:
+        return self.window * (len(self.bounds) - 1) * len(self.series.variables)
+
+    @property
+    def longest(self) -> int:
+        return int(np.diff(self.bounds).max())
+
+    def firsts(self, step: int) -> np.ndarray:
+        """Return the first row of each window."""
+        count, variables = (self.longest - self.window) // step + 1, len(self.series.variables)
+        if count < 1:
+            where = "the longest group" if len(self.bounds) > 2 else "the data"
+            cause = f"is longer than {where}, of {plural(self.longest, 'row')}."
+            raise InputError(cause, option="window")
+        if count * variables > _MOST_TERMS:
+            raise TooLargeError(
+                f"{count:,} windows of {plural(variables, 'variable')} are past the limit of "
+                f"{_MOST_TERMS:,} in all.",
+                Hint("have fewer windows", step=step * math.ceil(count * variables / _MOST_TERMS)),
+            )
+        return np.arange(count) * step
+
     def cut(self, first: int) -> Distribution:
+        """Return the window that starts at this row of each stretch."""
         begins = self.bounds[:-1][np.diff(self.bounds) >= first + self.window] + first
         part = self.series.take_rows((begins[:, None] + np.arange(self.window)).ravel())
         try:
-            return part.complete()
-        except ValueError as error:
-            raise ValueError(f"In the window that starts at row {first:,}: {error}") from None
+            return part.complete(keep_states=True)
+        except InputError as error:
+            error.add_note(f"This is in the window that starts at row {first:,}.")
+            raise
 
 
 def _series(data: Any, names: Sequence[Hashable] | None) -> Distribution:
-    """In time order. Rows with missing values stay for now, so that each row keeps its time."""
+    """Return the rows in time order. Those with gaps stay for now, so that each keeps its time."""
     if isinstance(data, Distribution):
         wanted = set(data.variables if names is None else data.select(names).variables)
         data = data.select([name for name in data.variables if name in wanted])
     else:
         data = as_source(data, names).data
+    if not data.variables:
+        raise InputError("The graph has no nodes, so there is nothing to follow.")
     if not isinstance(data, Distribution) or data.n is None or data.rows == "independent":
-        raise ValueError(
+        raise InputError(
             "A timeline needs one row a time step. Counts, probabilities and rows that are "
             "declared independent have no order in time."
         )
@@ -143,9 +192,10 @@ def _trial_bounds(series: Distribution, align: bool) -> np.ndarray:
     if not align:
         return np.array([0, len(series.store.rows)])
     if series.groups is None:
-        raise ValueError(
-            "align=True needs trials: give groups= to gi.Distribution.from_samples, or one start "
-            "and stop a trial to gi.bin_spikes."
+        raise InputError(
+            "needs trials, and these data have none.",
+            Hint("name each row's trial", call="gi.Distribution.from_samples", groups=...),
+            option="align",
         )
     return np.concatenate([[0], np.cumsum(np.bincount(series.groups))])
 
@@ -170,54 +220,54 @@ def _window_times(
         origin = start if start is not None else 0 if np.ptp(starts) else starts[0]
     begins, lasts = origin + width * ends
     stops = lasts + width
-    return pd.DataFrame({"start": begins, "stop": stops, "time": (begins + stops) / 2})
+    times = {"start": begins, "stop": stops, "time": (begins + stops) / 2}
+    return pd.DataFrame(times).rename_axis("window")
 
 
-def _result(
-    cutter: _Cutter, firsts: range, graphs: list[Any], order: Any, is_searched: bool, window: int
-) -> ConnectedInformation:
-    part = cutter.cut(firsts[window])
-    _, family = prepare(part, graphs[window], order)
-    if is_searched and not family.is_learned:
-        family.learned = {}
-    return connected_information(part, family, method="exact")
+def _boundary_times(
+    series: Distribution, align: bool, width: float | None, start: float | None
+) -> np.ndarray:
+    """Return the times at which trials after the first begin, where they are laid end to end."""
+    if align or series.groups is None:
+        return np.empty(0)
+    firsts = _trial_bounds(series, True)[1:-1]
+    return _window_times(series, firsts, 1, align, width, start)["start"].to_numpy()
 
 
-def _analyse(
-    cutter: _Cutter, firsts: range, graph: Any, order: Order | None, n_jobs: int | None
-) -> list[tuple[Any, ...]]:
-    """Each window's sample size, terms and graph. On a fixed graph, many are solved as one."""
-    if callable(graph):
-        shared = cutter, graph, order
-        return spread(_relearned, shared, firsts, n_jobs=n_jobs, description="Windows")
-    source, family = prepare(cutter.series, graph, order)
-    plan = make_plan(family, source.sizes, "exact")
-    entries = cutter.window * len(cutter.bounds) * (len(source.variables) // 8 + 1)
-    tasks = np.split(np.array(firsts), np.cumsum(batch_sizes(len(firsts), [plan], entries))[:-1])
-    batches = spread(_fixed, (cutter, plan), tasks, n_jobs=n_jobs, description="Windows")
-    return [(n, terms, graph) for batch in batches for n, terms in batch]
+def _describe_windows(cutter: _Cutter, firsts: np.ndarray, step: int, align: bool) -> str:
+    note = f"Windows of {cutter.window:,} rows, {step:,} apart"
+    if align:
+        note += f", pooled over {plural(len(cutter.bounds) - 1, 'group')}"
+    if left := cutter.longest - firsts[-1] - cutter.window:
+        note += f". {plural(left, 'row')} at the end fill no window"
+    return note + "."
 
 
-def _fixed(shared: tuple[_Cutter, Plan], firsts: np.ndarray) -> list[tuple[int | None, Terms]]:
-    cutter, plan = shared
-    parts = [cutter.cut(first) for first in firsts.tolist()]
-    return list(zip([part.n for part in parts], _terms(plan, parts), strict=True))
-
-
-def _relearned(shared: tuple[_Cutter, Search, Order | None], first: int) -> tuple[Any, ...]:
-    cutter, search, order = shared
+def _search(shared: tuple[_Cutter, Search], first: int) -> tuple[int | None, Any]:
+    cutter, search = shared
     part = cutter.cut(first)
-    graph = run_search(search, part)
-    source, family = prepare(part, graph, order)
-    plan = make_plan(family, source.sizes, "exact")
-    return part.n, _terms(plan, [part.select(source.variables)])[0], graph
+    return part.n, run_search(search, part)
 
 
-def _terms(plan: Plan, parts: Sequence[Distribution]) -> list[Terms]:
-    solution, label = solve(plan, stacked(parts)), plan.decomposition.family.labels
-    kinds = [("atom", label(atom), 1) for atom in plan.decomposition.atom_tree.atoms]
-    kinds += [("separator", label(scope), -times) for scope, times in plan.links.items()]
-    return [
-        [(*kind, bits) for kind, bits in zip(kinds, row, strict=True) if len(kind[1]) > 1]
-        for row in np.hstack([solution.atoms, solution.separators]).tolist()
-    ]
+def _marked_learned(graph: GraphLike, order: Order | None) -> Family:
+    """Return a searched graph's family, marked as learned even if the user's search did not."""
+    family = copy.copy(as_family(graph, order))
+    if not family.is_learned:
+        family.learned = {}
+    return family
+
+
+def _case(cutter: _Cutter, firsts: np.ndarray, families: Sequence[Family], window: int) -> Case:
+    return Case(*prepare(cutter.cut(firsts[window]), families[window], None))
+
+
+def _solve_windows(shared: tuple, windows: np.ndarray) -> list[tuple[int | None, TermTable]]:
+    cases = [_case(*shared, window) for window in windows]
+    sizes = [case.source.data.n for case in cases]
+    return list(zip(sizes, _EXACT.terms(cases, n_jobs=1), strict=True))
+
+
+def _window_result(
+    cutter: _Cutter, firsts: np.ndarray, families: Sequence[Family], window: int
+) -> ConnectedInformation:
+    return _EXACT.result(_case(cutter, firsts, families, window))

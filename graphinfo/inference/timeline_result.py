@@ -1,153 +1,131 @@
-"""The result of `timeline`: information window by window."""
+"""The result of `timeline`: a sweep whose cases are windows of time."""
 
-from collections.abc import Callable, Hashable
+import numbers
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.progress import progress
-from .._utils.report import Report, Reported
-from .._utils.text import braces, fixed, plural
-from ..information.result import ConnectedInformation
+from .._utils.errors import InputError
+from .._utils.report import MOST_ROWS, Report
+from .._utils.text import fixed
+from ..information.result_reports import describe_set
+from .sweep_result import Sweep
 
-Names = tuple[Hashable, ...]
-Terms = list[tuple[str, Names, int, float]]  # kind, variables, factor, bits
+_MOST_CHANCE_WINDOWS = 25
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Timeline(Reported):
-    """Connected information in each window, in bits, from the frequencies as they are.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Timeline(Sweep):
+    """Connected information in each window, in bits. Its labels are the windows' central times.
 
     Attributes
     ----------
-    windows : one row a window: its "start", "stop" and central "time", and its samples "n".
-    terms : for each window, its atoms and separators that have two or more variables.
-    graphs : each window's graph.
-    result : called with a window's number, gives its result, as `connected_information` does.
-    whole : called, gives that of all the rows on a fixed graph. None if each window has its own.
+    windows : DataFrame
+        One row for each window: its "start", "stop" and central "time", and its sample size "n".
+    unit : str or None
+        The unit of time, if it is known.
+    boundaries : ndarray
+        The times at which later trials begin, where trials are laid end to end.
+    has_fixed_graph : bool
+        False if each window has a graph of its own.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> rows = gi.maxent(gi.datasets.autoworkers()).sample(3000, rng=0)
+    >>> gi.timeline(rows, [("mental", "phys")], window=1000).windows["time"].tolist()
+    [500.0, 1500.0, 2500.0]
     """
 
     windows: pd.DataFrame
-    terms: list[Terms]
-    graphs: list[Any]
-    notes: tuple[str, ...]
-    result: Callable[[int], ConnectedInformation]
-    whole: Callable[[], ConnectedInformation] | None
-
-    @cached_property
-    def total(self) -> pd.Series:
-        """I(G) by time."""
-        sums = [max(sum(factor * bits for *_, factor, bits in each), 0.0) for each in self.terms]
-        return pd.Series(sums, self._times, name="value")
-
-    @property
-    def chance(self) -> pd.Series:
-        """What chance alone gives for `total`. It takes one more analysis a window."""
-        return self._corrections[0]["chance"]
-
-    @property
-    def corrected(self) -> pd.Series:
-        """`total` less its bias; NaN where there is no correction, as on a learned graph."""
-        return self._corrections[0]["corrected"]
-
-    @cached_property
-    def _corrections(self) -> tuple[pd.DataFrame, np.ndarray]:
-        """Chance and the corrected value: of each window's total, and of every term."""
-        totals, terms, columns = [], [], ["chance", "corrected"]
-        for result in map(self.result, progress("Windows", range(len(self.terms)))):
-            totals.append((result.chance, result.corrected))
-            frame = result.to_frame()
-            terms.append(frame.reindex(columns=columns)[frame["variables"].map(len) > 1])
-        return pd.DataFrame(totals, self._times, columns, float), np.concatenate(terms, dtype=float)
-
-    @cached_property
-    def atoms(self) -> pd.DataFrame:
-        """Times × atoms, most informative first. NaN where a window's graph lacks the atom."""
-        series: dict[Names, dict[int, float]] = {}
-        for window, each in enumerate(self.terms):
-            for kind, names, _, bits in each:
-                if kind == "atom":
-                    series.setdefault(names, {})[window] = bits
-        ranked = sorted(series, key=lambda names: -sum(series[names].values()))
-        table = np.full((len(self.terms), len(ranked)), np.nan)
-        for column, names in zip(table.T, ranked, strict=True):
-            column[list(series[names])] = list(series[names].values())
-        columns = pd.Index(list(map(frozenset, ranked)), dtype=object, name="atom")
-        return pd.DataFrame(table, self._times, columns)
+    unit: str | None
+    boundaries: np.ndarray
+    has_fixed_graph: bool
 
     @cached_property
     def switch(self) -> float | None:
         """The time that best parts the atoms' values into two steady stretches, by least squares.
 
         Windows that straddle the time belong to neither. It locates a change, and is no test of
-        one. None if there is nothing to part.
+        one. It is None if there is nothing to part.
         """
         values = np.nan_to_num(self.atoms.to_numpy())
         starts, stops = self.windows["start"].to_numpy(), self.windows["stop"].to_numpy()
-        before = np.searchsorted(stops, starts + 1e-9 * (stops - starts))
-        (after,) = np.nonzero(before)  # each candidate's first window, and the number before it
-        if not (len(after) and np.ptp(values, axis=0).any()):
+        n_before = np.searchsorted(stops, starts + 1e-9 * (stops - starts))
+        (candidates,) = np.nonzero(n_before)  # the first windows of a second stretch
+        if not (len(candidates) and np.ptp(values, axis=0).any()):
             return None
-        misfit = _scatter(values)[before[after] - 1] + _scatter(values[::-1])[::-1][after]
-        first = after[np.argmin(misfit)]
-        return float(stops[before[first] - 1] + starts[first]) / 2
-
-    def to_frame(self, *, correct: bool = True) -> pd.DataFrame:
-        """One row for each atom and separator of each window. "term" sums to the window's total.
-
-        "chance" and "corrected" go with "value", on a fixed graph and unless `correct` is False.
-        """
-        rows = [(window, *term) for window, each in enumerate(self.terms) for term in each]
-        frame = pd.DataFrame(rows, columns=["window", "kind", "variables", "factor", "value"])
-        frame["term"] = frame["factor"] * frame["value"] + 0.0
-        if correct and self.whole is not None:
-            frame[["chance", "corrected"]] = self._corrections[1]
-        places = self.windows.iloc[frame.pop("window").to_numpy(int)].reset_index()
-        return pd.concat([places, frame], axis=1)
+        earlier, later = _scatter(values), _scatter(values[::-1])[::-1]
+        first = candidates[np.argmin(earlier[n_before[candidates] - 1] + later[candidates])]
+        return float(stops[n_before[first] - 1] + starts[first]) / 2
 
     @cached_property
-    def names(self) -> dict[frozenset[Hashable], Names]:
-        """Each atom's variables in the data's order."""
-        return {frozenset(term[1]): term[1] for each in self.terms for term in each}
+    def chance_levels(self) -> pd.DataFrame:
+        """Each atom's chance level in up to 25 evenly spaced windows; empty on a learned graph."""
+        spaced = np.linspace(0, len(self.labels) - 1, _MOST_CHANCE_WINDOWS).astype(int)
+        windows = np.unique(spaced).tolist() if self.has_fixed_graph else []
+        levels = {self.labels[window]: self._analyse(window).chance_atoms for window in windows}
+        rows = {time: [each[atom] for atom in self.atoms] for time, each in levels.items() if each}
+        return pd.DataFrame(list(rows.values()), list(rows), self.atoms.columns, float)
 
-    @property
-    def _times(self) -> pd.Index:
-        return pd.Index(self.windows["time"])
+    def to_frame(self, *, correct: bool = True) -> pd.DataFrame:
+        """Return one row for each atom and separator of each window.
+
+        Parameters
+        ----------
+        correct : bool
+            Whether to add "chance" and "corrected", on a fixed graph.
+
+        Returns
+        -------
+        DataFrame
+            The column "term" sums to the window's total.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> rows = gi.maxent(gi.datasets.autoworkers()).sample(3000, rng=0)
+        >>> len(gi.timeline(rows, [("mental", "phys")], window=1000).to_frame())
+        3
+        """
+        rows = self._rows(correct and self.has_fixed_graph)
+        rows = rows[rows["kind"] != "total"].reset_index(drop=True)
+        rows.insert(5, "term", rows["factor"] * rows["value"] + 0.0)  # adding 0 turns -0 into 0
+        windows = self.windows.iloc[rows.pop("case")].reset_index()
+        return pd.concat([windows, rows], axis=1)
+
+    def _position(self, label: Hashable) -> int:
+        count = len(self.labels)
+        if not (isinstance(label, numbers.Integral) and -count <= int(label) < count):
+            raise InputError(f"Give a window's number, from 0 to {count - 1:,}, not {label!r}.")
+        return int(label)
 
     def _report(self) -> Report:
-        shown = self.atoms.iloc[:, :20]
         rows = [
             (
-                braces(self.names[atom], 8),
+                describe_set(self.names[atom]),
                 f"{bits.count():,}",
-                fixed(bits.mean()),
-                fixed(bits.max()),
+                fixed(bits.mean(), 4),
+                fixed(bits.max(), 4),
                 f"{bits.idxmax():,.6g}",
             )
-            for atom, bits in shown.items()
+            for atom, bits in self.atoms.iloc[:, :MOST_ROWS].items()
         ]
-        middle = self.result(len(self.terms) // 2)
-        chance = f"No chance level or correction: {middle.correction_reason}."
-        if middle.chance is not None:
-            chance = (
-                f"Chance alone gives {fixed(middle.chance)} bits in the middle window: "
-                "see .chance and .corrected."
-            )
-        notes = [chance, *self.notes]
+        notes = list(self.notes)
+        if self.has_fixed_graph:
+            notes.append("Short windows bias the values upward: see .chance and .corrected.")
         if self.switch is not None:
-            notes.append(f"The largest lasting change, real or not, is at {self.switch:,.6g}.")
-        headline = (
-            f"Connected information in {plural(len(self.terms), 'window')}: "
-            f"{fixed(self.total.min())} to {fixed(self.total.max())} bits"
-        )
-        header = ("atom", "windows", "mean bits", "most", "at")
-        return Report(headline, header, rows, notes, omitted=self.atoms.shape[1] - len(rows))
+            time = f"{self.switch:,.6g} {self.unit or ''}".strip()
+            notes.append(f"The largest lasting change, real or not, is at {time}.")
+        header = ("atom", "windows", "mean bits", "peak", "at")
+        omitted = self.atoms.shape[1] - len(rows)
+        return Report(self._headline("window"), header, rows, notes, omitted=omitted)
 
 
 def _scatter(values: np.ndarray) -> np.ndarray:
-    """For each row, the sum of squares of it and all rows before it, about their mean."""
+    """Return, for each row, the sum of squares of it and all rows before it about their mean."""
     sums, counts = np.cumsum(values, axis=0), np.arange(1, len(values) + 1)
     return np.cumsum(np.vecdot(values, values)) - np.vecdot(sums, sums) / counts

@@ -51,12 +51,7 @@ class ConnectedInformation(Reported, Saveable):
         """The total, atoms and separators, with their "value", "route" and "monte_carlo_error"."""
         plan = self.solution.plan
         routes = ["", *(route.label for route in plan.routes), *["closed form"] * len(plan.links)]
-        errors = np.zeros(len(plan.terms))
-        errors[plan.terms.atom_rows] = self.solution.errors[0]
-        errors[0] = np.linalg.norm(errors)
-        return plan.terms.with_columns(
-            value=self.solution.values[0], route=np.array(routes, object), monte_carlo_error=errors
-        )
+        return value_terms(self.solution)[0].with_columns(route=np.array(routes, object))
 
     @cached_property
     def corrected_terms(self) -> TermTable:
@@ -268,6 +263,18 @@ class ConnectedInformation(Reported, Saveable):
 
     def _report(self) -> Report:
         return result_report(self)
+
+
+def value_terms(solution: Solution) -> list[TermTable]:
+    """Return each replicate's terms, with their values and the errors of any estimates."""
+    rows, values = solution.plan.terms, solution.values
+    errors = np.zeros(values.shape)
+    errors[:, rows.atom_rows] = solution.errors
+    errors[:, 0] = np.linalg.norm(errors, axis=1)
+    return [
+        rows.with_columns(value=value, monte_carlo_error=error)
+        for value, error in zip(values, errors, strict=True)
+    ]
 
 
 def _unless_nan(bits: float) -> float | None:

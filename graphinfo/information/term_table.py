@@ -1,5 +1,6 @@
 """The table of terms: the total, the atoms and the separators of I(G), with columns of numbers."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..data import Scope
+from ..structure import AtomTree
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,11 @@ class TermTable:
     atom_scopes: Sequence[Scope]
     links: Mapping[Scope, int]
     columns: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, variables: tuple[Hashable, ...], tree: AtomTree) -> "TermTable":
+        """Return the rows for a tree of atoms, with no columns yet."""
+        return cls(variables, tree.atoms, Counter(tree.separators[1:]))
 
     def __len__(self) -> int:
         return 1 + len(self.atom_scopes) + len(self.links)

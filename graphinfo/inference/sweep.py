@@ -1,0 +1,265 @@
+"""One analysis over many data sets, many graphs, or both."""
+
+import functools
+import itertools
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from .._utils.errors import GraphinfoError, InputError
+from .._utils.parallel import spread
+from .._utils.types import Seed
+from ..data import Distribution
+from ..information.planning import Budget, make_plan
+from ..information.result import ConnectedInformation, value_terms
+from ..information.solving import solve
+from ..information.source import DataLike, Source, as_source
+from ..information.term_table import TermTable
+from ..structure import Family, GraphLike, Order, as_family, judge_cut, split
+from .resampling import Stacked, batch_sizes
+from .sweep_result import Sweep
+
+
+class Case(NamedTuple):
+    """One data set with one graph, whose variables are in the same order."""
+
+    source: Source
+    family: Family
+
+
+@dataclass(frozen=True)
+class CaseSolver:
+    """Solves cases with the settings of `connected_information`."""
+
+    method: str = "auto"
+    budget: Budget | None = None
+    seed: int = 0
+
+    def result(self, case: Case) -> ConnectedInformation:
+        """Return one case's whole result."""
+        plan = make_plan(case.family, case.source.sizes, self.method, budget=self.budget)
+        return ConnectedInformation(solve(plan, case.source, self.seed))
+
+    def terms(self, cases: Sequence[Case], n_jobs: int | None = None) -> list[TermTable]:
+        """Return each case's terms. Cases that share a graph share its plan, and are fitted as one."""
+        alike = defaultdict(list)
+        for number, (source, family) in enumerate(cases):
+            alike[family, source.sizes].append(number)
+        tasks = []
+        for (family, sizes), numbers in alike.items():
+            plan = make_plan(family, sizes, self.method, budget=self.budget)
+            ends = itertools.accumulate(batch_sizes(len(numbers), [plan], 0), initial=0)
+            for first, last in itertools.pairwise(ends):
+                tasks.append((plan, [cases[number].source for number in numbers[first:last]]))
+        solved = spread(_solve_together, self.seed, tasks, n_jobs=n_jobs, description="Cases")
+        tables = dict(zip(itertools.chain(*alike.values()), itertools.chain(*solved), strict=True))
+        return [tables[number] for number in range(len(cases))]
+
+
+def _solve_together(seed: int, task: tuple[Any, list[Source]]) -> list[TermTable]:
+    plan, sources = task
+    first = sources[0]
+    if len(sources) > 1:
+        first = Stacked(first.data, first.variables, first.available, members=sources)
+    solution = solve(plan, first, seed, n_jobs=1)
+    return value_terms(solution)
+
+
+def sweep(
+    data: "DataLike | Mapping[Any, DataLike] | None",
+    graph: "GraphLike | Mapping[Any, GraphLike] | None" = None,
+    *,
+    order: Order | None = None,
+    cut: Iterable[Hashable] | None = None,
+    method: str = "auto",
+    pseudocount: float = 0.0,
+    budget: Budget | None = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+) -> Sweep:
+    """Return connected information for many data sets on one graph, or many graphs on one data set.
+
+    Each graph is planned once, and each distinct atom is fitted once for each data set.
+
+    Parameters
+    ----------
+    data : data, or mapping of label to data, or None
+        Temperatures, conditions or subjects, for example. With None, only the graphs' structure is
+        tabulated.
+    graph : graph, or mapping of label to graph, optional
+        A list of `nx.Graph` is labelled from 0. If both arguments are mappings, they are paired by
+        label where their labels are the same, and otherwise every combination is analysed.
+    order : int or "all", optional
+        As for `connected_information`.
+    cut : set of variables, optional
+        A cut whose gap is wanted in each case, as in `gi.cut`.
+    method : {"auto", "exact", "expansion", "sampling"}
+        As for `connected_information`.
+    pseudocount : float
+        As for `connected_information`.
+    budget : Budget, optional
+        As for `connected_information`.
+    rng : seed or Generator, optional
+        For atoms that are sampled.
+    n_jobs : int, optional
+        Workers, as in joblib. The result does not depend on it.
+
+    Returns
+    -------
+    Sweep
+        With `total` by label, `atoms` as labels × atoms, and a tidy `to_frame()`.
+
+    Examples
+    --------
+    >>> import graphinfo as gi, networkx as nx
+    >>> ring = nx.cycle_graph(4)
+    >>> models = {J: gi.examples.ising(0, dict.fromkeys(ring.edges, J)) for J in (0.2, 1.0)}
+    >>> gi.sweep(models, ring).total.round(3).to_dict()
+    {0.2: 0.123, 1.0: 2.269}
+    """
+    labels, datasets, graphs = _label_cases(data, graph)
+    families = {id(each): None if each is None else as_family(each, order) for each in graphs}
+    given = [families[id(each)] for each in graphs]
+    if data is None:
+        if cut is not None:
+            raise InputError("needs data to give a gap.", option="cut")
+        return Sweep(labels, [_structure(as_family(family)) for family in given], graphs)
+
+    reader = _CaseReader(order, pseudocount)
+    cases = []
+    for label, dataset, family in zip(labels, datasets, given, strict=True):
+        try:
+            cases.append(reader.read(dataset, family))
+        except GraphinfoError as error:
+            error.add_note(f"This is the case labelled {label!r}.")
+            raise
+    solver = CaseSolver(method, budget, int(np.random.default_rng(rng).integers(1 << 62)))
+    terms = solver.terms(cases, n_jobs)
+    gap = None
+    if cut is not None:
+        gap = pd.Series(_gaps(cases, terms, cut, solver, n_jobs), labels, name="gap")
+    notes = _notes(cases)
+    return Sweep(labels, terms, graphs, functools.partial(_result, solver, cases), gap, notes)
+
+
+class _CaseReader:
+    """Reads each data set once for each set of variables, and each graph once for each order."""
+
+    def __init__(self, order: Order | None, pseudocount: float) -> None:
+        self._order, self._pseudocount = order, pseudocount
+        self._sources: dict[Hashable, Source] = {}
+        self._families: dict[Hashable, Family] = {}
+
+    def read(self, data: Any, family: Family | None) -> Case:
+        names = None if family is None else family.variables
+        key = id(data), names if names is None else frozenset(names)
+        if key not in self._sources:
+            self._sources[key] = as_source(data, names, self._pseudocount)
+        source = self._sources[key]
+        if (family, source.variables) not in self._families:
+            self._families[family, source.variables] = self._in_order(family, source.variables)
+        return Case(source, self._families[family, source.variables])
+
+    def _in_order(self, family: Family | None, variables: tuple[Hashable, ...]) -> Family:
+        if family is None:
+            return as_family(None, self._order, variables=variables)
+        if family.variables == variables:
+            return family
+        return family.restrict([family.index[name] for name in variables])
+
+
+def _label_cases(data: Any, graph: Any) -> tuple[pd.Index, list[Any], list[Any]]:
+    """Return the label, the data and the graph of each case."""
+    if isinstance(data, nx.Graph):
+        raise TypeError("The data come first, and the graph second. For no data, give None.")
+    if isinstance(graph, list) and graph and isinstance(graph[0], nx.Graph):
+        graph = dict(enumerate(graph))
+    # A mapping of single columns is one data set.
+    has_many_data = isinstance(data, Mapping) and not any(map(_is_column, data.values()))
+    has_many_graphs = isinstance(graph, Mapping)
+    if not (has_many_data or has_many_graphs):
+        raise InputError(
+            "A sweep needs many data sets or many graphs, as a mapping such as "
+            "{'cold': first, 'hot': second}."
+        )
+    if (has_many_data and not data) or (has_many_graphs and not graph):
+        raise InputError("The mapping is empty, so there is nothing to analyse.")
+    if not has_many_graphs:
+        return _index(data), list(data.values()), [graph] * len(data)
+    if not has_many_data:
+        return _index(graph), [data] * len(graph), list(graph.values())
+    if data.keys() == graph.keys():
+        return _index(data), list(data.values()), [graph[label] for label in data]
+    pairs = list(itertools.product(data, graph))
+    labels = pd.MultiIndex.from_tuples(pairs, names=["data", "graph"])
+    return labels, [data[one] for one, _ in pairs], [graph[other] for _, other in pairs]
+
+
+def _is_column(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return bool(value) and not isinstance(value[0], list | tuple | np.ndarray)
+    return getattr(value, "ndim", None) == 1
+
+
+def _index(labels: Iterable[Hashable]) -> pd.Index:
+    return pd.Index(list(labels), name="label", tupleize_cols=False)
+
+
+def _structure(family: Family) -> TermTable:
+    return TermTable.of(family.variables, split(family))
+
+
+def _result(solver: CaseSolver, cases: Sequence[Case], position: int) -> ConnectedInformation:
+    return solver.result(cases[position])
+
+
+def _gaps(
+    cases: Sequence[Case],
+    terms: Sequence[TermTable],
+    cut: Iterable[Hashable],
+    solver: CaseSolver,
+    n_jobs: int | None,
+) -> np.ndarray:
+    """Return I(G) − Σ I(side ∪ cut) + (k − 1)·I(cut) for each case."""
+    names = list(cut) if isinstance(cut, Iterable) and not isinstance(cut, str) else cut
+    pieces_of = functools.cache(functools.partial(_pieces, cut=names))
+    gaps = np.array([table.total() for table in terms])
+    owners, factors, parts = [], [], []
+    for number, (source, family) in enumerate(cases):
+        if not pieces_of(family):
+            gaps[number] = np.nan
+        for factor, piece in pieces_of(family):
+            owners.append(number)
+            factors.append(factor)
+            parts.append(Case(as_source(source.data, piece.variables, source.pseudocount), piece))
+    for owner, factor, table in zip(owners, factors, solver.terms(parts, n_jobs), strict=True):
+        gaps[owner] -= factor * table.total()
+    return gaps
+
+
+def _pieces(family: Family, cut: Iterable[Hashable]) -> list[tuple[int, Family]]:
+    """Return the pieces that a cut leaves, with their factors; none if it is no separator."""
+    judged = judge_cut(family, cut)
+    if judged.verdict == "no separator":
+        return []
+    shared = judged.positions
+    pieces = [(1, family.restrict(sorted([*side, *shared]))) for side in judged.side_positions]
+    if shared:
+        pieces.append((1 - len(pieces), family.restrict(shared)))
+    return pieces
+
+
+def _notes(cases: Sequence[Case]) -> tuple[str, ...]:
+    samples = {id(source): source.data for source, _ in cases}.values()
+    samples = [data for data in samples if isinstance(data, Distribution) and data.n is not None]
+    notes = [note for data in samples for note in data.notes]
+    if samples:
+        notes.insert(0, "Values are biased upward: see .chance and .corrected.")
+    if any(family.is_learned for _, family in cases):
+        notes.append("A learned graph's value runs high on the rows that chose it.")
+    return tuple(dict.fromkeys(notes))

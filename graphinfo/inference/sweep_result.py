@@ -1,0 +1,319 @@
+"""The result of `sweep`: a table of terms for each of many cases."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .._utils.errors import InputError, check_known
+from .._utils.progress import progress
+from .._utils.report import Report, Reported
+from .._utils.saving import Document, Saveable, make_record, records_of
+from .._utils.text import fixed, plural
+from .._utils.types import Seed
+from ..information.result import ConnectedInformation
+from ..information.term_table import TermTable
+from .bootstrap import bootstrap
+
+Atom = frozenset[Hashable]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Reported, Saveable):
+    """Connected information for each of many cases, in bits, from the frequencies as they are.
+
+    Attributes
+    ----------
+    labels : Index
+        The cases' labels.
+    terms : list of TermTable
+        Each case's total, atoms and separators. Without data they have no columns.
+    graphs : list
+        Each case's graph.
+    gap : Series or None
+        If a cut was named, its gap in each case; NaN where it is no separator.
+    notes : tuple of str
+        What was done to the data.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> graphs = {"one edge": [("mental", "phys")], "another": [("smoke", "phys")]}
+    >>> gi.sweep(gi.datasets.autoworkers(), graphs).total.round(3).to_dict()
+    {'one edge': 0.269, 'another': 0.011}
+    """
+
+    labels: pd.Index
+    terms: list[TermTable]
+    graphs: list[Any]
+    analyse: Callable[[int], ConnectedInformation] | None = None  # of a case, by its position
+    gap: pd.Series | None = None
+    notes: tuple[str, ...] = field(default=())
+
+    @cached_property
+    def total(self) -> pd.Series:
+        """I(G), by label."""
+        return self.totals("value")
+
+    @cached_property
+    def atoms(self) -> pd.DataFrame:
+        """Labels × atoms, most informative first; NaN where a case's graph lacks the atom."""
+        return self.by_atom("value")
+
+    @property
+    def chance(self) -> pd.Series:
+        """What chance alone gives for `total`. It takes one more analysis for each case."""
+        return self.totals("chance")
+
+    @property
+    def corrected(self) -> pd.Series:
+        """`total` minus its bias; NaN where there is no correction, as on a learned graph."""
+        return self.totals("corrected")
+
+    @cached_property
+    def structure(self) -> pd.DataFrame:
+        """Each case's numbers of variables and atoms, and its largest atom and separator."""
+        rows = [
+            (
+                len(table.variables),
+                len(table.atom_scopes),
+                max(map(len, table.atom_scopes), default=0),
+                max(map(len, table.links), default=0),
+            )
+            for table in self.terms
+        ]
+        columns = ["n_variables", "n_atoms", "largest_atom", "largest_separator"]
+        return pd.DataFrame(rows, self.labels, columns)
+
+    @cached_property
+    def names(self) -> dict[Atom, tuple[Hashable, ...]]:
+        """The variables of each of `atoms`, in the data's order."""
+        return {
+            frozenset(names): names
+            for table in self.terms
+            for names in table.names[table.atom_rows]
+            if len(names) > 1
+        }
+
+    def totals(self, column: str) -> pd.Series:
+        """Return one column's number for the whole graph, by label.
+
+        Parameters
+        ----------
+        column : str
+            "value", "monte_carlo_error", "chance" or "corrected"; after `with_intervals`, also
+            "estimate", "low" and "high".
+
+        Returns
+        -------
+        Series
+            One number for each case.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> found = gi.sweep({"men": gi.datasets.autoworkers()}, [("mental", "phys")])
+        >>> found.totals("corrected").round(3).to_dict()
+        {'men': 0.268}
+        """
+        numbers = [table.total(column) for table in self._tables_with(column)]
+        return pd.Series(numbers, self.labels, name=column)
+
+    def by_atom(self, column: str) -> pd.DataFrame:
+        """Return one column's numbers as labels × atoms, in the order of `atoms`.
+
+        Parameters
+        ----------
+        column : str
+            As for `totals`.
+
+        Returns
+        -------
+        DataFrame
+            NaN where a case's graph lacks the atom. Atoms of one variable are left out.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.sweep({"men": gi.datasets.autoworkers()}).by_atom("chance").shape
+        (1, 1)
+        """
+        place = {atom: number for number, atom in enumerate(self.names)}
+        numbers = np.full((len(self.labels), len(place)), np.nan)
+        for row, table in zip(numbers, self._tables_with(column), strict=True):
+            for atom, bits in table.atoms(column).items():
+                if len(atom) > 1:
+                    row[place[atom]] = bits
+        frame = pd.DataFrame(numbers, self.labels, pd.Index(list(place), object, name="atom"))
+        if column != "value":
+            return frame.iloc[:, [place[atom] for atom in self.atoms]]
+        return frame.iloc[:, np.argsort(-np.nansum(numbers, axis=0), kind="stable")]
+
+    def result(self, label: Hashable) -> ConnectedInformation:
+        """Return one case's whole result, as `connected_information` gives it.
+
+        Parameters
+        ----------
+        label : hashable
+            The case's label. In a timeline, the window's number.
+
+        Returns
+        -------
+        ConnectedInformation
+            The case is analysed again.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.sweep({"men": gi.datasets.autoworkers()}).result("men").df
+        42
+        """
+        return self._analyse(self._position(label))
+
+    def with_intervals(
+        self, *, confidence: float = 0.95, n_resamples: int | None = None, rng: Seed = None
+    ) -> Self:
+        """Return a copy whose terms also have the columns "estimate", "low" and "high".
+
+        Parameters
+        ----------
+        confidence : float
+            The share of such intervals that hold the true value.
+        n_resamples : int, optional
+            For each case, as in `bootstrap`.
+        rng : seed or Generator, optional
+            For the resamples.
+
+        Returns
+        -------
+        Sweep
+            Figures draw its intervals as bands.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> found = gi.sweep({"men": gi.datasets.autoworkers()}, [("mental", "phys")])
+        >>> found.with_intervals(rng=0).totals("high").round(1).to_dict()
+        {'men': 0.3}
+        """
+        generator, tables = np.random.default_rng(rng), []
+        for position, table in enumerate(progress("Cases", self.terms)):
+            result = self._analyse(position)
+            if result.learned:
+                raise InputError("Intervals do not hold on the rows that chose a learned graph.")
+            found = bootstrap(
+                result.data,
+                result.decomposition.family,
+                confidence=confidence,
+                n_resamples=n_resamples,
+                rng=generator,
+            )
+            ends = {name: found.terms[name] for name in ("estimate", "low", "high")}
+            tables.append(table.with_columns(**ends))
+        return replace(self, terms=tables)
+
+    def to_frame(self, *, correct: bool = False) -> pd.DataFrame:
+        """Return a tidy table with a row for each case's total, atoms, separators and gap.
+
+        Parameters
+        ----------
+        correct : bool
+            Whether to add "chance" and "corrected", which take one more analysis for each case.
+
+        Returns
+        -------
+        DataFrame
+            Within a case, "factor" times "value" sums to the total. Without data, `structure`.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.sweep({"men": gi.datasets.autoworkers()}).to_frame()["kind"].tolist()
+        ['total', 'atom']
+        """
+        if self.analyse is None:
+            return self.structure.reset_index()
+        rows = self._rows(correct)
+        if self.gap is not None:
+            gaps = {"case": range(len(self.gap)), "kind": "gap", "factor": 0}
+            gaps = pd.DataFrame(gaps | {"value": self.gap.to_numpy()})
+            rows = pd.concat([rows, gaps]).sort_values("case", kind="stable", ignore_index=True)
+        labels = self.labels.to_frame(index=False).iloc[rows.pop("case")].reset_index(drop=True)
+        return pd.concat([labels, rows], axis=1)
+
+    def to_document(self) -> Document:
+        """Return what `save` writes."""
+        table = self.to_frame()
+        record = make_record("sweep", rows=records_of(table), notes=self.notes)
+        return Document(record, lambda: table)
+
+    def _rows(self, correct: bool) -> pd.DataFrame:
+        """Return every case's total and its terms of two or more variables, by "case" position."""
+        tables = self._corrected_terms if correct else self.terms
+        frame = pd.DataFrame(
+            {
+                "case": np.repeat(range(len(tables)), list(map(len, tables))),
+                "kind": [kind for table in tables for kind in table.kinds],
+                "variables": [names for table in tables for names in table.names],
+                "factor": np.concatenate([table.factors for table in tables]),
+            }
+        )
+        for column in tables[0].columns:
+            numbers = np.concatenate([table[column] for table in tables])
+            if numbers.any() or not column.endswith("_error"):
+                frame[column] = numbers
+        is_shown = (frame["kind"] == "total") | (frame["variables"].map(len) > 1)
+        return frame[is_shown].reset_index(drop=True)
+
+    def _position(self, label: Hashable) -> int:
+        labels = self.labels.tolist()
+        check_known([label], labels, "the sweep's labels")
+        return labels.index(label)
+
+    def _analyse(self, position: int) -> ConnectedInformation:
+        if self.analyse is None:
+            raise InputError("This sweep had no data, so it has only the graphs' .structure.")
+        return self.analyse(position)
+
+    def _tables_with(self, column: str) -> Sequence[TermTable]:
+        if column in self.terms[0].columns:
+            return self.terms
+        tables = self._corrected_terms
+        check_known([column], tables[0].columns, "the sweep's columns")
+        return tables
+
+    @cached_property
+    def _corrected_terms(self) -> list[TermTable]:
+        tables = []
+        for position, table in enumerate(progress("Cases", self.terms)):
+            found = self._analyse(position).corrected_terms
+            tables.append(table.with_columns(chance=found["chance"], corrected=found["corrected"]))
+        return tables
+
+    def _report(self) -> Report:
+        frame = self.structure.copy()
+        cells: dict[str, Callable[[Any], str]] = {
+            "": lambda row: str(row.Index),
+            "atoms": lambda row: f"{row.n_atoms:,}",
+            "largest atom": lambda row: f"{row.largest_atom:,}",
+        }
+        if self.analyse is None:
+            cells["largest separator"] = lambda row: f"{row.largest_separator:,}"
+            return Report.from_frame(f"Structure of {plural(len(frame), 'graph')}", frame, cells)
+        frame["value"] = self.total.to_numpy()
+        cells["bits"] = lambda row: fixed(row.value)
+        for column in (name for name in self.terms[0].columns if name.endswith("_error")):
+            if (errors := self.totals(column)).any():
+                frame[column] = errors.to_numpy()
+                cells[column.replace("_", " ")] = lambda row, c=column: fixed(getattr(row, c))
+        if self.gap is not None:
+            frame["gap"] = self.gap.to_numpy()
+            cells["gap"] = lambda row: "no cut" if np.isnan(row.gap) else fixed(row.gap)
+        return Report.from_frame(self._headline("case"), frame, cells, self.notes)
+
+    def _headline(self, noun: str) -> str:
+        span = f"{fixed(self.total.min(), 4)} to {fixed(self.total.max(), 4)} bits"
+        return f"Connected information in {plural(len(self.labels), noun)}: {span}"
