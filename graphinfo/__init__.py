@@ -7,12 +7,16 @@ from . import coordinates, datasets, examples, structure
 from ._utils.errors import ConvergenceError, InputError, TooLargeError
 from .data import Distribution, discretise
 from .inference import bootstrap, check_model, compare, compare_conditions, cross_validate, timeline
+from .inference.sweep import sweep
+from .inference.sweep_result import Sweep
 from .information.analysis import connected_information, maxent, plan
 from .information.cuts import cut
 from .information.model import Model
 from .information.planning import Budget
 from .information.repairs import repair
+from .information.result import ConnectedInformation
 from .information.spectrum import spectrum
+from .interior import Shares, shares
 from .io import bin_spikes, read, read_graph
 from .learning import assess_learning, learn_graph
 from .loading import load
@@ -25,10 +29,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Budget",
+    "ConnectedInformation",
     "ConvergenceError",
     "Distribution",
     "InputError",
     "Model",
+    "Shares",
+    "Sweep",
     "TooLargeError",
     "assess_learning",
     "bin_spikes",
@@ -56,8 +63,10 @@ __all__ = [
     "read",
     "read_graph",
     "repair",
+    "shares",
     "spectrum",
     "structure",
+    "sweep",
     "timeline",
 ]
 

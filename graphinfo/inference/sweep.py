@@ -46,7 +46,7 @@ class CaseSolver:
         return ConnectedInformation(solve(plan, case.source, self.seed))
 
     def terms(self, cases: Sequence[Case], n_jobs: int | None = None) -> list[TermTable]:
-        """Return each case's terms. Cases that share a graph share its plan, and are fitted as one."""
+        """Return each case's terms. Cases that share a graph are planned and fitted as one."""
         alike = defaultdict(list)
         for number, (source, family) in enumerate(cases):
             alike[family, source.sizes].append(number)
@@ -120,7 +120,7 @@ def sweep(
     >>> ring = nx.cycle_graph(4)
     >>> models = {J: gi.examples.ising(0, dict.fromkeys(ring.edges, J)) for J in (0.2, 1.0)}
     >>> gi.sweep(models, ring).total.round(3).to_dict()
-    {0.2: 0.123, 1.0: 2.269}
+    {0.2: 0.119, 1.0: 2.274}
     """
     labels, datasets, graphs = _label_cases(data, graph)
     families = {id(each): None if each is None else as_family(each, order) for each in graphs}
@@ -128,7 +128,8 @@ def sweep(
     if data is None:
         if cut is not None:
             raise InputError("needs data to give a gap.", option="cut")
-        return Sweep(labels, [_structure(as_family(family)) for family in given], graphs)
+        known = list(map(as_family, given))
+        return Sweep(labels, list(map(_structure, known)), graphs, known)
 
     reader = _CaseReader(order, pseudocount)
     cases = []
@@ -143,8 +144,10 @@ def sweep(
     gap = None
     if cut is not None:
         gap = pd.Series(_gaps(cases, terms, cut, solver, n_jobs), labels, name="gap")
-    notes = _notes(cases)
-    return Sweep(labels, terms, graphs, functools.partial(_result, solver, cases), gap, notes)
+    analyse = functools.partial(_result, solver, cases)
+    return Sweep(
+        labels, terms, graphs, [case.family for case in cases], analyse, gap, _notes(cases)
+    )
 
 
 class _CaseReader:

@@ -1,7 +1,7 @@
 """The result of `sweep`: a table of terms for each of many cases."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from .._utils.text import fixed, plural
 from .._utils.types import Seed
 from ..information.result import ConnectedInformation
 from ..information.term_table import TermTable
+from ..structure import Decomposition, Family, decompose
 from .bootstrap import bootstrap
 
 Atom = frozenset[Hashable]
@@ -32,7 +33,7 @@ class Sweep(Reported, Saveable):
     terms : list of TermTable
         Each case's total, atoms and separators. Without data they have no columns.
     graphs : list
-        Each case's graph.
+        Each case's graph, as it was given.
     gap : Series or None
         If a cut was named, its gap in each case; NaN where it is no separator.
     notes : tuple of str
@@ -49,9 +50,10 @@ class Sweep(Reported, Saveable):
     labels: pd.Index
     terms: list[TermTable]
     graphs: list[Any]
+    families: list[Family]
     analyse: Callable[[int], ConnectedInformation] | None = None  # of a case, by its position
     gap: pd.Series | None = None
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def total(self) -> pd.Series:
@@ -87,6 +89,14 @@ class Sweep(Reported, Saveable):
         ]
         columns = ["n_variables", "n_atoms", "largest_atom", "largest_separator"]
         return pd.DataFrame(rows, self.labels, columns)
+
+    @cached_property
+    def decomposition(self) -> Decomposition | None:
+        """The graph's atoms, if all cases have the same graph."""
+        first = self.families[0]
+        if any(family is not first for family in self.families):
+            return None
+        return decompose(first)
 
     @cached_property
     def names(self) -> dict[Atom, tuple[Hashable, ...]]:

@@ -101,7 +101,7 @@ def timeline(
         if hasattr(graphs[0], "over_windows"):  # modules, which know how to match themselves
             return graphs[0].over_windows(graphs, windows.assign(n=sizes))
         families = [_marked_learned(each, order) for each in graphs]
-        notes += ("Each window has its own graph. Short ones support few edges, so values run low.",)
+        notes += ("Each window has its own graph. Short ones have few edges, so values run low.",)
     else:
         graphs = [graph] * len(firsts)
         family = family or as_family(None, order, variables=series.variables)
@@ -119,6 +119,7 @@ def timeline(
         pd.Index(windows["time"]),
         terms,
         graphs,
+        families,
         functools.partial(_window_result, *shared),
         notes=notes,
         windows=windows.assign(n=sizes),
