@@ -88,7 +88,7 @@ def cuda(request, monkeypatch):
 @pytest.mark.parametrize("order", [2, 3])
 def test_the_gpu_agrees_with_the_cpu(cuda, order):
     cpu, gpu = (gi.connected_information(SAMPLES, order=order, device=d) for d in ("cpu", "cuda"))
-    assert "dense on cuda" in repr(gpu)
+    assert gpu.model.plan.routes[0].label == "dense on cuda"
     assert gpu.value == pytest.approx(cpu.value, abs=1e-9)
     assert gpu.df == cpu.df
     scope = [14, 2, 9, 5]

@@ -1,6 +1,5 @@
 """Every exact route against the others and against brute force, on the same problems."""
 
-import dataclasses
 import itertools
 
 import networkx as nx
@@ -9,7 +8,7 @@ import pytest
 
 import graphinfo as gi
 from graphinfo.information.forward import model_from_theta
-from graphinfo.solver import blocked, curvature, elimination, junction, routes, threeway
+from graphinfo.solver import FullTable, dense, elimination, junction, newton, routes, threeway
 from graphinfo.solver.basis import Basis
 from graphinfo.solver.starts import kikuchi_theta
 from graphinfo.solver.table import TableKernel
@@ -23,20 +22,20 @@ ROUTES = ["full table", "three-way", "blocked", "junction tree"]
 @pytest.fixture(params=ROUTES)
 def route(request, monkeypatch):
     """Forces one route, with tiles and bags so small that a small atom has many."""
-    name = {"three-way": "dense", "blocked": "dense"}.get(request.param, request.param)
-    offered = routes.exact_routes
 
-    def only(sizes, marginals, device):
-        bags = elimination.junction_tree(sizes, marginals)
-        first = offered(sizes, marginals, device)[0]
-        return [dataclasses.replace(first, name=name, bags=bags if name == "junction tree" else ())]
+    def only(basis, limits):
+        if request.param == "junction tree":
+            bags = elimination.junction_tree(basis.sizes, basis.marginals)
+            return [junction.JunctionTree(basis, limits, bags=bags)]
+        if request.param == "full table":
+            return [FullTable(basis, limits)]
+        is_three_way = request.param == "three-way" and basis.order <= 2
+        return [threeway.ThreeWay(basis, limits) if is_three_way else dense.Dense(basis, limits)]
 
     monkeypatch.setattr(routes, "exact_routes", only)
     monkeypatch.setattr(elimination, "SMALL_BAG_CELLS", 8)
     monkeypatch.setattr(junction, "SMALL_BAG_CELLS", 8)
-    monkeypatch.setitem(blocked._TILE_SIDE, "numpy", 8)
-    if request.param == "blocked":
-        monkeypatch.setattr(threeway, "ThreeWayKernel", blocked.BlockedKernel)
+    monkeypatch.setitem(dense._TILE_SIDE, "numpy", 8)
     return request.param
 
 
@@ -205,7 +204,7 @@ def test_atoms_solved_together_equal_atoms_solved_alone():
 
 
 def test_a_fit_that_does_not_converge_raises(monkeypatch):
-    monkeypatch.setattr(curvature.Fresh, "most_evaluations", 2)
+    monkeypatch.setattr(newton.Fresh, "most_evaluations", 2)
     with pytest.raises(gi.ConvergenceError, match=r"did not converge.*tolerance"):
         gi.connected_information(gi.datasets.autoworkers())
 
@@ -220,7 +219,7 @@ def test_sampling_copes_with_an_atom_that_silent_units_disconnect():
     estimate = gi.connected_information(samples, graph, method="sampling", rng=0)
     assert 0 < estimate.monte_carlo_error < 0.02
     assert estimate.value == pytest.approx(exact.value, abs=4 * estimate.monte_carlo_error)
-    assert "estimate" in repr(estimate)
+    assert not estimate.model.plan.is_exact
     assert np.isfinite(estimate.model.log_prob(estimate.model.sample(10, rng=0))).all()
 
 

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 
+from .errors import InputError
 from .progress import progress
 
 Shared = TypeVar("Shared")
@@ -40,7 +41,10 @@ def spread(
     from `rng.spawn`, and results do not depend on `n_jobs`.
     """
     if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}.")
+        cause = f"must be a number of workers, or -1 for all, not {n_jobs!r}."
+        raise InputError(cause, option="n_jobs")
+    if len(tasks) == 0:
+        return []
     workers = min(effective_n_jobs(n_jobs), len(tasks))
     if workers <= 1:
         return [work(shared, task) for task in progress(description, tasks)]

@@ -1,54 +1,40 @@
 """The plan: each atom's route and cost, from the graph and the alphabet sizes alone."""
 
 import itertools
-import math
-import numbers
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import TooLargeError, check_choice
+from .._utils.errors import Hint, TooLargeError, check_choice
 from .._utils.report import Report, Reported
 from .._utils.text import braces, plural
-from ..data import Scope, describe_cells
-from ..solver import Route, namespace, routes
+from ..data import Scope, Shape, describe_cells
+from ..solver import (
+    METHODS,
+    Basis,
+    Budget,
+    ClosedForm,
+    Limits,
+    Route,
+    choose_route,
+    format_bytes,
+    format_seconds,
+    namespace,
+)
 from ..structure import Decomposition, Family, describe_order, split
 from .term_table import TermTable
 
-_MOST_MARGINALS, _MOST_MARGINAL_CELLS = 300_000, 1 << 22  # an atom; a little more for each variable
-
-
-@dataclass(frozen=True)
-class Budget:
-    """The most that solving one atom exactly may take, by the plan's rough estimate.
-
-    `memory` is in bytes: by default 4 GB, or on a GPU what is free there.
-    """
-
-    seconds: float = 120.0
-    memory: float | None = None
-
-    def __post_init__(self) -> None:
-        for limit in (self.seconds, 1 if self.memory is None else self.memory):
-            if not (isinstance(limit, numbers.Real) and limit > 0):
-                raise ValueError(f"A budget's limits must be positive numbers, not {limit!r}.")
-
-    def memory_on(self, device: str) -> float:
-        if self.memory is not None:
-            return self.memory
-        return 4e9 if device == "cpu" else namespace(device).cuda.Device().mem_info[1] * 0.9
-
-    def allows(self, route: Route) -> bool:
-        return route.seconds <= self.seconds and route.memory <= self.memory_on(route.device)
+# For one atom, with a little more for each of its variables.
+_MOST_MARGINALS, _MOST_MARGINAL_CELLS = 300_000, 1 << 22
 
 
 class Batch(NamedTuple):
-    """Sets of variables of one shape: their numbers in the plan, and their positions, one a row.
+    """Sets of variables of one shape: their numbers in the plan, and their positions, one per row.
 
     Variables with a single state hold no information, and are left out of `scopes`.
     """
@@ -60,19 +46,36 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan(Reported):
-    """How each atom will be solved. `seconds` and `memory` (bytes) are rough, for two cores."""
+    """How each atom will be solved, and roughly what that will take on two cores.
+
+    Attributes
+    ----------
+    decomposition : Decomposition
+        The graph's atoms and separators.
+    sizes : tuple of int
+        The number of states of each variable.
+    batches : list
+        The atoms of each shape, with their route.
+    """
 
     decomposition: Decomposition
     sizes: tuple[int, ...]
     batches: list[Batch]
 
     @property
+    def is_exact(self) -> bool:
+        """Whether no atom is estimated."""
+        return all(batch.route.is_exact for batch in self.batches)
+
+    @property
     def seconds(self) -> float:
-        return sum(batch.route.seconds * len(batch.members) for batch in self.batches)
+        """The rough time for all the atoms, without that of counting."""
+        return sum(batch.route.cost.seconds * len(batch.members) for batch in self.batches)
 
     @property
     def memory(self) -> float:
-        return max((batch.route.memory for batch in self.batches), default=0.0)
+        """The rough memory for the largest atom, in bytes."""
+        return max((batch.route.cost.memory for batch in self.batches), default=0.0)
 
     @cached_property
     def links(self) -> dict[Scope, int]:
@@ -98,11 +101,11 @@ class Plan(Reported):
     @cached_property
     def separator_batches(self) -> list[Batch]:
         """Those of `links` that can hold information."""
-        return _saturated(self.links, self.sizes, fewest=2)
+        return saturated_batches(self.links, self.sizes, fewest=2)
 
     @cached_property
     def single_batches(self) -> list[Batch]:
-        return _saturated(
+        return saturated_batches(
             ((position,) for position in range(len(self.sizes))), self.sizes, fewest=1
         )
 
@@ -121,10 +124,22 @@ class Plan(Reported):
         return [self.batches[number].route for number, _ in self.homes]
 
     def to_frame(self) -> pd.DataFrame:
-        """One row an atom: its variables, route, rough seconds and bytes."""
+        """Return one row per atom.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns are "variables", "size", "route", "seconds" and "bytes".
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.plan(gi.datasets.autoworkers()).to_frame()["route"].tolist()
+        ['full table']
+        """
         atoms = map(self.decomposition.family.labels, self.decomposition.atom_tree.atoms)
         rows = [
-            (names, len(names), route.label, route.seconds, route.memory)
+            (names, len(names), route.label, *route.cost)
             for names, route in zip(atoms, self.routes, strict=True)
         ]
         return pd.DataFrame(rows, columns=["variables", "size", "route", "seconds", "bytes"])
@@ -132,13 +147,13 @@ class Plan(Reported):
     def _report(self) -> Report:
         frame = self.to_frame().sort_values("seconds", ascending=False, kind="stable")
         rows = [
-            (braces(names, 8), route, f"{size:,}", _bytes(memory), _seconds(seconds))
+            (braces(names, 8), route, f"{size:,}", format_bytes(memory), format_seconds(seconds))
             for names, size, route, seconds, memory in frame.head(20).itertuples(index=False)
         ]
         return Report(
             f"Plan for {plural(len(self.sizes), 'variable')} "
             f"{describe_order(self.decomposition.order)}: {plural(len(frame), 'atom')}, "
-            f"roughly {_seconds(self.seconds)} and {_bytes(self.memory)}",
+            f"roughly {format_seconds(self.seconds)} and {format_bytes(self.memory)}",
             ("atom", "route", "size", "memory", "time"),
             rows,
             [f"Counting comes on top. The joint table would have {describe_cells(self.sizes)}."],
@@ -156,34 +171,83 @@ def make_plan(
     *,
     has_options: bool = True,
 ) -> Plan:
-    """Split the family and route every atom, or raise `TooLargeError` for one that has no route.
+    """Split the family and route every atom, or raise `TooLargeError` for one that has no route."""
+    tree = split(family)
+    batches = make_batches(family, tree.atoms, sizes, method, device, budget)
+    return Plan(Decomposition(family, tree), tuple(sizes), batches)
 
-    That offers `method=`, `device=` and `budget=` only if the user's call `has_options`.
-    """
-    check_choice("method", method, ("auto", "exact", "sampling"))
+
+def make_batches(
+    family: Family,
+    scopes: Iterable[Scope],
+    sizes: Sequence[int],
+    method: str = "auto",
+    device: str = "cpu",
+    budget: Budget | None = None,
+) -> list[Batch]:
+    """Group sets of variables by their shape in the family, and route each group unsplit."""
+    check_choice("method", method, METHODS)
     namespace(device)
     if not isinstance(budget, Budget | None):
         raise TypeError(f"budget must be a gi.Budget(seconds=..., memory=...), not {budget!r}.")
-    tree = split(family)
     by_shape = defaultdict(list)
-    for number, atom in enumerate(tree.atoms):
-        scope = _varying(atom, sizes)
+    for number, whole in enumerate(scopes):
+        scope = _varying(whole, sizes)
         marginals = None
         if len(scope) > 1 and not family.is_saturated(scope):
-            marginals = tuple(
-                itertools.islice(family.marginals(scope), _MOST_MARGINALS + 20 * len(scope))
-            )
+            marginals = tuple(itertools.islice(family.marginals(scope), _most_marginals(scope)))
         by_shape[tuple(map(sizes.__getitem__, scope)), marginals].append((number, scope))
-    batches = []
+    batches, limits = [], Limits(budget or Budget(), device)
     for (shape, marginals), members in by_shape.items():
-        route = routes.closed_form(shape)
-        if marginals is not None:
-            names = family.labels(members[0][1])
-            route = _choose_route(
-                names, shape, marginals, method, device, budget or Budget(), has_options
+        basis = _saturated_basis(shape) if marginals is None else Basis(shape, marginals)
+        try:
+            if marginals is not None:
+                _check_marginals(basis)
+            batches.append(_batch(choose_route(basis, method, limits), members))
+        except TooLargeError as error:
+            raise about_atom(error, family, members[0][1], shape) from None
+    return batches
+
+
+def for_model(plan: Plan) -> Plan:
+    """Return the plan without routes that give values only, or raise if an atom has no other."""
+    if all(batch.route.has_model for batch in plan.batches):
+        return plan
+    batches = []
+    for route, members, scopes in plan.batches:
+        while not route.has_model and route.fallback is not None:
+            route = route.fallback
+        if not route.has_model:
+            refusal = TooLargeError(
+                f"The {route.name} route gives its value but no model.",
+                Hint("allow any route that does", method="auto"),
             )
-        batches.append(_batch(route, members))
-    return Plan(Decomposition(family, tree), tuple(sizes), batches)
+            raise about_atom(refusal, plan.decomposition.family, scopes[0], route.sizes)
+        batches.append(Batch(route, members, scopes))
+    return replace(plan, batches=batches)
+
+
+def about_atom(
+    error: TooLargeError, family: Family, scope: Iterable[int], shape: Shape
+) -> TooLargeError:
+    """Return a refusal from the solver, which knows no names, with the atom named."""
+    names = family.labels(tuple(scope))
+    atom = f"The atom {braces(names, 8)} has {len(names):,} variables and {describe_cells(shape)}."
+    return TooLargeError(f"{atom} {error.cause}", *error.hints)
+
+
+def _most_marginals(scope: Sequence[int]) -> int:
+    return _MOST_MARGINALS + 20 * len(scope)
+
+
+def _check_marginals(basis: Basis) -> None:
+    is_cut_short = len(basis.marginals) >= _most_marginals(basis.sizes)
+    if is_cut_short or basis.n_cells > _MOST_MARGINAL_CELLS + 200 * len(basis.sizes):
+        raise TooLargeError(
+            f"Its marginals are too many or too large to solve for: the limit is "
+            f"{_MOST_MARGINALS:,} marginals with {_MOST_MARGINAL_CELLS:,} cells in all. "
+            "Use a sparser graph, a lower order or fewer variables."
+        )
 
 
 def _varying(scope: Scope, sizes: Sequence[int]) -> Scope:
@@ -195,74 +259,14 @@ def _batch(route: Route, members: list[tuple[int, Scope]]) -> Batch:
     return Batch(route, np.array(numbers), np.array(scopes, dtype=np.intp))
 
 
-def _saturated(scopes: Iterable[Scope], sizes: Sequence[int], fewest: int) -> list[Batch]:
+def _saturated_basis(shape: Shape) -> Basis:
+    return Basis(shape, [tuple(range(len(shape)))])
+
+
+def saturated_batches(scopes: Iterable[Scope], sizes: Sequence[int], fewest: int) -> list[Batch]:
+    """Group the sets with at least `fewest` varying variables, as marginals that need no fit."""
     by_shape = defaultdict(list)
     for number, scope in enumerate(scopes):
         if len(scope := _varying(scope, sizes)) >= fewest:
             by_shape[tuple(map(sizes.__getitem__, scope))].append((number, scope))
-    return [_batch(routes.closed_form(shape), members) for shape, members in by_shape.items()]
-
-
-def _choose_route(
-    names: Sequence[Hashable],
-    shape: tuple[int, ...],
-    marginals: tuple[Scope, ...],
-    method: str,
-    device: str,
-    budget: Budget,
-    has_options: bool,
-) -> Route:
-    def refusal(cause: str, *options: str) -> TooLargeError:
-        sparser = "use a sparser graph" + " (gi.learn_graph finds one)" * has_options
-        ways = [*options * has_options, f"{sparser}, a lower order or fewer variables"]
-        return TooLargeError(
-            f"The atom {braces(names, 8)} has {len(names):,} variables and "
-            f"{describe_cells(shape)}. {cause} "
-            f"You can {'; or '.join(ways)}."
-        )
-
-    cells = sum(math.prod(map(shape.__getitem__, scope)) for scope in marginals)
-    if len(marginals) >= _MOST_MARGINALS + 20 * len(
-        shape
-    ) or cells > _MOST_MARGINAL_CELLS + 200 * len(shape):
-        raise refusal(
-            f"Its marginals are too many or too large to solve for: the limit is "
-            f"{_MOST_MARGINALS:,} marginals with {_MOST_MARGINAL_CELLS:,} cells in all."
-        )
-    exact = [] if method == "sampling" else routes.exact_routes(shape, marginals, device)
-    for route in exact:
-        if budget.allows(route):
-            return route
-    is_pairwise = max(map(len, marginals)) <= 2
-    if is_pairwise and method != "exact":
-        return routes.sampling_route(shape, marginals)
-    if method == "sampling":
-        raise ValueError("method='sampling' fits pairs only. Use order=2, or method='exact'.")
-    options = ["allow an estimate with method='auto'"] * is_pairwise
-    if not exact:
-        raise refusal("It is too large to solve exactly, and too densely joined.", *options)
-    raise refusal(
-        f"Solving it exactly would take roughly {_seconds(exact[0].seconds)} and "
-        f"{_bytes(exact[0].memory)}, past the budget of {_seconds(budget.seconds)} and "
-        f"{_bytes(budget.memory_on(exact[0].device))}.",
-        "raise that with budget=gi.Budget(seconds=..., memory=...)",
-        *["use a GPU with device='cuda'"] * (device == "cpu"),
-        *options,
-    )
-
-
-def _seconds(seconds: float) -> str:
-    if seconds < 1e-3:
-        return "<1 ms"
-    return _in_units(
-        seconds, {"years": 3.16e7, "days": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3}
-    )
-
-
-def _bytes(memory: float) -> str:
-    return _in_units(max(memory, 1e3), {"TB": 1e12, "GB": 1e9, "MB": 1e6, "kB": 1e3})
-
-
-def _in_units(amount: float, units: dict[str, float]) -> str:
-    unit = next(name for name, size in units.items() if amount >= size)
-    return f"{float(f'{amount / units[unit]:.2g}'):g} {unit}"
+    return [_batch(ClosedForm(_saturated_basis(shape)), found) for shape, found in by_shape.items()]

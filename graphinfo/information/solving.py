@@ -2,24 +2,32 @@
 
 import functools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data import NATS_PER_BIT, Scope, check_table_size
-from ..solver import Joined, Support
-from .batches import Fits, fit_batches
+from .._utils.errors import ConvergenceError
+from .._utils.parallel import spread
+from .._utils.types import Seed
+from ..data import NATS_PER_BIT, Scope, check_table_size, dense
+from ..solver import Fits, Job, Joined, KernelRoute, Support
+from .fitted import fitted_model
 from .model import Model
-from .planning import Batch, Plan
+from .planning import Batch, Plan, for_model, saturated_batches
 from .source import Source
+
+_STARTING_SAMPLES = 50_000  # drawn from a model, where a route asks for rows
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A plan carried out. Arrays have one row a replicate of the source, and are in bits."""
+    """A plan carried out. Arrays have one row per replicate of the source, and are in bits.
+
+    `plan` has the routes that were taken, which may be the fallbacks of those first chosen.
+    """
 
     plan: Plan
     source: Source
@@ -27,7 +35,10 @@ class Solution:
     atoms: np.ndarray  # each atom's information
     separators: np.ndarray  # that of each of `plan.links`, counted once
     errors: np.ndarray  # each atom's Monte Carlo standard error
-    fits: list[Fits]
+    truncation_errors: np.ndarray  # each atom's, where a series was cut short
+    fits: list[Fits]  # for each batch of the plan
+    rng: Seed = None  # with `n_jobs`, for a model that needs a fit of its own
+    n_jobs: int | None = None
 
     @property
     def total(self) -> np.ndarray:
@@ -40,9 +51,24 @@ class Solution:
         return np.column_stack([self.total, self.atoms, self.separators])
 
     @property
+    def entropy(self) -> float:
+        """H(MED) of the first replicate."""
+        return float(self.singles[0].sum() - self.total[0])
+
+    @property
+    def monte_carlo_error(self) -> float:
+        """The standard error of the first replicate's total."""
+        return math.hypot(*self.errors[0][self.errors[0] > 0])
+
+    @property
+    def truncation_error(self) -> float:
+        """The truncation error of the first replicate's total. Those of atoms may not cancel."""
+        return float(self.truncation_errors[0].sum())
+
+    @property
     def residual(self) -> float:
         """The largest difference between a cell of a fitted marginal and the data's."""
-        return max((float(fits.summary.residual.max()) for fits in self.fits), default=0.0)
+        return max((fits.summary.residual for fits in self.fits), default=0.0)
 
     def support(self, atom: int) -> Support | None:
         """On the variables of `scopes[atom]`, numbered from 0; None if it is not known."""
@@ -51,22 +77,17 @@ class Solution:
 
     @cached_property
     def scopes(self) -> list[Scope]:
-        """Each atom's variables, less those that have a single state."""
+        """Each atom's variables, without those that have a single state."""
         return [
             tuple(self.plan.batches[batch].scopes[row].tolist()) for batch, row in self.plan.homes
         ]
 
     @cached_property
     def model(self) -> Model:
-        data, names = self.source.data, self.source.variables
-        return Model(
-            {name: data.states[name] for name in names},
-            self.plan,
-            entropy=float(self.singles[0].sum() - self.total[0]),
-            monte_carlo_error=math.hypot(*self.errors[0][self.errors[0] > 0]),
-            residual=self.residual,
-            assemble=self._joined,
-        )
+        """The MED of the first replicate. Atoms solved for their value alone are fitted again."""
+        if (plan := for_model(self.plan)) is not self.plan:
+            return solve(plan, self.source, self.rng, self.n_jobs).model
+        return fitted_model(self, self._joined)
 
     def _joined(self) -> Joined:
         pieces = [
@@ -83,23 +104,118 @@ class Solution:
         return self.source.probabilities(np.array([positions], dtype=np.intp))[0].reshape(shape)
 
 
-def solve(plan: Plan, source: Source, rng: Any = None, n_jobs: int | None = None) -> Solution:
+class Fitted(NamedTuple):
+    """Batches as they were fitted. Arrays are replicates × members, in bits."""
+
+    information: np.ndarray
+    errors: np.ndarray
+    truncation_errors: np.ndarray
+    batches: list[Batch]  # with the routes that were taken
+    fits: list[Fits]
+
+
+def solve(plan: Plan, source: Source, rng: Seed = None, n_jobs: int | None = None) -> Solution:
     """Fit every atom of the plan to every replicate of the source."""
     singles = _entropies(plan.single_batches, len(plan.sizes), source)
     separators = np.zeros((len(singles), len(plan.links)))
     for batch in plan.separator_batches:
         joint = source.entropies(batch.scopes)
         separators[:, batch.members] = singles[:, batch.scopes].sum(axis=2) - joint
-    atoms, errors = np.zeros((2, len(singles), len(plan.decomposition.atom_tree.atoms)))
-    fits = fit_batches(plan.batches, source, rng, n_jobs)
-    for batch, fitted in zip(plan.batches, fits, strict=True):
-        joint = fitted.summary.entropy.reshape(len(singles), -1)
-        atoms[:, batch.members] = singles[:, batch.scopes].sum(axis=2) - joint
-        errors[:, batch.members] = fitted.summary.error.reshape(joint.shape)
-    singles, atoms, separators, errors = (
-        np.maximum(nats, 0) / NATS_PER_BIT for nats in (singles, atoms, separators, errors)
+    fitted = _information(plan.batches, singles, make_job(source, rng, n_jobs))
+    if any(taken is not first for taken, first in zip(fitted.batches, plan.batches, strict=True)):
+        plan = replace(plan, batches=fitted.batches)
+    return Solution(
+        plan,
+        source,
+        _in_bits(singles),
+        fitted.information,
+        _in_bits(separators),
+        fitted.errors,
+        fitted.truncation_errors,
+        fitted.fits,
+        rng,
+        n_jobs,
     )
-    return Solution(plan, source, singles, atoms, separators, errors, fits)
+
+
+def fit_batches(
+    batches: Sequence[Batch], source: Source, rng: Seed = None, n_jobs: int | None = None
+) -> Fitted:
+    """Return the information of any sets of variables, as `planning.make_batches` groups them."""
+    used = sorted({position for batch in batches for position in batch.scopes.ravel().tolist()})
+    by_size = saturated_batches([(position,) for position in used], source.sizes, fewest=1)
+    found = _entropies(by_size, len(used), source)
+    singles = np.zeros((len(found), len(source.sizes)))
+    singles[:, used] = found
+    return _information(batches, singles, make_job(source, rng, n_jobs))
+
+
+def make_job(source: Source, rng: Seed, n_jobs: int | None) -> Job:
+    """Return what the routes need of an analysis."""
+    generators: list[np.random.Generator] = []
+
+    def generator() -> np.random.Generator:
+        if not generators:
+            generators.append(np.random.default_rng(rng))
+        return generators[0]
+
+    def rows(scope: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        data, names = source.data, [source.variables[position] for position in scope]
+        if isinstance(data, Model):
+            places = [data.index[name] for name in names]
+            return data.joined.sample(_STARTING_SAMPLES, generator())[places], None
+        selected = data.select(names).store.rows
+        return dense(selected.codes), selected.mass
+
+    return Job(source, rows, generator, n_jobs)
+
+
+def _information(batches: Sequence[Batch], singles: np.ndarray, job: Job) -> Fitted:
+    """Fit the batches, given each variable's entropy in nats."""
+    count = sum(len(batch.members) for batch in batches)
+    information, errors, truncation = np.zeros((3, len(singles), count))
+    taken, all_fits = [], []
+    for batch, fits in _fit_all(batches, job):
+        members, summary = batch.members, fits.summary
+        information[:, members] = singles[:, batch.scopes].sum(axis=2) - summary.entropy
+        errors[:, members] = summary.monte_carlo_error
+        truncation[:, members] = summary.truncation_error
+        taken.append(batch)
+        all_fits.append(fits)
+    return Fitted(_in_bits(information), _in_bits(errors), _in_bits(truncation), taken, all_fits)
+
+
+def _fit_all(batches: Sequence[Batch], job: Job) -> Iterator[tuple[Batch, Fits]]:
+    """Yield each batch and its fits. Large atoms of every shape share one pool of workers."""
+    tasks = [
+        route.tasks(scopes, job) if isinstance(route, KernelRoute) else []
+        for route, _, scopes in batches
+    ]
+    pooled = [task for of_batch in tasks for task in of_batch]
+    results = iter(spread(_run, None, pooled, n_jobs=job.n_jobs, description="Solving atoms"))
+    for batch, of_batch in zip(batches, tasks, strict=True):
+        if of_batch and isinstance(batch.route, KernelRoute):
+            yield batch, batch.route.collect([next(results) for _ in of_batch], len(batch.scopes))
+        else:
+            yield _fit_or_fall_back(batch, job)
+
+
+def _run(_: None, task: Callable[[], object]) -> Any:
+    return task()
+
+
+def _fit_or_fall_back(batch: Batch, job: Job) -> tuple[Batch, Fits]:
+    try:
+        return batch, batch.route.fit(batch.scopes, job)
+    except ConvergenceError:
+        if batch.route.fallback is None:
+            raise
+    return _fit_or_fall_back(batch._replace(route=batch.route.fallback), job)
+
+
+def _in_bits(nats: np.ndarray) -> np.ndarray:
+    """Return a quantity that only rounding can make negative."""
+    return np.maximum(nats, 0) / NATS_PER_BIT
 
 
 def _entropies(batches: Sequence[Batch], count: int, source: Source) -> np.ndarray:

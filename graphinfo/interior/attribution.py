@@ -21,14 +21,10 @@ from .._utils.errors import Hint, TooLargeError
 from .._utils.text import braces
 from .._utils.types import Seed
 from ..data import NATS_PER_BIT, Scope, Shape, transforms
-from ..information.batches import _marginal_cells, fit_batches
 from ..information.planning import Batch, Plan
-from ..information.solving import Solution
+from ..information.solving import Solution, fit_batches
 from ..information.source import Source
-from ..solver import Basis, Piece
-from ..solver.basis import Group
-from ..solver.starts import swapped_cells
-from .path import mean_theta, quadrature
+from ..solver import Group, KernelRoute, Piece, commonest_state_first, mean_theta, quadrature
 
 MOST_CELLS = 1 << 20  # of a marginal whose interactions are listed
 TOLERANCE = 1e-8  # nats for each marginal, by which the quadrature may miss an atom's information
@@ -137,9 +133,9 @@ def attribute(
         information = solution.atoms[:, batch.members] * NATS_PER_BIT
         if batch.scopes.shape[1] < 2:
             continue
-        if batch.route.name == "sampling":
+        if not batch.route.is_exact:
             for row, known in enumerate(information[0]):
-                atom = Batch(batch.route, batch.members[[row]], batch.scopes[[row]])
+                atom = Batch(batch.route, np.arange(1), batch.scopes[[row]])
                 pairs, shares, spread = _sampled(atom, source, known, rng, n_jobs)
                 places = interactions.places(pairs)
                 nats[0, places] += shares
@@ -166,13 +162,15 @@ def _saturated(scopes: np.ndarray, source: Source) -> Term:
 
 def _exact(batch: Batch, source: Source, information: np.ndarray) -> list[Term]:
     """Integrate atoms of one shape, whose `information` is known: replicates × atoms, in nats."""
-    basis = batch.route.basis
-    if basis is None:
+    route, basis = batch.route, batch.route.basis
+    if not isinstance(route, KernelRoute):
         return [_saturated(batch.scopes, source)]
-    cells = _commonest_first(basis, _marginal_cells(batch.route, batch.scopes, source))
+    cells = route.marginal_cells(batch.scopes, source).reshape(-1, basis.n_cells)
+    # The order of the states does not change the shares, and this one conditions the fits best.
+    cells = np.take_along_axis(cells, commonest_state_first(basis, cells), axis=1)
     independent = basis.by_group(_product_of_singles, cells)
     tolerance = TOLERANCE * sum(len(group.scopes) for group in basis.groups)
-    theta = mean_theta(batch.route, independent, cells, information.ravel(), tolerance)
+    theta = mean_theta(route, independent, cells, information.ravel(), tolerance)
     # A feature that several marginals hold is divided equally among them.
     coefficients = (theta / np.bincount(basis.feature_of_cell))[:, basis.feature_of_cell]
     logs = basis.by_group(transforms.from_theta, coefficients)
@@ -217,7 +215,6 @@ def _sampled(
     Their spread shows the noise of sampling and the error of the quadrature together.
     """
     basis = batch.route.basis
-    assert basis is not None
     groups = [group for group in basis.groups if len(group.shape) == 2]
     pairs = [batch.scopes[0, group.scopes] for group in groups]
     tables = [source.probabilities(scopes)[0] for scopes in pairs]
@@ -225,7 +222,7 @@ def _sampled(
 
     def slope(time: float) -> np.ndarray:
         mixture = _Mixture(source.data, source.variables, source.available, whole=source, time=time)
-        piece = fit_batches([batch], mixture, rng, n_jobs)[0].piece(0, None)  # type: ignore[arg-type]
+        piece = fit_batches([batch], mixture, rng, n_jobs).fits[0].piece(0, None)  # type: ignore[arg-type]
         return np.concatenate(
             [
                 _components(data, _pair_logs(piece, commonest, group), group.shape)[:, -1]
@@ -264,20 +261,6 @@ def _singles(tables: np.ndarray, shape: Shape) -> list[np.ndarray]:
 
 def _product_of_singles(tables: np.ndarray, shape: Shape) -> np.ndarray:
     return functools.reduce(np.multiply, _singles(tables, shape)).reshape(tables.shape)
-
-
-def _commonest_first(basis: Basis, cells: np.ndarray) -> np.ndarray:
-    """Reorder each variable's states. Shares do not change, and the fits are better conditioned."""
-    singles, owners = basis.singles
-    frequencies = np.zeros((len(cells), len(basis.sizes), max(basis.sizes)))
-    frequencies[:, owners, basis.states[singles, -1]] = basis.moments(cells)[:, singles]
-    frequencies[:, :, 0] = 1 - frequencies.sum(axis=2)
-    commonest, parts = frequencies.argmax(axis=2), []
-    for shape, scopes, place in basis.groups:
-        order = swapped_cells(shape, commonest[:, scopes].reshape(-1, len(shape)))
-        tables = np.take_along_axis(cells[:, place].reshape(order.shape), order, axis=1)
-        parts.append(tables.reshape(len(cells), -1))
-    return np.concatenate(parts, axis=1)
 
 
 def _components(data: np.ndarray, logs: np.ndarray, shape: Shape) -> np.ndarray:

@@ -1,13 +1,18 @@
 """One atom's marginals in, its maximum-entropy distribution out. Logarithms are natural."""
 
-from .basis import Basis, count_features
-from .curvature import Fresh
+from .basis import Basis, Group, count_features
+from .budget import Budget, Limits, format_bytes, format_seconds
+from .closed_form import ClosedForm
+from .device import namespace
 from .elimination import junction_tree
 from .factors import Factor, Joined, Piece, Table
-from .fits import Count, Summary, fit_marginals, fit_tables
-from .kernel import EXCLUDED, namespace
-from .newton import Point, minimise
-from .routes import CLOSED_FORM, FULL_TABLE, Route
+from .full_table import FullTable
+from .kernel import KernelRoute
+from .newton import EXCLUDED, Fresh, Point, minimise
+from .path import mean_theta, quadrature
+from .route import Cost, Count, Fits, Job, Route, Summary
+from .routes import CLOSED_FORM, FULL_TABLE, METHODS, choose_route
+from .starts import commonest_state_first
 from .submodels import Features
 from .support import Support
 from .table import TableKernel
@@ -16,12 +21,22 @@ __all__ = [
     "CLOSED_FORM",
     "EXCLUDED",
     "FULL_TABLE",
+    "METHODS",
     "Basis",
+    "Budget",
+    "ClosedForm",
+    "Cost",
     "Count",
     "Factor",
     "Features",
+    "Fits",
     "Fresh",
+    "FullTable",
+    "Group",
+    "Job",
     "Joined",
+    "KernelRoute",
+    "Limits",
     "Piece",
     "Point",
     "Route",
@@ -29,10 +44,14 @@ __all__ = [
     "Support",
     "Table",
     "TableKernel",
+    "choose_route",
+    "commonest_state_first",
     "count_features",
-    "fit_marginals",
-    "fit_tables",
+    "format_bytes",
+    "format_seconds",
     "junction_tree",
+    "mean_theta",
     "minimise",
     "namespace",
+    "quadrature",
 ]

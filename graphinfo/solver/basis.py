@@ -27,6 +27,13 @@ class Group(NamedTuple):
     cells: slice
 
 
+class _Numbering(NamedTuple):
+    feature_of_cell: np.ndarray
+    cell_of_feature: np.ndarray
+    variables: np.ndarray
+    states: np.ndarray
+
+
 class Basis:
     """The features of a model, and the maps between them and the cells of its marginals.
 
@@ -36,34 +43,60 @@ class Basis:
     """
 
     def __init__(self, sizes: Shape, marginals: Sequence[Scope]) -> None:
-        self.sizes = sizes
+        # The rest is worked out on first use, since a saturated atom may be too large to list.
+        self.sizes, self.marginals = sizes, marginals
         self.order = max(map(len, marginals))
-        by_shape = defaultdict(list)
-        for scope in marginals:
-            by_shape[tuple(sizes[variable] for variable in scope)].append(scope)
-        self.groups: list[Group] = []
-        self.n_cells = 0
-        for shape, alike in by_shape.items():
-            start, self.n_cells = self.n_cells, self.n_cells + len(alike) * math.prod(shape)
-            self.groups.append(Group(shape, np.array(alike), slice(start, self.n_cells)))
 
-        radix = max(sizes)
+    @cached_property
+    def groups(self) -> list[Group]:
+        by_shape = defaultdict(list)
+        for scope in self.marginals:
+            by_shape[tuple(self.sizes[variable] for variable in scope)].append(scope)
+        groups, stop = [], 0
+        for shape, alike in by_shape.items():
+            start, stop = stop, stop + len(alike) * math.prod(shape)
+            groups.append(Group(shape, np.array(alike, np.intp), slice(start, stop)))
+        return groups
+
+    @cached_property
+    def n_cells(self) -> int:
+        return self.groups[-1].cells.stop
+
+    @cached_property
+    def _numbering(self) -> _Numbering:
+        radix = max(self.sizes)
         literals = np.zeros((self.n_cells, self.order), np.int64)
         for shape, scopes, cells in self.groups:
             states = np.indices(shape).reshape(len(shape), -1).T
-            named = (scopes[:, None] * radix + states) * (states > 0)
+            named = np.where(states > 0, scopes[:, None] * radix + states, 0)
             literals[cells, : len(shape)] = named.reshape(-1, len(shape))
         literals.sort(axis=1)
-        bounds = [len(sizes) * radix] * self.order
-        self.feature_of_cell = number_patterns(literals.T, bounds, self.n_cells)
-        self.n_features = int(self.feature_of_cell.max()) + 1
-        self._cell_of_feature = np.empty(self.n_features, np.intp)
-        self._cell_of_feature[self.feature_of_cell] = np.arange(self.n_cells)
-        self.variables, self.states = np.divmod(literals[self._cell_of_feature], radix)
+        bounds = [len(self.sizes) * radix] * self.order
+        feature_of_cell = number_patterns(literals.T, bounds, self.n_cells)
+        cell_of_feature = np.empty(feature_of_cell.max() + 1, np.intp)
+        cell_of_feature[feature_of_cell] = np.arange(self.n_cells)
+        variables, states = np.divmod(literals[cell_of_feature], radix)
+        return _Numbering(feature_of_cell, cell_of_feature, variables, states)
+
+    @cached_property
+    def n_features(self) -> int:
+        return len(self.variables)
+
+    @property
+    def feature_of_cell(self) -> np.ndarray:
+        return self._numbering.feature_of_cell
+
+    @property
+    def variables(self) -> np.ndarray:
+        return self._numbering.variables
+
+    @property
+    def states(self) -> np.ndarray:
+        return self._numbering.states
 
     def moments(self, cells: np.ndarray) -> np.ndarray:
         """Each feature's mean, from the marginals."""
-        return self.by_group(transforms.to_moments, cells)[..., self._cell_of_feature]
+        return self.by_group(transforms.to_moments, cells)[..., self._numbering.cell_of_feature]
 
     def cells(self, moments: np.ndarray) -> np.ndarray:
         """The marginals, from each feature's mean."""
@@ -79,7 +112,7 @@ class Basis:
     def potentials(self, theta: np.ndarray) -> np.ndarray:
         """Values for the cells that add up to the function with these coefficients."""
         cells = np.zeros(self.n_cells)
-        cells[self._cell_of_feature] = theta
+        cells[self._numbering.cell_of_feature] = theta
         return self.by_group(transforms.from_theta, cells)
 
     def tables(self, cells: np.ndarray) -> Iterator[tuple[Scope, np.ndarray]]:

@@ -5,27 +5,63 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..data import Scope, aligned, transforms
 from .basis import Basis
-from .elimination import SMALL_BAG_CELLS, Bag
+from .budget import Limits
+from .elimination import SMALL_BAG_CELLS, Bag, junction_tree
 from .factors import Factor, Joined, Table
-from .kernel import Cost, exclusions
+from .kernel import KernelCost, KernelRoute, exclusions
 from .newton import Point
+from .route import Count
+from .starts import kikuchi_theta
+
+_MOST_ORDER_FOR_KIKUCHI = 8  # it sums each marginal down to every subset
 
 
-def cost(basis: Basis, bags: Sequence[Bag]) -> Cost:
-    cells = [math.prod(basis.sizes[variable] for variable in bag.scope) for bag in bags]
-    features = basis.n_features
-    return Cost(
-        seconds=4e-5 * len(bags) + 1.2e-8 * sum(cells),
-        memory=32.0 * sum(cells) + 24.0 * max(cells),
-        hessian_seconds=1e-4 * len(bags) + 2.5e-9 * features * sum(cells),
-        hessian_memory=24.0 * features * max(cells),
-    )
+@dataclass(frozen=True, eq=False)
+class JunctionTree(KernelRoute):
+    """For lattices, cycles and wheels: only tables on the `bags` are stored."""
+
+    name = "junction tree"
+
+    bags: Sequence[Bag] = ()
+
+    @classmethod
+    def offer(cls, basis: Basis, limits: Limits) -> Self | None:
+        is_uniform = all(len(scope) == basis.order > 1 for scope in basis.marginals)
+        if is_uniform and len(basis.marginals) == math.comb(len(basis.sizes), basis.order):
+            return None  # a complete graph is one bag
+        bags = junction_tree(basis.sizes, basis.marginals)
+        return None if bags is None else cls(basis, limits, bags=bags)
+
+    def kernel(self, masks: Sequence[Factor]) -> "JunctionKernel":
+        return JunctionKernel(self.basis, masks, self.bags)
+
+    @cached_property
+    def kernel_cost(self) -> KernelCost:
+        cells = [math.prod(self.sizes[variable] for variable in bag.scope) for bag in self.bags]
+        features = self.basis.n_features
+        return KernelCost(
+            seconds=4e-5 * len(cells) + 1.2e-8 * sum(cells),
+            memory=32.0 * sum(cells) + 24.0 * max(cells),
+            hessian_seconds=1e-4 * len(cells) + 2.5e-9 * features * sum(cells),
+            hessian_memory=24.0 * features * max(cells),
+        )
+
+    def starts(self, cells: np.ndarray, target: np.ndarray) -> list[np.ndarray]:
+        starts = super().starts(cells, target)
+        if self.basis.order <= _MOST_ORDER_FOR_KIKUCHI:
+            starts.append(kikuchi_theta(self.basis, cells))
+        return starts
+
+    def has_full_support(self, count: Count) -> bool:
+        return all(count(bag.scope).all() for bag in self.bags)
 
 
 class _Stage(NamedTuple):

@@ -1,21 +1,45 @@
-"""What the exact routes have in common: each evaluates a model, and says what that costs."""
+"""The routes that fit one atom at a time, by Newton's method on a kernel.
 
-from collections.abc import Iterable, Sequence
+A kernel evaluates a model: given θ, it returns log Z and the moments.
+"""
+
+import functools
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from types import ModuleType
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils.errors import check_choice
+from .._utils.progress import progress
 from ..data import Scope
-from .factors import Factor, Piece
-from .newton import Point
+from .basis import Basis
+from .factors import Factor, Piece, Restricted
+from .newton import (
+    EXCLUDED,
+    MOST_HESSIAN_FEATURES,
+    TOLERANCE,
+    Curvature,
+    Kernel,
+    Optimum,
+    Reused,
+    minimise,
+)
+from .route import Cost, Count, Fits, Job, Route, Summary
+from .starts import commonest_state_first, independent_theta
+from .support import Support, support_of_fit
 
-# The energy of a cell that is ruled out. Finite, so that sums and differences of it stay numbers.
-EXCLUDED = -1e30
+MOST_CELLS = 1 << 62  # of an atom whose cells are numbered
+_MOST_HESSIAN_MEMORY = 2e9
+_MOST_CELLS_TO_SETTLE = 1 << 16  # up to here a model looks for its support unasked
+
+Task = Callable[[], "KernelFit"]
 
 
-class Cost(NamedTuple):
+class KernelCost(NamedTuple):
     """Rough needs on two cores: of log Z and the moments, and of the Hessian on top of that."""
 
     seconds: float
@@ -24,12 +48,156 @@ class Cost(NamedTuple):
     hessian_memory: float = 0.0
 
 
-class Kernel(Protocol):
-    """The models on one basis in which given cells of the marginals are ruled out."""
+class KernelRoute(Route):
+    """An exact route. A subclass supplies the kernel, and what one evaluation of it costs."""
 
-    def evaluate(self, theta: np.ndarray, atoms: np.ndarray) -> Point: ...
+    @abstractmethod
+    def kernel(self, masks: Sequence[Factor]) -> Kernel:
+        """Return the kernel in which the marginals' cells are ruled out where a mask is False."""
 
-    def piece(self, theta: np.ndarray) -> Piece: ...
+    @cached_property
+    def kernel_cost(self) -> KernelCost:
+        raise NotImplementedError
+
+    @cached_property
+    def cost(self) -> Cost:
+        basis, kernel = self.basis, self.kernel_cost
+        with_hessian = 15 + 5 * self.hessian_cost(basis.n_features)
+        # Proportional steps alone converge quickly where marginals overlap little, as on a lattice.
+        without_hessian = 12 * min(float(np.mean(basis.memberships)), 200) + 10
+        memory = kernel.memory + 200.0 * basis.n_cells
+        if with_hessian < without_hessian:
+            memory += kernel.hessian_memory + 48.0 * basis.n_features**2
+        evaluations = min(with_hessian, without_hessian)
+        return Cost(evaluations * (kernel.seconds + 2e-8 * basis.n_cells), memory)
+
+    def hessian_cost(self, n_features: int) -> float:
+        """Return the cost of a factorised Hessian, in evaluations; infinite if it is too large."""
+        kernel = self.kernel_cost
+        if n_features > MOST_HESSIAN_FEATURES or kernel.hessian_memory > _MOST_HESSIAN_MEMORY:
+            return math.inf
+        seconds = kernel.hessian_seconds + 1e-8 * n_features**2 + 1e-11 * n_features**3
+        return seconds / (kernel.seconds + 1e-4)
+
+    @property
+    def atoms_at_once(self) -> int:
+        """How many atoms one kernel can take."""
+        return 1
+
+    def kernel_for(self, cells: np.ndarray) -> Kernel:
+        """Return the kernel that rules out the empty cells of marginals, given one atom per row."""
+        return self.kernel(_empty_cells(self.basis, cells[0]))
+
+    def curvature(self, cells: np.ndarray, features: np.ndarray) -> Curvature:
+        """Return what finds the steps in `features`, for marginals near `cells`."""
+        return Reused(self.basis, cells, features, self.hessian_cost(len(features)))
+
+    def fit(self, scopes: np.ndarray, job: Job) -> Fits:
+        return self.collect([task() for task in self.tasks(scopes, job)], len(scopes))
+
+    def tasks(self, scopes: np.ndarray, job: Job) -> list[Task]:
+        """Count the marginals, and return the fits as calls that can run in any process."""
+        cells = self.marginal_cells(scopes, job.source).reshape(-1, self.basis.n_cells)
+        return [functools.partial(self._fit_marginals, row) for row in cells]
+
+    def collect(self, fits: "Sequence[KernelFit]", n_atoms: int) -> Fits:
+        """Return the results of `tasks` as one batch."""
+        entropy = np.reshape([fit.entropy for fit in fits], (-1, n_atoms))
+        residual = max(fit.residual for fit in fits)
+        return _KernelFits(Summary(entropy, residual, max(fit.evaluations for fit in fits)), fits)
+
+    def starts(self, cells: np.ndarray, target: np.ndarray) -> list[np.ndarray]:
+        """Return θ from which a fit might start. The best is taken."""
+        return [independent_theta(self.basis, target[None])[0]]
+
+    def has_full_support(self, count: Count) -> bool:
+        """Return True if the data show at little cost that no cell is forced to zero."""
+        return False
+
+    def minimise(
+        self,
+        kernel: Kernel,
+        cells: np.ndarray,
+        target: np.ndarray,
+        features: np.ndarray,
+    ) -> Optimum:
+        """Fit one atom to the moments `target` of the marginals `cells`, moving `features`."""
+
+        def dual(theta: np.ndarray) -> float:
+            return kernel.evaluate(theta[None], np.arange(1)).log_z[0] - theta @ target
+
+        starts = self.starts(cells, target)
+        start = min(starts, key=dual) if len(starts) > 1 else starts[0]
+        curvature = self.curvature(cells, features)
+        with progress(f"Fitting an atom of {len(self.sizes):,}", total=100) as bar:
+
+            def report(mismatch: float) -> None:
+                share = math.log(min(max(mismatch, TOLERANCE), 1)) / math.log(TOLERANCE)
+                bar.update(max(int(100 * share) - bar.n, 0))
+
+            return minimise(kernel.evaluate, target[None], start[None], curvature, report)
+
+    def _fit_marginals(self, cells: np.ndarray) -> "KernelFit":
+        basis = self.basis
+        order = commonest_state_first(basis, cells[None])[0]
+        recoded = cells[order]
+        kernel, target = self.kernel_for(recoded[None]), basis.moments(recoded)
+        optimum = self.minimise(kernel, recoded, target, np.flatnonzero(target > 0)[1:])
+        theta = basis.theta(basis.potentials(optimum.theta[0])[order])
+        numbers = optimum.entropy[0], largest_residual(basis, optimum), optimum.evaluations
+        return KernelFit(self, _empty_cells(basis, cells), theta, *numbers)
+
+
+@dataclass(eq=False)
+class KernelFit:
+    """One large atom. Its kernel is made again when needed, since that can hold large tables."""
+
+    route: KernelRoute
+    masks: list[Factor]
+    theta: np.ndarray
+    entropy: float
+    residual: float
+    evaluations: int
+    _support: list[Support | None] = field(default_factory=list)
+
+    def piece(self, count: Count) -> Piece:
+        piece = self.route.kernel(self.masks).piece(self.theta)
+        # A fit that heads for the boundary is slow, and settling its support takes one Hessian.
+        is_small = math.prod(self.route.sizes) <= _MOST_CELLS_TO_SETTLE
+        if is_small or self.route.hessian_cost(len(self.theta)) < 50 or self.evaluations > 60:
+            support = self.support(count)
+            if support is not None and (found := support.masks[len(self.masks) :]):
+                return Restricted(piece, found)
+        return piece
+
+    def support(self, count: Count) -> Support | None:
+        if not self._support:
+            self._support.append(self._find_support(count))
+        return self._support[0]
+
+    def _find_support(self, count: Count) -> Support | None:
+        route = self.route
+        if route.has_full_support(count):
+            return Support([], len(self.theta) - 1)
+        if route.hessian_cost(len(self.theta)) == math.inf:
+            return None
+        return support_of_fit(route.basis, route.kernel(self.masks), self.theta, self.masks, count)
+
+
+@dataclass(eq=False)
+class _KernelFits(Fits):
+    fits: Sequence[KernelFit]
+
+    def piece(self, atom: int, count: Count) -> Piece:
+        return self.fits[atom].piece(count)
+
+    def support(self, atom: int, count: Count) -> Support | None:
+        return self.fits[atom].support(count)
+
+
+def largest_residual(basis: Basis, optimum: Optimum) -> float:
+    """Return the largest difference between a cell of a fitted marginal and the data's."""
+    return float(np.abs(basis.cells(optimum.gradient)).max())
 
 
 def exclusions(sizes: Sequence[int], scope: Scope, masks: Iterable[Factor], xp: ModuleType) -> Any:
@@ -42,24 +210,7 @@ def exclusions(sizes: Sequence[int], scope: Scope, masks: Iterable[Factor], xp: 
     return energies.ravel()
 
 
-def namespace(device: str) -> ModuleType:
-    """The array library of a device."""
-    check_choice("device", device, ("cpu", "cuda"))
-    if device == "cpu":
-        return np
-    try:
-        import cupy
-    except ImportError:
-        raise ImportError(
-            "device='cuda' needs CuPy. In graphinfo's folder, run pip install \".[cuda12]\" or "
-            "\".[cuda13]\" to match your CUDA version; or use device='cpu'."
-        ) from None
-    if not cupy.cuda.is_available():
-        raise RuntimeError(
-            "device='cuda' found no CUDA GPU. Check the driver, or use device='cpu'."
-        )
-    return cupy
-
-
-def on_host(array: Any) -> np.ndarray:
-    return array.get() if hasattr(array, "get") else array
+def _empty_cells(basis: Basis, cells: np.ndarray) -> list[Factor]:
+    if cells.all():
+        return []
+    return [mask for mask in basis.tables(cells > 0) if not mask[1].all()]

@@ -1,123 +1,98 @@
-"""Choosing the cheapest exact route for an atom, from its shape alone."""
+"""The list of routes, and the choice among them, which depends on an atom's shape alone."""
 
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 
-import numpy as np
-
+from .._utils.errors import Hint, InputError, TooLargeError
 from ..data import Scope, Shape
-from . import blocked, junction, sampling, table, threeway
 from .basis import Basis
-from .curvature import MOST_HESSIAN_FEATURES
-from .elimination import Bag, junction_tree
-from .factors import Factor
-from .kernel import Cost, Kernel, namespace
+from .budget import Limits, format_bytes, format_seconds
+from .closed_form import ClosedForm
+from .dense import Dense
+from .full_table import FullTable
+from .junction import JunctionTree
+from .route import Route
+from .sampling_route import Sampling
+from .threeway import ThreeWay
 
-CLOSED_FORM, FULL_TABLE, DENSE = "closed form", "full table", "dense"
-JUNCTION_TREE, SAMPLING = "junction tree", "sampling"
+# The cheapest exact route is taken. Past the budget, the estimates are tried in this order.
+ROUTES: list[type[Route]] = [ClosedForm, JunctionTree, ThreeWay, Dense, FullTable, Sampling]
+METHODS = ("auto", *dict.fromkeys(route.method for route in ROUTES))
 
-MOST_BATCHED_FEATURES = 130
-_MOST_HESSIAN_MEMORY = 2e9
-_ALWAYS_TABLE_CELLS = 1 << 12
-_MOST_DENSE_CELLS = 1 << 62
+FULL_TABLE, SAMPLING, CLOSED_FORM = FullTable.name, Sampling.name, ClosedForm.name
 
-
-@dataclass(frozen=True, eq=False)
-class Route:
-    """How atoms of one shape are solved, and roughly what one costs on two cores or a GPU."""
-
-    name: str
-    sizes: Shape
-    seconds: float
-    memory: float
-    marginals: Sequence[Scope] = ()
-    basis: Basis | None = None
-    cost: Cost = field(default=Cost(0, 0, 0))
-    bags: Sequence[Bag] = ()
-    device: str = "cpu"
-
-    @property
-    def label(self) -> str:
-        return self.name if self.device == "cpu" else f"{self.name} on {self.device}"
-
-    def kernel(self, masks: Sequence[Factor]) -> Kernel:
-        """The kernel of an exact route. Only a full table does without `masks`."""
-        assert self.basis is not None
-        if self.name == JUNCTION_TREE:
-            return junction.JunctionKernel(self.basis, masks, self.bags)
-        if self.name == DENSE:
-            dense = threeway.ThreeWayKernel if self.basis.order <= 2 else blocked.BlockedKernel
-            return dense(self.basis, masks, namespace(self.device))
-        return table.TableKernel(self.basis)
+_ALWAYS_TABLE_CELLS = 1 << 12  # here, comparing the routes would take longer than the fit
+_SMALLER = "Use a sparser graph, a lower order or fewer variables."
 
 
-def hessian_price(cost: Cost, n_features: int) -> float:
-    """A Hessian and its factorisation, in evaluations; infinite if it is too large to hold."""
-    if n_features > MOST_HESSIAN_FEATURES or cost.hessian_memory > _MOST_HESSIAN_MEMORY:
-        return math.inf
-    seconds = cost.hessian_seconds + 1e-8 * n_features**2 + 1e-11 * n_features**3
-    return seconds / (cost.seconds + 1e-4)
+def choose_route(basis: Basis, method: str, limits: Limits) -> Route:
+    """Return the route to take. An estimate comes with the others as its fallbacks.
+
+    Raises
+    ------
+    TooLargeError
+        If `method` allows no route that can solve the atom within the budget.
+    """
+    if saturated := ClosedForm.offer(basis, limits):
+        return saturated
+    exact = exact_routes(basis, limits) if method in ("auto", "exact") else []
+    for route in exact:
+        seconds, memory = route.cost
+        if seconds <= limits.budget.seconds and memory <= limits.budget.memory_on(route.device):
+            return route
+    estimate, refusals = _estimate(basis, method, limits)
+    if estimate and method != "exact":
+        return estimate
+    if method not in ("auto", "exact"):
+        raise refusals[0]
+    raise _too_large(exact, limits, estimate is not None, refusals)
 
 
-def closed_form(sizes: Shape) -> Route:
-    return Route(
-        CLOSED_FORM, sizes, 1e-6, 16.0 * min(math.prod(sizes), 1 << 22), [tuple(range(len(sizes)))]
-    )
-
-
-def sampling_route(sizes: Shape, marginals: tuple[Scope, ...]) -> Route:
-    """The route of an estimate, for a pairwise model. It has a limit of its own."""
-    pairs = [(scope[0], scope[1]) for scope in marginals if len(scope) == 2]
-    sampling.check_size(sizes, pairs)
-    seconds, memory = sampling.cost(sizes, pairs)
-    return Route(SAMPLING, sizes, seconds, memory, marginals, Basis(sizes, marginals))
-
-
-def exact_routes(sizes: Shape, marginals: tuple[Scope, ...], device: str) -> list[Route]:
-    """The exact routes that could solve this model, quickest first."""
-    cells = math.prod(sizes)
-    if cells <= _ALWAYS_TABLE_CELLS:
-        return [_small_route(sizes, marginals)]
-    is_complete = len(marginals) == math.comb(len(sizes), len(marginals[0]))
-    is_complete = is_complete and len(set(map(len, marginals))) == 1 < len(marginals[0])
-    bags = None if is_complete else junction_tree(sizes, marginals)
-    if bags is None and cells > _MOST_DENSE_CELLS:
-        return []
-    basis = Basis(sizes, marginals)
-    routes = []
-    if bags is not None:
-        routes.append(_route(JUNCTION_TREE, marginals, basis, junction.cost(basis, bags), bags))
-    if cells <= _MOST_DENSE_CELLS:
-        cost = threeway.cost(sizes, device) if basis.order <= 2 else blocked.cost(basis, device)
-        routes.append(_route(DENSE, marginals, basis, cost, device=device))
-        if device == "cpu":
-            routes.append(_route(FULL_TABLE, marginals, basis, table.cost(sizes)))
-    return sorted(routes, key=lambda route: route.seconds)
+def exact_routes(basis: Basis, limits: Limits) -> list[Route]:
+    """Return the exact routes that could solve an unsaturated atom, quickest first."""
+    if math.prod(basis.sizes) <= _ALWAYS_TABLE_CELLS:
+        return [_small_route(basis.sizes, tuple(basis.marginals), limits)]
+    offers = (kind.offer(basis, limits) for kind in ROUTES if kind.method == "exact")
+    return sorted(filter(None, offers), key=lambda route: route.cost.seconds)
 
 
 @functools.lru_cache(maxsize=1024)
-def _small_route(sizes: Shape, marginals: tuple[Scope, ...]) -> Route:
-    return _route(FULL_TABLE, marginals, Basis(sizes, marginals), table.cost(sizes))
+def _small_route(sizes: Shape, marginals: tuple[Scope, ...], limits: Limits) -> Route:
+    return FullTable(Basis(sizes, marginals), limits)
 
 
-def _route(
-    name: str,
-    marginals: Sequence[Scope],
-    basis: Basis,
-    cost: Cost,
-    bags: Sequence[Bag] = (),
-    device: str = "cpu",
-) -> Route:
-    price = hessian_price(cost, basis.n_features)
-    # Proportional steps alone converge quickly where marginals overlap little, as on a lattice.
-    without_hessian = 12 * min(float(np.mean(basis.memberships)), 200) + 10
-    evaluations = min(15 + 5 * price, without_hessian)
-    memory = cost.memory + 200.0 * basis.n_cells
-    if 15 + 5 * price < without_hessian:
-        memory += cost.hessian_memory + 48.0 * basis.n_features**2
-    seconds = evaluations * (cost.seconds + 2e-8 * basis.n_cells)
-    if name == FULL_TABLE and basis.n_features <= MOST_BATCHED_FEATURES:
-        seconds = 1e-7 * math.prod(basis.sizes) + 2e-7 * basis.n_features**2  # calls are shared
-    return Route(name, basis.sizes, seconds, memory, marginals, basis, cost, bags, device)
+def _estimate(basis: Basis, method: str, limits: Limits) -> tuple[Route | None, list[InputError]]:
+    """Return the first estimate that applies, and the reasons why any others do not."""
+    first, refusals = None, []
+    for kind in reversed(ROUTES):
+        if kind.method != "exact" and method in ("auto", "exact", kind.method):
+            try:
+                if route := kind.offer(basis, limits):
+                    first = replace(route, fallback=first)
+            except InputError as refusal:
+                refusals.append(refusal)
+    return first, refusals
+
+
+def _too_large(
+    exact: Sequence[Route], limits: Limits, has_estimate: bool, refusals: Sequence[InputError]
+) -> TooLargeError:
+    budget, device = limits
+    causes, hints = ["It is too large to solve exactly, and too densely joined."], []
+    if exact:
+        seconds, memory = exact[0].cost
+        causes = [
+            f"Solving it exactly would take roughly {format_seconds(seconds)} and "
+            f"{format_bytes(memory)}, past the budget of {format_seconds(budget.seconds)} and "
+            f"{format_bytes(budget.memory_on(exact[0].device))}."
+        ]
+        hints.append(Hint("allow more time or memory", budget=...))
+        if device == "cpu":
+            hints.append(Hint("use a GPU", device="cuda"))
+    if has_estimate:
+        hints.append(Hint("allow an estimate", method="auto"))
+    else:
+        causes += [refusal.cause for refusal in refusals if isinstance(refusal, TooLargeError)]
+    return TooLargeError(" ".join([*causes, _SMALLER]), *hints)

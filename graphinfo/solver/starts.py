@@ -59,13 +59,14 @@ def swapped_cells(shape: Scope, commonest: np.ndarray) -> np.ndarray:
 
 
 def commonest_state_first(basis: Basis, cells: np.ndarray) -> np.ndarray:
-    """`swapped_cells` for all the marginals of one atom."""
+    """Return `swapped_cells` for the cells of all the marginals, given one atom per row."""
     singles, owners = basis.singles
-    shares = np.zeros((len(basis.sizes), max(basis.sizes)))
-    shares[owners, basis.states[singles, -1]] = basis.moments(cells)[singles]
-    shares[:, 0] = 1 - shares.sum(axis=1)
-    commonest, parts = shares.argmax(axis=1), []
+    frequencies = np.zeros((len(cells), len(basis.sizes), max(basis.sizes)))
+    frequencies[:, owners, basis.states[singles, -1]] = basis.moments(cells)[:, singles]
+    frequencies[:, :, 0] = 1 - frequencies.sum(axis=2)
+    commonest, parts = frequencies.argmax(axis=2), []
     for shape, scopes, place in basis.groups:
-        starts = np.arange(place.start, place.stop, math.prod(shape))
-        parts.append((starts[:, None] + swapped_cells(shape, commonest[scopes])).ravel())
-    return np.concatenate(parts)
+        order = swapped_cells(shape, commonest[:, scopes].reshape(-1, len(shape)))
+        starts = np.arange(place.start, place.stop, math.prod(shape))[:, None]
+        parts.append((starts + order.reshape(len(cells), len(scopes), -1)).reshape(len(cells), -1))
+    return np.concatenate(parts, axis=1)

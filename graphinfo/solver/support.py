@@ -13,10 +13,8 @@ from scipy import sparse
 
 from ..data import Scope, transforms
 from .basis import Basis
-from .curvature import MOST_HESSIAN_FEATURES, covariance
 from .factors import Factor
-from .kernel import Kernel
-from .newton import Point
+from .newton import MOST_HESSIAN_FEATURES, Kernel, Point, covariance
 from .table import TableKernel
 
 _MOST_ENTRIES = 1 << 25  # of the matrix of flat functions × cells

@@ -1,4 +1,4 @@
-"""The full-table route: small atoms, and high orders. Any number of one shape at once."""
+"""The kernel that stores the whole table, for any number of atoms of one shape at once."""
 
 import math
 
@@ -7,13 +7,7 @@ import numpy as np
 from ..data import transforms
 from .basis import Basis
 from .factors import Table
-from .kernel import EXCLUDED, Cost
-from .newton import Point
-
-
-def cost(sizes: tuple[int, ...]) -> Cost:
-    cells = math.prod(sizes)
-    return Cost(3e-5 + 1e-9 * cells * max(math.log2(cells), 8), 64.0 * cells, 0.0)
+from .newton import EXCLUDED, Point
 
 
 class TableKernel:

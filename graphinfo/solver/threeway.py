@@ -1,20 +1,23 @@
-"""The dense kernel for pairwise models, with no exponential a cell.
+"""The dense route for pairwise models, which needs no exponential for each cell.
 
 With the variables in three groups, a pair touches at most two, so P(a, b, c) ∝ F(a, b) G(b, c)
 H(a, c). Summing out a group is then one matrix product, and only tables on two groups are stored.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ..data import Scope, cell_codes, transforms
-from .blocked import BlockedKernel
-from .dense import DenseKernel, cut_near
-from .kernel import Cost, exclusions, on_host
+from .basis import Basis
+from .budget import Limits
+from .dense import BlockedKernel, DenseKernel, cut_near
+from .device import on_host
+from .factors import Factor
+from .kernel import MOST_CELLS, KernelCost, KernelRoute, exclusions
 from .newton import Point
 
 _FACES = ((1, 2), (0, 2), (0, 1))  # face g is the table on the groups other than g
@@ -27,15 +30,34 @@ def _groups(sizes: tuple[int, ...], n_lead: int = 0) -> tuple[slice, slice, slic
     return slice(first), slice(first, second), slice(second, None)
 
 
-def cost(sizes: tuple[int, ...], device: str) -> Cost:
-    groups = [sizes[part] for part in _groups(sizes)]
-    cells = [math.prod(group) for group in groups]
-    faces = math.prod(cells) * sum(1 / count for count in cells)
-    per_cell, per_face_cell = (2.5e-11, 2e-8) if device == "cpu" else (5e-14, 1.5e-10)
-    product, face = per_cell * math.prod(cells), per_face_cell * faces / 3
-    slices = sum(size - 1 for size in groups[0] + groups[1])
-    hessian = (3 + len(sizes) / 3) * product + (slices + 3) * (face / 2 + 5e-5)
-    return Cost(4e-4 + 3 * (product + face), 8 * 6 * faces, hessian)
+class ThreeWay(KernelRoute):
+    """For densely joined pairwise atoms, on the CPU or a GPU."""
+
+    name = "dense"
+
+    @classmethod
+    def offer(cls, basis: Basis, limits: Limits) -> Self | None:
+        applies = basis.order <= 2 and math.prod(basis.sizes) <= MOST_CELLS
+        return cls(basis, limits) if applies else None
+
+    @property
+    def device(self) -> str:
+        return self.limits.device
+
+    def kernel(self, masks: Sequence[Factor]) -> "ThreeWayKernel":
+        return ThreeWayKernel(self.basis, masks, self.device)
+
+    @cached_property
+    def kernel_cost(self) -> KernelCost:
+        sizes, device = self.sizes, self.device
+        groups = [sizes[part] for part in _groups(sizes)]
+        cells = [math.prod(group) for group in groups]
+        faces = math.prod(cells) * sum(1 / count for count in cells)
+        per_cell, per_face_cell = (2.5e-11, 2e-8) if device == "cpu" else (5e-14, 1.5e-10)
+        product, face = per_cell * math.prod(cells), per_face_cell * faces / 3
+        slices = sum(size - 1 for size in groups[0] + groups[1])
+        hessian = (3 + len(sizes) / 3) * product + (slices + 3) * (face / 2 + 5e-5)
+        return KernelCost(4e-4 + 3 * (product + face), 8 * 6 * faces, hessian)
 
 
 class ThreeWayKernel(DenseKernel):
@@ -85,7 +107,7 @@ class ThreeWayKernel(DenseKernel):
     @cached_property
     def _fallback(self) -> BlockedKernel:
         """For θ so large and frustrated that the three factors cannot share a float's range."""
-        return BlockedKernel(self.basis, self.masks, self.xp, self.lead)
+        return BlockedKernel(self.basis, self.masks, self.device, self.lead)
 
     def tail_energies(self, theta: np.ndarray, heads: np.ndarray, step: int) -> Iterator[Any]:
         with_second, with_first = (on_host(self._energies(theta, face)) for face in (0, 1))

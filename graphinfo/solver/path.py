@@ -6,14 +6,9 @@ import numpy as np
 from scipy.special import betainc
 
 from .._utils.errors import ConvergenceError, Hint
-from ..solver.basis import Basis
-from ..solver.curvature import Fresh, Reused
-from ..solver.fits import _BATCH_ENTRIES, _empty_cells
-from ..solver.kernel import Kernel
-from ..solver.newton import Curvature, Point, minimise
-from ..solver.routes import MOST_BATCHED_FEATURES, Route, hessian_price
-from ..solver.starts import independent_theta
-from ..solver.table import TableKernel
+from .kernel import KernelRoute
+from .newton import Curvature, Kernel, Point, minimise
+from .starts import independent_theta
 
 _POINTS = 16  # in each panel of the quadrature
 _CROWDING = 3
@@ -38,7 +33,7 @@ def _time(u: np.ndarray | float) -> np.ndarray:
 
 
 def mean_theta(
-    route: Route,
+    route: KernelRoute,
     independent: np.ndarray,
     cells: np.ndarray,
     information: np.ndarray,
@@ -51,35 +46,18 @@ def mean_theta(
     moments is the atom's `information`, in nats: a panel that misses its part of that by more than
     `tolerance` is halved.
     """
-    basis = route.basis
-    assert basis is not None
-    is_batched = route.name == "full table" and basis.n_features <= MOST_BATCHED_FEATURES
-    entries = max(math.prod(basis.sizes), basis.n_features**2)
-    step = _BATCH_ENTRIES // entries + 1 if is_batched else 1
-    parts = []
+    basis, step, parts = route.basis, route.atoms_at_once, []
     for start in range(0, len(cells), step):
         rows = slice(start, start + step)
         origin, end = basis.moments(independent[rows]), basis.moments(cells[rows])
-        curvature: Curvature = Fresh(basis.n_features)
-        if not is_batched:
-            features = np.flatnonzero(origin[0] > 0)[1:]
-            halfway = (independent[start] + cells[start]) / 2
-            curvature = Reused(basis, halfway, features, hessian_price(route.cost, len(features)))
-        path = _Path(_kernel(route, basis, independent[rows]), curvature, origin, end, tolerance)
+        halfway = (independent[start] + cells[start]) / 2
+        curvature = route.curvature(halfway, np.flatnonzero(origin[0] > 0)[1:])
+        # Inside the path, the only empty cells are those of states that never occur.
+        path = _Path(route.kernel_for(independent[rows]), curvature, origin, end, tolerance)
         atoms, theta = np.arange(len(origin)), independent_theta(basis, origin)
         entropy = path.kernel.evaluate(theta, atoms).log_z - np.vecdot(theta, origin)
         parts.append(path.integrate(atoms, 0.0, 1.0, theta, entropy, entropy - information[rows]))
     return np.concatenate(parts)
-
-
-def _kernel(route: Route, basis: Basis, independent: np.ndarray) -> Kernel:
-    """Inside the path, the only empty cells are those of states that never occur."""
-    if route.name != "full table":
-        return route.kernel(_empty_cells(basis, independent[0]))
-    kernel = TableKernel(basis)
-    if independent.all():
-        return kernel
-    return TableKernel(basis, kernel.energies(basis.theta(1.0 * (independent == 0))) < 0.5)
 
 
 class _Path:

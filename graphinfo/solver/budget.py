@@ -1,0 +1,86 @@
+"""The limits on solving one atom exactly."""
+
+import numbers
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .._utils.errors import InputError
+from .device import namespace
+
+_DEFAULT_MEMORY = 4e9
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The most time and memory that solving one atom exactly may take.
+
+    Attributes
+    ----------
+    seconds : float
+        The time for one fit of one atom.
+    memory : float or None
+        Bytes: by default 4 GB, or on a GPU what is free there.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> gi.plan(gi.datasets.autoworkers(), budget=gi.Budget(seconds=600, memory=8e9)).seconds < 1
+    True
+    """
+
+    seconds: float = 120.0
+    memory: float | None = None
+
+    def __post_init__(self) -> None:
+        for limit in (self.seconds, 1 if self.memory is None else self.memory):
+            if not (isinstance(limit, numbers.Real) and limit > 0):
+                raise InputError(f"must have positive limits, not {limit!r}.", option="budget")
+
+    def memory_on(self, device: str) -> float:
+        """Return the limit in bytes on a device.
+
+        Parameters
+        ----------
+        device : {"cpu", "cuda"}
+            Where the atom is solved.
+
+        Returns
+        -------
+        float
+            `memory`, or the device's default.
+
+        Examples
+        --------
+        >>> Budget().memory_on("cpu")
+        4000000000.0
+        """
+        if self.memory is not None:
+            return self.memory
+        if device == "cpu":
+            return _DEFAULT_MEMORY
+        return namespace(device).cuda.Device().mem_info[0] * 0.9
+
+
+class Limits(NamedTuple):
+    """What the user allows the routes."""
+
+    budget: Budget = Budget()
+    device: str = "cpu"
+
+
+def format_seconds(seconds: float) -> str:
+    """Return a rough time, such as "1.5 min"."""
+    if seconds < 1e-3:
+        return "<1 ms"
+    units = {"years": 3.16e7, "days": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3}
+    return _in_units(seconds, units)
+
+
+def format_bytes(memory: float) -> str:
+    """Return a rough size, such as "4 GB"."""
+    return _in_units(max(memory, 1e3), {"TB": 1e12, "GB": 1e9, "MB": 1e6, "kB": 1e3})
+
+
+def _in_units(amount: float, units: dict[str, float]) -> str:
+    unit = next(name for name, size in units.items() if amount >= size)
+    return f"{float(f'{amount / units[unit]:.2g}'):g} {unit}"

@@ -1,0 +1,170 @@
+"""What every route has in common. A route is one way of solving the atoms of one shape.
+
+To add one, subclass `Route` in a file of its own, and list it in `routes.ROUTES`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from ..data import Scope, Shape
+from .basis import Basis
+from .budget import Limits
+from .factors import Piece
+from .support import Support
+
+Count = Callable[[Scope], np.ndarray]  # the data's table on some of an atom's variables
+
+
+class Marginals(Protocol):
+    """The data, in one replicate or many. `scopes` has one set of variables per row."""
+
+    def probabilities(self, scopes: np.ndarray) -> np.ndarray:
+        """Return the marginals, replicates × scopes × cells."""
+
+    def entropies(self, scopes: np.ndarray) -> np.ndarray:
+        """Return their entropies in nats, replicates × scopes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What a route is given to fit its atoms.
+
+    Attributes
+    ----------
+    source : Marginals
+        The data.
+    rows : callable
+        For some variables, returns rows of the data (variables × rows) and their weights, if any.
+    rng : callable
+        Returns the analysis's one generator, which is made only if a route asks for it.
+    n_jobs : int or None
+        Workers, as in joblib.
+    """
+
+    source: Marginals
+    rows: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray | None]]
+    rng: Callable[[], np.random.Generator]
+    n_jobs: int | None
+
+
+class Cost(NamedTuple):
+    """Roughly what fitting one atom takes, on two cores or a GPU. `memory` is in bytes."""
+
+    seconds: float
+    memory: float
+
+
+class Summary(NamedTuple):
+    """The numbers of a batch of fits, in nats. Arrays are replicates × atoms."""
+
+    entropy: np.ndarray
+    residual: float = 0.0  # the largest mismatch in a cell of a marginal
+    evaluations: int = 0  # of the slowest fit
+    monte_carlo_error: np.ndarray | float = 0.0
+    truncation_error: np.ndarray | float = 0.0
+
+
+@dataclass(eq=False)
+class Fits:
+    """The fitted atoms of a batch. A route that gives values only returns this class itself.
+
+    `atom` is a row of the batch's scopes, and means that atom in the first replicate.
+    """
+
+    summary: Summary
+
+    def piece(self, atom: int, count: Count) -> Piece:
+        """Return an atom's MED. Only routes with `has_model` are asked."""
+        raise NotImplementedError
+
+    def support(self, atom: int, count: Count) -> Support | None:
+        """Return the cells on which an atom's MED is positive, or None if they are not known."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Route(ABC):
+    """One way of solving the atoms that share a basis: the same sizes and the same marginals.
+
+    Attributes
+    ----------
+    name : str
+        What reports call the route.
+    method : str
+        The value of the option `method` that asks for it: "exact", or an estimate's own name.
+    has_model : bool
+        Whether it gives the MED itself, and not only its entropy.
+    basis : Basis
+        The atoms' sizes, marginals and features.
+    limits : Limits
+        The user's budget and device.
+    fallback : Route or None
+        The route to take if this one does not converge, or gives no model where one is wanted.
+    """
+
+    name: ClassVar[str]
+    method: ClassVar[str] = "exact"
+    has_model: ClassVar[bool] = True
+
+    basis: Basis
+    limits: Limits = field(default=Limits())
+    fallback: "Route | None" = None
+
+    @classmethod
+    @abstractmethod
+    def offer(cls, basis: Basis, limits: Limits) -> Self | None:
+        """Return the route for this basis, or None if it does not apply.
+
+        An estimate must not return None: it raises an `InputError` that says why not.
+        """
+
+    @cached_property
+    def cost(self) -> Cost:
+        """The rough cost of one atom."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def fit(self, scopes: np.ndarray, job: Job) -> Fits:
+        """Fit the atoms on `scopes`, one per row, to every replicate of the data.
+
+        An estimate that raises `ConvergenceError` gives way to its `fallback`.
+        """
+
+    @property
+    def is_exact(self) -> bool:
+        return self.method == "exact"
+
+    @property
+    def device(self) -> str:
+        """Where the route runs."""
+        return "cpu"
+
+    @property
+    def label(self) -> str:
+        return self.name if self.device == "cpu" else f"{self.name} on {self.device}"
+
+    @property
+    def sizes(self) -> Shape:
+        return self.basis.sizes
+
+    @property
+    def marginals(self) -> Sequence[Scope]:
+        return self.basis.marginals
+
+    @property
+    def counted_cells(self) -> int:
+        """The cells that are counted for one replicate of one atom."""
+        return self.basis.n_cells
+
+    def marginal_cells(self, scopes: np.ndarray, source: Marginals) -> np.ndarray:
+        """Return the data's marginals in the order of the basis, replicates × atoms × cells."""
+        parts = []
+        for group in self.basis.groups:
+            tables = source.probabilities(scopes[:, group.scopes].reshape(-1, len(group.shape)))
+            parts.append(tables.reshape(len(tables), len(scopes), -1))
+        return np.concatenate(parts, axis=2)
