@@ -5,19 +5,20 @@ from itertools import combinations, islice
 import networkx as nx
 import pytest
 
+from graphinfo import InputError, TooLargeError
 from graphinfo.examples import paper_graph
 from graphinfo.structure import (
     chordless_cycle,
     decompose,
     induced_interactions,
     is_chordal,
+    judge_cut,
     marginal_graph,
     markov_rule,
     obstructions,
+    plan_repair,
     triangulate,
 )
-from graphinfo.structure.cuts import judge_cut
-from graphinfo.structure.repairs import plan_repair
 
 from . import brute_graphs as brute
 
@@ -71,7 +72,7 @@ def test_obstructions_read_as_sentences():
     assert next(result).missing_edges == []
     assert "Complete, so with no cut" in str(obstructions(nx.complete_graph(4)))
     assert len(obstructions(nx.cycle_graph(5)).to_frame()) == 5
-    with pytest.raises(ValueError, match="over 4 obstructions"):
+    with pytest.raises(TooLargeError, match="4"):
         obstructions(nx.cycle_graph(5)).to_frame(most=4)
 
 
@@ -132,9 +133,9 @@ def test_repairs_of_the_paper():
     assert (square.edges, square.order, wide.edges, wide.order) == ([(2, 3)], 2, [], 3)
     assert "To split at {1, 2, 5}, raise the order from 2 to 3." in str(wide)
     assert wide.to_frame()["largest_atom"].tolist() == [5, 4]
-    with pytest.raises(ValueError, match="Every atom is complete"):
+    with pytest.raises(InputError):
         plan_repair(nx.complete_graph(4))
-    with pytest.raises(ValueError, match="is valid"):
+    with pytest.raises(InputError, match="valid"):
         plan_repair(paper_graph("3"), [3, 4])
 
 
@@ -157,7 +158,7 @@ def test_markov_rules_hold_whatever_the_dotted_edges():
         assert (rule.dropped, rule.paths["y_d"]) == ({"z_d"}, ("y", "x", "y_d"))
     assert markov_rule(nx.grid_2d_graph(2, 2), (0, 0)).dropped == {(1, 1)}
     assert markov_rule(nx.path_graph(6), [1, 2], [0, 4, 5]).paths == {0: (1, 0), 4: (2, 3, 4)}
-    with pytest.raises(ValueError, match="Both a target and given"):
+    with pytest.raises(InputError, match="x"):
         markov_rule(graph, "x", ["x"])
 
 
@@ -200,3 +201,32 @@ def test_a_graph_made_from_a_learned_one_is_still_learned():
     square.graph["learned"] = {"n": 100}
     made = triangulate(square), plan_repair(square).graph, marginal_graph(square, [0, 1, 2])
     assert [graph.graph["learned"] for graph in made] == [{"n": 100}] * 3
+
+
+@pytest.mark.parametrize(
+    ("graph", "size", "smaller_side"),
+    [
+        (nx.grid_2d_graph(10, 10), 10, 45),
+        (nx.grid_2d_graph(5, 40), 5, 85),
+        (nx.grid_2d_graph(8, 8, periodic=True), 16, 20),
+        (nx.cycle_graph(100), 2, 44),
+        (nx.wheel_graph(30), 3, 12),
+        (nx.complete_bipartite_graph(2, 50), 2, 1),
+        (nx.complete_multipartite_graph(*[2] * 10), 18, 1),
+    ],
+)
+def test_a_repair_takes_a_small_balanced_cut(graph, size, smaller_side):
+    shuffled = nx.Graph(sorted(graph.edges, key=lambda edge: hash(edge) % 101))
+    for cut in (plan_repair(graph).cut, plan_repair(shuffled).cut):
+        assert cut.verdict == "obstructed"
+        assert len(cut.separator) <= size
+        assert min(map(len, cut.sides)) >= smaller_side
+
+
+def test_a_cut_takes_an_obstruction_and_writes_its_identity():
+    square = nx.cycle_graph("abcd")
+    cut = judge_cut(square, next(obstructions(square)))
+    plain = cut.latex().replace(r"\text", "").replace("{", "").replace("}", "")
+    assert plain == r"I(G) \neq I(a, b, c) + I(a, c, d) - I(a, c)"
+    with pytest.raises(InputError):
+        judge_cut(square, ["a"]).latex()

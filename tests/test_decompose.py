@@ -1,3 +1,6 @@
+import math
+import shutil
+import subprocess
 from collections import Counter
 from itertools import combinations, islice
 
@@ -7,8 +10,7 @@ import pandas as pd
 import pytest
 
 from graphinfo.examples import paper_graph
-from graphinfo.structure.decomposition import decompose
-from graphinfo.structure.family import as_family
+from graphinfo.structure import as_family, decompose, judge_cut
 
 from . import brute_graphs as brute
 
@@ -130,7 +132,7 @@ def test_order_comes_from_the_graph_unless_given():
         ([1, 2], None, "bare 1"),
         ([(1, 2, {})], None, "only names"),
         ([(1, 1)], None, "repeat"),
-        ([(1, 2)], 2, "takes no order"),
+        ([(1, 2)], 2, "order"),
         (None, None, "graph is needed"),
         *((nx.path_graph(2), order, "order must be") for order in (0, 2.0, True, "any")),
     ],
@@ -146,10 +148,54 @@ def test_identity_counts_a_separator_once_a_link():
     assert result.identity().endswith(" − 2·I(a_1, $)")
     assert result.latex().endswith(r" - 2\,I(\text{a\_1}, \text{\$})")
     assert result.to_frame()["factor"].tolist() == [1, 1, 1, -2]
-    assert result.identity() in repr(result)
+    assert result.identity().replace("−", "-") in repr(result)
 
 
 def test_large_results_print_a_summary():
     text = repr(decompose(nx.ladder_graph(1000)))
     assert "999 atoms" in text
     assert len(text.splitlines()) < 30
+
+
+def test_parameters_are_counted_once():
+    models = [(graph, order) for graph in nx.graph_atlas_g()[1::9] for order in (1, 2, 3, "all")]
+    models += [(nx.complete_graph(5), 3), *((brute.random_hypergraph(s), None) for s in range(60))]
+    for seed, (graph, order) in enumerate(models):
+        family = as_family(graph, order)
+        sizes = np.random.default_rng(seed).integers(1, 5, len(family.variables)).tolist()
+        matched = brute.matched_sets(graph, order) - {frozenset()}
+        expected = sum(math.prod(sizes[family.index[v]] - 1 for v in part) for part in matched)
+        assert family.n_parameters(sizes) == expected
+    assert as_family(nx.complete_graph(70), "all").n_parameters([2] * 70) == 2**70 - 1
+
+
+def test_removing_an_edge_removes_every_marginal_that_holds_it():
+    for seed in range(30):
+        marginals = brute.random_hypergraph(seed)
+        family = as_family(marginals)
+        pair = (0, len(family.variables) - 1)
+        left = family.without_edges([pair])
+        found = {frozenset(left.labels(part)) for part in left.marginals(range(pair[1] + 1))}
+        kept = {s for s in brute.matched_sets(marginals) if not s >= set(family.labels(pair))}
+        assert pair[1] == 0 or found == brute.maximal(kept)
+
+
+def test_a_graph_keeps_its_layout():
+    graph = nx.hexagonal_lattice_graph(1, 2)
+    part = as_family(graph).with_order(3).restrict([2, 0]).graph()
+    assert dict(part.nodes(data="pos")) == {node: graph.nodes[node]["pos"] for node in part}
+
+
+@pytest.mark.skipif(shutil.which("pdflatex") is None, reason="needs pdflatex")
+def test_long_identities_fit_the_page(tmp_path):
+    karate = nx.karate_club_graph()
+    named = nx.relabel_nodes(karate, lambda v: f"Member_{v} age≥65" if v % 2 else f"WOMAN{v}")
+    results = [*map(decompose, (karate, named, nx.ladder_graph(30))), judge_cut(karate, [0, 2, 33])]
+    body = "\n\n".join(rf"\[{result.latex()}\]" for result in results)
+    page = (
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
+    )
+    (tmp_path / "page.tex").write_text(page, "utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "page.tex"]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+    assert b"Overfull" not in log

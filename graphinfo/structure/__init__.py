@@ -1,13 +1,15 @@
 """Graphs with no data: how they split into atoms, and what stops them splitting further."""
 
+from .adjacency import collector_paused as collector_paused
+from .adjacency import components as components
 from .atoms import AtomTree as AtomTree
 from .atoms import split as split
 from .chordal import chordless_cycle, is_chordal, triangulate
-from .collector import collector_paused as collector_paused
 from .cuts import Cut
 from .cuts import judge_cut as judge_cut
 from .decomposition import Decomposition, decompose
 from .decomposition import describe_order as describe_order
+from .decomposition import latex_identity as latex_identity
 from .family import Family as Family
 from .family import GraphLike as GraphLike
 from .family import Order as Order
@@ -15,10 +17,9 @@ from .family import as_family as as_family
 from .family import variable_set as variable_set
 from .marginalisation import MarkovRule, induced_interactions, marginal_graph, markov_rule
 from .marginalisation import induced_by as induced_by
-from .obstructions import Obstruction, Obstructions, obstructions
-from .repairs import Repair
-from .repairs import plan_repair as plan_repair
-from .traversal import components as components
+from .obstructions import Obstruction, Obstructions, Repair, obstructions
+from .obstructions import balanced_cuts as balanced_cuts
+from .obstructions import plan_repair as plan_repair
 
 __all__ = [
     "Cut",

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from .cliques import Adjacency, is_clique
+from .adjacency import Adjacency, is_clique, maximum_cardinality, shortest_path
 from .family import GraphLike, as_family
-from .traversal import maximum_cardinality, shortest_path
 
 
 class Chordality(NamedTuple):
@@ -19,7 +18,10 @@ class Chordality(NamedTuple):
 
 
 def chordality(neighbours: Adjacency, start: int = 0) -> Chordality:
-    """Tarjan and Yannakakis's linear test. Each clique meets those before it within one of them."""
+    """Test chordality by maximum cardinality search (see `is_chordal`), in linear time.
+
+    Each clique that is returned meets those before it within one of them.
+    """
     cliques: list[list[int]] = []
     seen: set[int] = set()
     time = [0] * len(neighbours)
@@ -39,7 +41,23 @@ def chordality(neighbours: Adjacency, start: int = 0) -> Chordality:
 
 
 def is_chordal(graph: GraphLike) -> bool:
-    """Whether every cycle of four or more vertices has a chord. Linear time.
+    """Return whether every cycle of four or more vertices has a chord, in linear time.
+
+    Parameters
+    ----------
+    graph : nx.Graph or list of variable sets
+        A graph, or the marginals to match.
+
+    Returns
+    -------
+    bool
+        If True, every atom at `order="all"` is a clique, and is solved in closed form.
+
+    References
+    ----------
+    Tarjan and Yannakakis, "Simple linear-time algorithms to test chordality of graphs, test
+    acyclicity of hypergraphs, and selectively reduce acyclic hypergraphs", SIAM Journal on
+    Computing 13, 1984.
 
     Examples
     --------
@@ -50,7 +68,17 @@ def is_chordal(graph: GraphLike) -> bool:
 
 
 def chordless_cycle(graph: GraphLike) -> list[Hashable] | None:
-    """A cycle of four or more vertices with no chord, or None in a chordal graph. Linear time.
+    """Return a cycle of four or more vertices that has no chord, in linear time.
+
+    Parameters
+    ----------
+    graph : nx.Graph or list of variable sets
+        A graph, or the marginals to match.
+
+    Returns
+    -------
+    list or None
+        The cycle's vertices in order, or None if the graph is chordal.
 
     Examples
     --------
@@ -67,11 +95,21 @@ def chordless_cycle(graph: GraphLike) -> list[Hashable] | None:
 
 
 def triangulate(graph: GraphLike) -> nx.Graph:
-    """A minimal triangulation: a chordal graph from which no added edge can be dropped.
+    """Return a minimal triangulation: a chordal graph from which no added edge can be dropped.
 
-    Added edges have `added=True`. They are few, though not always the fewest, which is NP-hard.
-    The result records `order="all"`, at which each of its atoms is solved in closed form.
-    The time is about the sum of the squares of its cliques' sizes.
+    Vertices of least degree are eliminated first. That adds few edges, though not always the
+    fewest, which is NP-hard. The time is about the sum of the squares of the cliques' sizes.
+
+    Parameters
+    ----------
+    graph : nx.Graph or list of variable sets
+        A graph, or the marginals to match.
+
+    Returns
+    -------
+    nx.Graph
+        Added edges have `added=True`. The graph records `order="all"`, at which each of its atoms
+        is solved in closed form.
 
     Examples
     --------

@@ -3,20 +3,34 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple, TypeAlias
 
 import networkx as nx
 import pandas as pd
 
+from .._utils.errors import InputError
 from .._utils.report import Report, Reported
 from .._utils.text import braces, listing
+from .adjacency import border, breadth_first, components, shortest_path, way_back
 from .atoms import split
-from .decomposition import describe_order
+from .decomposition import describe_order, latex_identity
 from .family import Family, GraphLike, Order, as_family
 from .marginalisation import count_unjoined, induced_by, unjoined_pairs
-from .traversal import border, breadth_first, components, shortest_path, way_back
+
+Verdict: TypeAlias = Literal["valid", "no separator", "obstructed"]
 
 MOST_NAMED = 4
+
+
+class Judgement(NamedTuple):
+    """What the graph alone says of a cut, with variables as positions in `family`."""
+
+    family: Family
+    verdict: Verdict
+    separator: tuple[int, ...]
+    sides: list[list[int]]
+    induced: list[tuple[int, ...]]
+    path: list[int]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,6 +43,7 @@ class Cut(Reported):
         A cut is valid when I(G) = Σ I(side ∪ cut) − (k−1)·I(cut) for any data. That is so of every
         separator, and of any larger set that leaves no atom with variables on two sides.
     separator : frozenset
+        The variables of the cut.
     sides : list of frozenset
         What is left without the cut.
     induced : set of frozenset
@@ -38,17 +53,19 @@ class Cut(Reported):
     path : tuple
         For "no separator", a path that goes round the cut.
     graph : nx.Graph
+        The whole graph.
     """
 
-    family: Family
-    verdict: Literal["valid", "no separator", "obstructed"]
-    positions: tuple[int, ...]
-    side_positions: list[list[int]]
-    induced_positions: list[tuple[int, ...]]
-    path: tuple[Hashable, ...]
+    judgement: Judgement
+
+    @property
+    def verdict(self) -> Verdict:
+        """Whether the cut is "valid", "no separator" or "obstructed"."""
+        return self.judgement.verdict
 
     @property
     def valid(self) -> bool:
+        """Whether the identity holds at this cut for any data."""
         return self.verdict == "valid"
 
     @property
@@ -58,26 +75,95 @@ class Cut(Reported):
 
     @property
     def separator(self) -> frozenset[Hashable]:
+        """The variables of the cut."""
         return frozenset(self.family.labels(self.positions))
 
     @cached_property
     def sides(self) -> list[frozenset[Hashable]]:
+        """What is left without the cut."""
         return [frozenset(self.family.labels(side)) for side in self.side_positions]
 
     @cached_property
     def induced(self) -> set[frozenset[Hashable]]:
+        """The maximal interactions that summing out a side leaves, and the model lacks."""
         return {frozenset(self.family.labels(part)) for part in self.induced_positions}
 
     @cached_property
     def missing_edges(self) -> list[tuple[Hashable, ...]]:
+        """The pairs within the induced interactions that the graph does not join."""
         return unjoined_pairs(self.family, self.induced_positions)
+
+    @property
+    def path(self) -> tuple[Hashable, ...]:
+        """For "no separator", a path that goes round the cut."""
+        return self.family.labels(self.judgement.path)
 
     @cached_property
     def graph(self) -> nx.Graph:
+        """The whole graph."""
         return self.family.graph()
 
+    @property
+    def family(self) -> Family:
+        """The matched marginals, whose order of variables the positions below refer to."""
+        return self.judgement.family
+
+    @property
+    def positions(self) -> tuple[int, ...]:
+        """The cut, as positions."""
+        return self.judgement.separator
+
+    @property
+    def side_positions(self) -> list[list[int]]:
+        """The sides, as positions."""
+        return self.judgement.sides
+
+    @property
+    def induced_positions(self) -> list[tuple[int, ...]]:
+        """The induced interactions, as positions."""
+        return self.judgement.induced
+
+    def latex(self) -> str:
+        r"""Return the identity at this cut for LaTeX's mathematics mode, with amsmath.
+
+        Returns
+        -------
+        str
+            It has "≠" if the cut is obstructed, and takes as many lines as a page needs.
+
+        Raises
+        ------
+        InputError
+            If the cut is no separator, and so has no identity.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> print(gi.cut(nx.path_graph("abc"), ["b"]).latex())
+        I(G) = I(\text{a}, \text{b}) + I(\text{b}, \text{c})
+        """
+        if self.verdict == "no separator":
+            raise InputError(f"There is no identity to write. {self}")
+        name, sides = self.family.labels, self.side_positions
+        terms = [(1, name(sorted([*side, *self.positions]))) for side in sides]
+        if len(self.positions) > 1:
+            terms.append((1 - len(sides), name(self.positions)))
+        return latex_identity(terms, "=" if self.valid else r"\neq")
+
     def to_frame(self) -> pd.DataFrame:
-        """One row for the cut, for each side and for each induced interaction."""
+        """Return a table with a row for the cut, for each side and for each induced interaction.
+
+        Returns
+        -------
+        DataFrame
+            The columns are "kind" and "variables".
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.cut(nx.cycle_graph(4), [0, 2]).to_frame()["kind"].tolist()
+        ['cut', 'side', 'side', 'induced']
+        """
         parts: list[tuple[str, Iterable[int]]] = [("cut", self.positions)]
         parts += [("side", side) for side in self.side_positions]
         parts += [("induced", part) for part in self.induced_positions]
@@ -121,19 +207,21 @@ class Cut(Reported):
         if n_missing > MOST_NAMED:
             return f"{term} with {n_missing:,} missing edges"
         edges = listing(f"{one}–{other}" for one, other in unjoined_pairs(self.family, [part]))
-        named = f"the missing edge{'s' * (n_missing > 1)} {edges}"
+        named = f"the missing {'edge' if n_missing == 1 else 'edges'} {edges}"
         return named if len(part) == 2 else f"{term} with {named}"
 
 
 def judge_cut(
     graph: GraphLike,
-    separator: Iterable[Hashable],
+    separator: "Iterable[Hashable] | Cut",
     *,
     order: Order | None = None,
     sides: Iterable[Iterable[Hashable]] | None = None,
 ) -> Cut:
-    """`graphinfo.cut` with no data."""
+    """Judge a cut from the graph alone: this is `graphinfo.cut` with no data."""
     family = as_family(graph, order)
+    if isinstance(separator, Cut):
+        separator = separator.separator
     positions = family.positions(separator, "The separator")
     removed = set(positions)
     pieces = components(family.neighbours, set(range(len(family.variables))) - removed)
@@ -141,11 +229,11 @@ def judge_cut(
     path = _path_between(family, groups, pieces, removed)
     if path or len(pieces) < 2:
         path = path or _path_round(family, pieces, removed)
-        return Cut(family, "no separator", positions, _group(pieces, []), [], family.labels(path))
+        return Cut(Judgement(family, "no separator", positions, _group(pieces, []), [], path))
     grouped = _group(pieces, groups)
     induced = induced_by(family, pieces, removed)
-    obstructed = bool(induced) and _divides_an_atom(family, grouped)
-    return Cut(family, "obstructed" if obstructed else "valid", positions, grouped, induced, ())
+    verdict: Verdict = "obstructed" if induced and _divides_an_atom(family, grouped) else "valid"
+    return Cut(Judgement(family, verdict, positions, grouped, induced, []))
 
 
 def _read_sides(
@@ -153,9 +241,9 @@ def _read_sides(
 ) -> list[tuple[int, ...]]:
     groups = [family.positions(side, "Each side") for side in sides]
     if len(groups) < 2 or not all(groups):
-        raise ValueError("sides must be two or more lists of variables, none of them empty.")
+        raise InputError("must be two or more non-empty lists of variables.", option="sides")
     if len(removed.union(*groups)) < len(removed) + sum(map(len, groups)):
-        raise ValueError("The sides must share no variable with each other or with the separator.")
+        raise InputError("must share no variable with each other or with the cut.", option="sides")
     return groups
 
 
@@ -164,7 +252,7 @@ def _numbered(parts: Iterable[Iterable[int]]) -> dict[int, int]:
 
 
 def _group(pieces: list[list[int]], groups: list[tuple[int, ...]]) -> list[list[int]]:
-    """Each piece joins the side that names one of its variables, or else stands alone."""
+    """Put each piece in the side that names one of its variables, or else in one of its own."""
     side_of = _numbered(groups)
     sides: list[list[int]] = [[] for _ in groups]
     for piece in pieces:
@@ -179,7 +267,7 @@ def _group(pieces: list[list[int]], groups: list[tuple[int, ...]]) -> list[list[
 def _path_between(
     family: Family, groups: list[tuple[int, ...]], pieces: list[list[int]], removed: set[int]
 ) -> list[int]:
-    """A path between two of the user's sides that avoids the cut, if there is one."""
+    """Return a path between two of the user's sides that avoids the cut, if there is one."""
     side_of = _numbered(groups)
     for piece in pieces:
         named = [vertex for vertex in piece if vertex in side_of]
@@ -189,7 +277,7 @@ def _path_between(
 
 
 def _path_round(family: Family, pieces: list[list[int]], removed: set[int]) -> list[int]:
-    """In the one piece left, a path between neighbours of the cut that lie far apart."""
+    """Return a path in the one piece left, between neighbours of the cut that lie far apart."""
     if not pieces or len(pieces[0]) < 2:
         return []
     ends = border(family.neighbours, list(removed), set(pieces[0]))

@@ -1,7 +1,7 @@
 """`decompose`, and the result that shows how a graph splits."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
@@ -9,13 +9,17 @@ from heapq import nlargest
 import networkx as nx
 import pandas as pd
 
+from .._utils.latex import escape_latex
 from .._utils.report import MOST_ROWS, Report, Reported
-from .._utils.text import braces, escape_latex, plural
+from .._utils.text import braces, plural
+from .adjacency import collector_paused
 from .atoms import AtomTree, split
-from .collector import collector_paused
 from .family import Family, GraphLike, Order, as_family
 
-MOST_TERMS_SHOWN = 12
+Term = tuple[int, Sequence[Hashable]]  # a factor, and the variables whose information it multiplies
+
+_MOST_NAMES_PRINTED = 48  # in a report's identity
+_LINE_WIDTH = 56  # in digits: with "I(G) =", a line of LaTeX's article class
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,7 +39,9 @@ class Decomposition(Reported):
     graph : nx.Graph
         The variables, joined where they share a matched marginal.
     variables : tuple
-    order : int, "all", or None for a list of marginals
+        The names of the variables.
+    order : int, "all" or None
+        The largest cliques that are matched; None for a list of marginals.
     """
 
     family: Family
@@ -43,26 +49,32 @@ class Decomposition(Reported):
 
     @property
     def variables(self) -> tuple[Hashable, ...]:
+        """The names of the variables."""
         return self.family.variables
 
     @property
     def order(self) -> Order | None:
+        """The largest cliques that are matched; None for a list of marginals."""
         return self.family.order
 
     @cached_property
     def atoms(self) -> list[frozenset[Hashable]]:
+        """The maximal pieces that have no separator."""
         return self._named(self.atom_tree.atoms)
 
     @cached_property
     def separators(self) -> list[frozenset[Hashable]]:
+        """The separator on each link of the tree."""
         return self._named(self.atom_tree.separators[1:])
 
     @cached_property
     def graph(self) -> nx.Graph:
+        """The variables, joined where they share a matched marginal."""
         return self.family.graph()
 
     @cached_property
     def tree(self) -> nx.Graph:
+        """The atoms as nodes, with a "separator" on each edge."""
         tree = nx.Graph()
         tree.add_nodes_from(self.atoms)
         links = zip(self.atom_tree.parents[1:], self.atoms[1:], self.separators, strict=True)
@@ -71,23 +83,52 @@ class Decomposition(Reported):
         return tree
 
     def identity(self) -> str:
-        """The identity as text. Separators of one variable or none hold nothing and are omitted."""
+        """Return the identity as text.
 
-        def term(names: tuple[Hashable, ...]) -> str:
-            return f"I({', '.join(map(str, names))})"
+        Returns
+        -------
+        str
+            Separators of one variable or none hold no information, and are left out.
 
-        return self._identity(term, " − ", "·")
+        Examples
+        --------
+        >>> decompose(nx.path_graph("abc")).identity()
+        'I(G) = I(a, b) + I(b, c)'
+        """
+        text = "".join(
+            f"{_coefficient(factor, ' − ', '·')}I({', '.join(map(str, names))})"
+            for factor, names in self._named_terms()
+        )
+        return f"I(G) = {text.removeprefix(' + ') or 0}"
 
     def latex(self) -> str:
-        """The identity for LaTeX's mathematics mode, with amsmath."""
+        r"""Return the identity for LaTeX's mathematics mode, with amsmath.
 
-        def term(names: tuple[Hashable, ...]) -> str:
-            return "I(" + ", ".join(rf"\text{{{escape_latex(name)}}}" for name in names) + ")"
+        Returns
+        -------
+        str
+            One line, or an `aligned` environment if that would be wider than a page.
 
-        return self._identity(term, " - ", r"\,")
+        Examples
+        --------
+        >>> print(decompose(nx.path_graph("abc")).latex())
+        I(G) = I(\text{a}, \text{b}) + I(\text{b}, \text{c})
+        """
+        return latex_identity(self._named_terms())
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each atom and each distinct separator, with its factor in the identity."""
+        """Return a table with a row for each atom and each distinct separator.
+
+        Returns
+        -------
+        DataFrame
+            The columns are "kind", "variables", "size" and the term's "factor" in the identity.
+
+        Examples
+        --------
+        >>> decompose(nx.path_graph("abc")).to_frame()["factor"].tolist()
+        [1, 1, -1]
+        """
         rows = [
             (_kind(factor), self.family.labels(part), len(part), factor)
             for part, factor in self._terms()
@@ -103,15 +144,12 @@ class Decomposition(Reported):
         links = Counter(filter(None, self.atom_tree.separators))
         return [(atom, 1) for atom in self.atom_tree.atoms] + [(s, -n) for s, n in links.items()]
 
-    def _identity(self, term: Callable[[tuple[Hashable, ...]], str], minus: str, times: str) -> str:
-        text = "".join(
-            (" + " if factor > 0 else minus)
-            + (f"{-factor}{times}" if factor < -1 else "")
-            + term(self.family.labels(part))
+    def _named_terms(self) -> list[Term]:
+        return [
+            (factor, self.family.labels(part))
             for part, factor in self._terms()
             if factor > 0 or len(part) > 1
-        )
-        return f"I(G) = {text.removeprefix(' + ') or 0}"
+        ]
 
     def _report(self) -> Report:
         terms = self._terms()
@@ -122,13 +160,16 @@ class Decomposition(Reported):
             (_kind(factor), braces(self.family.labels(part)), f"{len(part):,}", f"{factor:+,}")
             for part, factor in shown
         ]
-        short = sum(len(part) for part, _ in terms) <= 4 * MOST_TERMS_SHOWN
+        short = sum(len(part) for part, _ in terms) <= _MOST_NAMES_PRINTED
+        identity = "I(G) is the atoms' information minus the separators': see .identity()."
+        if short:
+            identity = self.identity().replace("−", "-")  # not every stream can print a minus sign
         return Report(
             f"{plural(len(self.variables), 'variable')} {describe_order(self.order)}: "
             f"{plural(len(self.atom_tree.atoms), 'atom')}",
             ("", "variables", "size", "factor"),
             rows,
-            [self.identity() if short else "I(G) = Σ I(atom) − Σ I(separator): see .identity()."],
+            [identity],
             labels=2,
             omitted=len(terms) - len(shown),
         )
@@ -138,8 +179,44 @@ def _kind(factor: int) -> str:
     return "atom" if factor > 0 else "separator"
 
 
+def _coefficient(factor: int, minus: str, times: str) -> str:
+    if factor > 0:
+        return " + "
+    return minus if factor == -1 else f"{minus}{-factor}{times}"
+
+
+def latex_identity(terms: Iterable[Term], relation: str = "=") -> str:
+    """Return "I(G) = Σ factor × I(variables)" in LaTeX, on as many lines as a page needs.
+
+    A line breaks between terms, and within a term only if that is wider than a line.
+    """
+    lines, room = [""], float(_LINE_WIDTH)
+    for factor, names in terms:
+        words = [rf"\text{{{escape_latex(name)}}}, " for name in names]
+        words[0] = _coefficient(factor, " - ", r"\,") + "I(" + words[0]
+        words[-1] = words[-1].removesuffix(", ") + ")"
+        widths = [_width(str(name)) + 1 for name in names]
+        widths[0] += _width(f"+I({factor}" if factor < -1 else "+I(")
+        if lines[-1] and sum(widths) > room:
+            lines, room = [*lines, r"\quad"], _LINE_WIDTH
+        for place, (word, width) in enumerate(zip(words, widths, strict=True)):
+            if place and width > room:
+                lines, room = [*lines, r"\qquad "], _LINE_WIDTH - 2
+            lines[-1] += word
+            room -= width
+    lines[0] = f"{relation} {lines[0].removeprefix(' + ') or 0}"
+    if len(lines) == 1:
+        return f"I(G) {lines[0]}"
+    return "\\begin{aligned}\nI(G) &" + " \\\\\n&".join(lines) + "\n\\end{aligned}"
+
+
+def _width(text: str) -> float:
+    """Return a generous estimate of printed text's width, in digits."""
+    return sum(1.7 if letter.isupper() or letter in "mw" else 1.05 for letter in text)
+
+
 def describe_order(order: Order | None) -> str:
-    """A phrase for the model's order."""
+    """Return a phrase for the model's order."""
     if order is None:
         return "under the listed marginals"
     return "at all orders" if order == "all" else f"at order {order}"
@@ -156,10 +233,20 @@ def decompose(graph: GraphLike, *, order: Order | None = None) -> Decomposition:
         Match the graph's cliques of up to this many vertices. By default `graph.graph["order"]`,
         or else 2. "all" gives the full clique-separator decomposition.
 
+    Returns
+    -------
+    Decomposition
+        The atoms, the separators between them, and the identity that they give.
+
     Notes
     -----
     The time is near-linear in the graph's size at order 2, and on chordal graphs at any order.
     Otherwise it is O(vertices × edges) at worst. Cliques are never enumerated.
+
+    References
+    ----------
+    Miyagawa, Teramoto, Li and Komatsuzaki, "Decomposability of Multivariate Interactions", Complex
+    Systems 20(2), 2011, section 3.4.
 
     Examples
     --------

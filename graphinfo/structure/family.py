@@ -1,16 +1,24 @@
 """The marginals that a model matches, given as a graph at an order or as a list."""
 
+import math
 import numbers
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
-from itertools import chain, combinations
+from itertools import chain, combinations, pairwise
 from typing import Any, Literal, TypeAlias
 
 import networkx as nx
 
-from .._utils.errors import check_known
-from .cliques import Adjacency, bounded_cliques, is_clique, maximal_sets, subgraph
-from .collector import collector_paused
+from .._utils.errors import InputError, check_known
+from .adjacency import (
+    Adjacency,
+    bounded_cliques,
+    collector_paused,
+    is_clique,
+    maximal_sets,
+    subgraph,
+)
 
 Order: TypeAlias = int | Literal["all"]
 GraphLike: TypeAlias = "nx.Graph | Iterable[Iterable[Hashable]] | Family"
@@ -27,6 +35,7 @@ class Family:
     order: Order | None
     neighbours: Adjacency
     learned: Any = None  # what `learn_graph` recorded, which holds for any graph made from this
+    pos: Mapping[Hashable, Any] | None = None  # where to draw each variable, if the graph said
 
     @property
     def is_learned(self) -> bool:
@@ -34,31 +43,50 @@ class Family:
         return self.learned is not None
 
     def with_order(self, order: Order) -> "Family":
-        """The same graph at another order."""
+        """Return the same graph at another order."""
         raise NotImplementedError
 
     def restrict(self, positions: Sequence[int]) -> "Family":
-        """Every marginal intersected with `positions`, which are renumbered from 0."""
+        """Return every marginal intersected with `positions`, which are renumbered from 0."""
+        raise NotImplementedError
+
+    def without_edges(self, pairs: Iterable[tuple[int, int]]) -> "Family":
+        """Return the family in which no marginal holds both variables of any of `pairs`."""
         raise NotImplementedError
 
     def is_saturated(self, positions: Collection[int]) -> bool:
-        """Whether `positions` lie inside one matched marginal."""
+        """Return whether `positions` lie inside one matched marginal."""
         raise NotImplementedError
 
     def marginals(self, positions: Sequence[int]) -> Iterator[tuple[int, ...]]:
-        """The maximal marginals within `positions`, lazily, as sorted indices into `positions`."""
+        """Yield the maximal marginals within `positions`, as sorted indices into `positions`."""
         raise NotImplementedError
 
     def is_complete(self, positions: Collection[int]) -> bool:
-        """Whether every two of `positions` share a marginal."""
+        """Return whether every two of `positions` share a marginal."""
         return is_clique(self.neighbours, positions)
 
+    def n_parameters(self, sizes: Sequence[int]) -> int:
+        """Return the number of free parameters, given each variable's number of states.
+
+        A matched set of variables has Π (states − 1) of them. Single variables count too.
+        """
+        everything = range(len(self.variables))
+        if isinstance(self.order, int) and self.is_complete(everything):
+            by_order = [1] + [0] * min(self.order, len(sizes))
+            for size in sizes:
+                by_order[1:] = [same + fewer * (size - 1) for fewer, same in pairwise(by_order)]
+            return sum(by_order[1:])
+        return _count_parameters(map(frozenset, self.marginals(everything)), sizes)
+
     def graph(self) -> nx.Graph:
-        """A new graph with an edge wherever two variables share a marginal."""
+        """Return a new graph with an edge wherever two variables share a marginal."""
         graph = nx.Graph() if self.order is None else nx.Graph(order=self.order)
         if self.learned is not None:
             graph.graph["learned"] = self.learned
         graph.add_nodes_from(self.variables)
+        if self.pos is not None:
+            nx.set_node_attributes(graph, {name: self.pos[name] for name in self.variables}, "pos")
         graph.add_edges_from(
             (self.variables[one], self.variables[other])
             for one, around in enumerate(self.neighbours)
@@ -68,11 +96,11 @@ class Family:
         return graph
 
     def labels(self, positions: Iterable[int]) -> tuple[Hashable, ...]:
-        """The variables at `positions`."""
+        """Return the variables at `positions`."""
         return tuple(map(self.variables.__getitem__, positions))
 
     def positions(self, names: Iterable[Hashable], what: str = "The variables") -> tuple[int, ...]:
-        """The sorted positions of a user's set of variables, which errors call `what`."""
+        """Return the sorted positions of a user's set of variables, which errors call `what`."""
         members = variable_set(names, what)
         check_known(members, self.index, "the graph")
         return tuple(sorted(map(self.index.__getitem__, members)))
@@ -82,25 +110,55 @@ class Family:
         """Each variable's position."""
         return {name: position for position, name in enumerate(self.variables)}
 
+    def _passed_to(self, derived: "Family") -> "Family":
+        """Give a family that was made from this one its record of learning and its layout."""
+        derived.learned, derived.pos = self.learned, self.pos
+        return derived
+
+
+def _count_parameters(marginals: Iterable[frozenset[int]], sizes: Sequence[int]) -> int:
+    """Add up each marginal's parameters, minus those of its overlaps with the earlier ones."""
+    total = 0
+    holding: defaultdict[int, list[frozenset[int]]] = defaultdict(list)
+    for members in marginals:
+        # Two maximal marginals share two variables only if one of these lists shows it, so a hub's
+        # long list is never read.
+        *quiet, busiest = sorted(members, key=lambda member: len(holding[member]))
+        overlaps = [members & other for member in quiet for other in holding[member]]
+        if holding[busiest]:
+            overlaps.append(frozenset([busiest]))
+        total += math.prod(int(sizes[member]) for member in members) - 1
+        if overlaps:
+            total -= _count_parameters(maximal_sets(overlaps), sizes)
+        for member in members:
+            holding[member].append(members)
+    return total
+
 
 class _Cliques(Family):
     """A graph's cliques of at most `order` vertices."""
 
-    def __init__(
-        self, variables: tuple[Hashable, ...], edges: Adjacency, order: Order, learned: Any = None
-    ) -> None:
-        self.variables, self.order, self._edges, self.learned = variables, order, edges, learned
+    def __init__(self, variables: tuple[Hashable, ...], edges: Adjacency, order: Order) -> None:
+        self.variables, self.order, self._edges = variables, order, edges
         self.neighbours = [set()] * len(variables) if order == 1 else edges
         self._largest = len(variables) if order == "all" else order
 
     def with_order(self, order: Order) -> Family:
-        return _Cliques(self.variables, self._edges, _check_order(order), self.learned)
+        return self._passed_to(_Cliques(self.variables, self._edges, _check_order(order)))
 
     def restrict(self, positions: Sequence[int]) -> Family:
         assert self.order is not None
         complete = isinstance(self._edges, _Complete)
         edges = _Complete(len(positions)) if complete else subgraph(self._edges, positions)
-        return _Cliques(self.labels(positions), edges, self.order, self.learned)
+        return self._passed_to(_Cliques(self.labels(positions), edges, self.order))
+
+    def without_edges(self, pairs: Iterable[tuple[int, int]]) -> Family:
+        assert self.order is not None
+        edges = [set(around) for around in self._edges]
+        for one, other in pairs:
+            edges[one].discard(other)
+            edges[other].discard(one)
+        return self._passed_to(_Cliques(self.variables, edges, self.order))
 
     def is_complete(self, positions: Collection[int]) -> bool:
         return isinstance(self.neighbours, _Complete) or is_clique(self.neighbours, positions)
@@ -132,10 +190,8 @@ class _Complete(Sequence[set[int]]):
 class _Listed(Family):
     """Marginals given one by one."""
 
-    def __init__(
-        self, variables: tuple[Hashable, ...], sets: Iterable[Iterable[int]], learned: Any = None
-    ) -> None:
-        self.variables, self.order, self.learned = variables, None, learned
+    def __init__(self, variables: tuple[Hashable, ...], sets: Iterable[Iterable[int]]) -> None:
+        self.variables, self.order = variables, None
         self._holding: list[list[frozenset[int]]] = [[] for _ in variables]
         for members in dict.fromkeys(map(frozenset, sets)):
             for member in members:
@@ -145,13 +201,29 @@ class _Listed(Family):
         ]
 
     def with_order(self, order: Order) -> Family:
-        raise ValueError(
-            "A list of marginals already says what to match, so it takes no order. "
-            "Drop the order, or pass nx.Graph(edges) if the list holds a graph's edges."
+        raise InputError(
+            "does not apply to a list of marginals, which already says what to match. "
+            "Drop it, or pass nx.Graph(edges) if the list holds a graph's edges.",
+            option="order",
         )
 
     def restrict(self, positions: Sequence[int]) -> Family:
-        return _Listed(self.labels(positions), self.marginals(positions), self.learned)
+        return self._passed_to(_Listed(self.labels(positions), self.marginals(positions)))
+
+    def without_edges(self, pairs: Iterable[tuple[int, int]]) -> Family:
+        apart: defaultdict[int, set[int]] = defaultdict(set)
+        for one, other in pairs:
+            apart[one].add(other)
+            apart[other].add(one)
+        sets = []
+        for members in self.marginals(range(len(self.variables))):
+            joined = [
+                {place for place, other in enumerate(members) if other not in apart[one] | {one}}
+                for one in members
+            ]
+            cliques = bounded_cliques(joined, len(members) + 1)
+            sets += [[members[place] for place in clique] for clique in cliques]
+        return self._passed_to(_Listed(self.variables, sets))
 
     def is_saturated(self, positions: Collection[int]) -> bool:
         if len(positions) <= 2:
@@ -190,7 +262,7 @@ def as_family(
 
 
 def variable_set(names: Iterable[Hashable], what: str) -> tuple[Hashable, ...]:
-    """A user's set of variables, checked, in an order that does not follow the hash seed."""
+    """Check a user's set of variables, and put it in an order that ignores the hash seed."""
     wanted = f"{what} must be a list, tuple or set of variables"
     if isinstance(names, str | bytes | numbers.Number):
         raise TypeError(f"{wanted}, not the bare {names!r}. For one variable, write [{names!r}].")
@@ -202,7 +274,7 @@ def variable_set(names: Iterable[Hashable], what: str) -> tuple[Hashable, ...]:
     except TypeError:
         raise TypeError(f"{what} must hold only names of variables, not {members!r}.") from None
     if len(distinct) < len(members):
-        raise ValueError(f"{what} must not repeat a variable, as {members!r} does.")
+        raise InputError(f"{what} must not repeat a variable, as {members!r} does.")
     return members
 
 
@@ -210,7 +282,8 @@ def _check_order(order: object) -> Order:
     if isinstance(order, str) and order == "all":
         return "all"
     if isinstance(order, bool) or not isinstance(order, numbers.Integral) or int(order) < 1:
-        raise ValueError(f'order must be a whole number of at least 1, or "all", not {order!r}.')
+        cause = f'must be a whole number of at least 1, or "all", not {order!r}.'
+        raise InputError(cause, option="order")
     return int(order)
 
 
@@ -229,7 +302,11 @@ def _from_graph(graph: nx.Graph, order: object) -> Family:
     edges = [set(map(position, around)) for around in rows.values()]
     for place, around in enumerate(edges):
         around.discard(place)
-    return _Cliques(tuple(rows), edges, checked, graph.graph.get("learned"))
+    family = _Cliques(tuple(rows), edges, checked)
+    family.learned = graph.graph.get("learned")
+    if rows and all("pos" in attributes for attributes in graph.nodes.values()):
+        family.pos = dict(graph.nodes(data="pos"))
+    return family
 
 
 @collector_paused

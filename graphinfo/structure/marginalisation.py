@@ -4,26 +4,25 @@ import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import networkx as nx
 import pandas as pd
 
+from .._utils.errors import InputError
 from .._utils.report import Report, Reported
 from .._utils.text import listing
-from .cliques import maximal_sets
+from .adjacency import border, breadth_first, components, maximal_sets, way_back
 from .family import Family, GraphLike, Order, as_family
-from .traversal import border, breadth_first, components, way_back
 
 
 def induced_by(family: Family, pieces: list[list[int]], kept: set[int]) -> list[tuple[int, ...]]:
-    """The maximal unmatched interactions on `kept` that summing out connected `pieces` leaves."""
+    """Return the maximal unmatched interactions on `kept` left by summing out `pieces`."""
     borders = maximal_sets(border(family.neighbours, piece, kept) for piece in pieces)
     return sorted(tuple(sorted(part)) for part in borders if not family.is_saturated(part))
 
 
 def unjoined_pairs(family: Family, parts: Iterable[tuple[int, ...]]) -> list[tuple[Hashable, ...]]:
-    """The edges that it would take to make each of `parts` a clique."""
+    """Return the edges that it would take to make each of `parts` a clique."""
     pairs = {
         (one, other)
         for part in parts
@@ -34,7 +33,7 @@ def unjoined_pairs(family: Family, parts: Iterable[tuple[int, ...]]) -> list[tup
 
 
 def count_unjoined(family: Family, part: tuple[int, ...]) -> int:
-    """How many edges it would take to make `part` a clique, without listing them."""
+    """Return how many edges it would take to make `part` a clique, without listing them."""
     members = set(part)
     return math.comb(len(part), 2) - sum(len(family.neighbours[v] & members) for v in part) // 2
 
@@ -47,10 +46,24 @@ def _induced_on(family: Family, kept: tuple[int, ...]) -> list[tuple[int, ...]]:
 def induced_interactions(
     graph: GraphLike, keep: Iterable[Hashable], *, order: Order | None = None
 ) -> set[frozenset[Hashable]]:
-    """The maximal interactions that the model lacks and its marginal on `keep` has (§3.5).
+    """Return the interactions that the marginal on `keep` has and the model lacks (§3.5).
 
     Summing out a connected set of hidden variables couples all its kept neighbours, in one
     interaction together with every subset of it. The time is linear in the graph's size.
+
+    Parameters
+    ----------
+    graph : nx.Graph or list of variable sets
+        A graph, or the marginals to match.
+    keep : iterable of variables
+        The variables that are observed. The others are summed out.
+    order : int or "all", optional
+        The largest cliques to match. By default `graph.graph["order"]`, or else 2.
+
+    Returns
+    -------
+    set of frozenset
+        The maximal such interactions.
 
     Examples
     --------
@@ -66,10 +79,22 @@ def induced_interactions(
 def marginal_graph(
     graph: GraphLike, keep: Iterable[Hashable], *, order: Order | None = None
 ) -> nx.Graph:
-    """The graph of the model's marginal on `keep`. New edges have `induced=True`.
+    """Return the graph of the model's marginal on `keep`, in time linear in the two graphs' sizes.
 
-    Its recorded order is high enough for the induced interactions, so the marginal is a model on
-    it. The time is linear in the sizes of the two graphs.
+    Parameters
+    ----------
+    graph : nx.Graph or list of variable sets
+        A graph, or the marginals to match.
+    keep : iterable of variables
+        The variables that are observed. The others are summed out.
+    order : int or "all", optional
+        The largest cliques to match. By default `graph.graph["order"]`, or else 2.
+
+    Returns
+    -------
+    nx.Graph
+        New edges have `induced=True`. The recorded order is high enough for the induced
+        interactions, so the marginal is a model on this graph.
 
     Examples
     --------
@@ -86,7 +111,7 @@ def marginal_graph(
 
 
 def order_for(family: Family, parts: Iterable[tuple[int, ...]]) -> Order | None:
-    """The family's order, raised if need be to take in interactions on `parts`."""
+    """Return the family's order, raised if need be to take in interactions on `parts`."""
     if isinstance(family.order, int):
         return max([family.order, *map(len, parts)])
     return family.order
@@ -96,8 +121,15 @@ def order_for(family: Family, parts: Iterable[tuple[int, ...]]) -> Order | None:
 class MarkovRule(Reported):
     """P(target | given) = P(target | kept), in every distribution on the graph.
 
-    `paths` holds, for each kept variable, a path to it from the target through no other given
-    variable: an edge under rule 1 of §3.2, and a detour through hidden variables under rule 2.
+    Attributes
+    ----------
+    target, given : tuple
+        The variables on each side of the bar.
+    kept, dropped : frozenset
+        The given variables that matter, and those that do not.
+    paths : dict
+        For each kept variable, a path to it from the target through no other given variable: an
+        edge under rule 1 of §3.2, and a detour through hidden variables under rule 2.
     """
 
     target: tuple[Hashable, ...]
@@ -106,14 +138,27 @@ class MarkovRule(Reported):
 
     @property
     def kept(self) -> frozenset[Hashable]:
+        """The given variables that the target depends on."""
         return frozenset(self.paths)
 
     @property
     def dropped(self) -> frozenset[Hashable]:
+        """The given variables that make no difference."""
         return frozenset(self.given) - self.kept
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each given variable."""
+        """Return a table with a row for each given variable.
+
+        Returns
+        -------
+        DataFrame
+            The columns are "variable", "kept" and "path".
+
+        Examples
+        --------
+        >>> markov_rule(nx.path_graph("abc"), "a").to_frame()["kept"].tolist()
+        [True, False]
+        """
         rows = [(name, name in self.paths, self.paths.get(name, ())) for name in self.given]
         return pd.DataFrame(rows, columns=["variable", "kept", "path"])
 
@@ -136,13 +181,27 @@ class MarkovRule(Reported):
 
 
 def markov_rule(
-    graph: GraphLike, target: Any, given: Iterable[Hashable] | None = None
+    graph: GraphLike, target: Hashable | Iterable[Hashable], given: Iterable[Hashable] | None = None
 ) -> MarkovRule:
-    """Which conditioning variables can be dropped from P(target | given) (§3.2).
+    """Return which conditioning variables can be dropped from P(target | given) (§3.2).
 
-    `target` is a variable or a list of them, and `given` defaults to all the others. A given
-    variable stays if a path reaches it from the target through hidden variables alone, hidden
-    being those in neither. The time is linear in the graph's size and the paths' lengths.
+    Variables that are neither a target nor given are hidden. A given variable stays if a path
+    reaches it from the target through hidden variables alone. The time is linear in the graph's
+    size and the paths' lengths.
+
+    Parameters
+    ----------
+    graph : nx.Graph or list of variable sets
+        A graph, or the marginals to match.
+    target : variable or list of variables
+        What is predicted.
+    given : iterable of variables, optional
+        What is known. By default all the other variables.
+
+    Returns
+    -------
+    MarkovRule
+        With the variables `.kept` and `.dropped`.
 
     Examples
     --------
@@ -154,14 +213,14 @@ def markov_rule(
     d      dropped: every path to it is blocked
     """
     family = as_family(graph)
-    single = isinstance(target, str) or not isinstance(target, Iterable)
-    if single or (isinstance(target, Hashable) and target in family.index):
-        target = [target]
+    is_variable = isinstance(target, Hashable) and target in family.index
+    if is_variable or isinstance(target, str) or not isinstance(target, Iterable):
+        target = (target,)
     targets = family.positions(target, "target")
     others = set(range(len(family.variables))).difference(targets)
     known = others if given is None else set(family.positions(given, "given"))
     if both := known - others:
-        raise ValueError(f"Both a target and given: {listing(family.labels(sorted(both)))}.")
+        raise InputError(f"Both a target and given: {listing(family.labels(sorted(both)))}.")
     trail = {start: start for start in targets}
     last_step: dict[int, int] = {}
     searches = (breadth_first(family.neighbours, start, known, trail) for start in targets)

@@ -6,7 +6,8 @@ The ends of an edge are always ancestor and descendant in the search tree, so a 
 - the subtree of a child of b, when it is joined to no ancestors but a and b;
 - the stretch of the tree strictly between a and b, with all that hangs from it.
 
-These are Hopcroft and Tarjan's two types of separation pair, but only those that are edges are
+These are the two types of separation pair of Hopcroft and Tarjan ("Dividing a graph into
+triconnected components", SIAM Journal on Computing 2, 1973), but only those that are edges are
 sought. Sides nest, and each vertex goes to the innermost side that holds it.
 
 Below, vertices are numbered in the order visited, so an ancestor has the smaller number.
@@ -14,13 +15,13 @@ Below, vertices are numbered in the order visited, so an ancestor has the smalle
 
 from bisect import bisect_left, bisect_right
 
-from .cliques import Adjacency
+from .adjacency import Adjacency
 
 NONE = -1
 
 
 def pairwise_atoms(neighbours: Adjacency) -> list[list[int]]:
-    """The maximal pieces that no vertex or edge separates, each meeting those before it in one."""
+    """Return the atoms at order 2. Each meets all those before it within a single one."""
     visited, parent, above = _search(neighbours)
     nearest = _nearest_ancestors(parent, above)
     hanging, stretches = _sides(parent, above, nearest)
@@ -29,7 +30,7 @@ def pairwise_atoms(neighbours: Adjacency) -> list[list[int]]:
 
 
 def _search(neighbours: Adjacency) -> tuple[list[int], list[int], list[list[int]]]:
-    """The order of visits and, by number, each vertex's parent and other adjacent ancestors."""
+    """Return the order of visits, and each vertex's parent and other adjacent ancestors."""
     number = [NONE] * len(neighbours)
     visited: list[int] = []
     parent: list[int] = []
@@ -54,7 +55,7 @@ def _search(neighbours: Adjacency) -> tuple[list[int], list[int], list[list[int]
 
 
 def _nearest_ancestors(parent: list[int], above: list[list[int]]) -> list[int]:
-    """For each vertex, the nearest ancestor above its parent to which its subtree is joined."""
+    """Return each vertex's nearest ancestor above its parent to which its subtree is joined."""
     below: dict[int, list[int]] = {}
     for vertex, ancestors in enumerate(above):
         for ancestor in ancestors:
@@ -76,9 +77,9 @@ def _nearest_ancestors(parent: list[int], above: list[list[int]]) -> list[int]:
 def _sides(
     parent: list[int], above: list[list[int]], nearest: list[int]
 ) -> tuple[set[int], dict[int, list[int]]]:
-    """Both kinds of side, each under its top vertex.
+    """Return both kinds of side, each under its top vertex.
 
-    Returns the vertices whose subtree hangs from an edge, and for the top of each stretch the
+    These are the vertices whose subtree hangs from an edge, and for the top of each stretch the
     lower ends of the edges that cut it off, innermost first.
     """
     hanging: set[int] = set()

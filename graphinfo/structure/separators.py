@@ -1,26 +1,31 @@
-"""The minimal separators of a connected graph, lazily and small ones first.
-
-Berry, Bordat and Cogis showed that all of them are borders of the pieces left by removing either a
-vertex with its neighbours, or a minimal separator with the neighbours of one of its members.
-"""
+"""Separators of a connected graph: all the minimal ones, or a few that are small and balanced."""
 
 import heapq
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Set
+from itertools import chain, combinations
 
 import numpy as np
+from scipy.sparse import csgraph, csr_array
 
-from .cliques import Adjacency
-from .traversal import border, breadth_first, components
+from .adjacency import Adjacency, border, breadth_first, components
 
 # How many vertices and edges to visit in looking for smaller ones before giving the first, and
 # each later one. The first allowance finds, and so sorts, all those of a dozen-vertex atom.
 FIRST_EFFORT = 500_000
 LATER_EFFORT = 5_000
 
+_MOST_TO_LIST = 16  # vertices, up to which every minimal separator is a candidate
+_LANDMARKS = 5
+_END_FRACTIONS = (0.3, 0.42, 0.5)
+
 
 def minimal_separators(neighbours: Adjacency) -> Iterator[tuple[int, ...]]:
-    """Each set that leaves two pieces adjacent to all of it, once."""
+    """Yield each set that leaves two pieces adjacent to all of it, once, and small ones first.
+
+    All of them are borders of the pieces left by removing either a vertex with its neighbours, or a
+    minimal separator with the neighbours of one of its members (Berry, Bordat and Cogis,
+    "Generating all the minimal separators of a graph", 2000).
+    """
     vertices = set(range(len(neighbours)))
     cost = len(vertices) + sum(map(len, neighbours)) // 2
     known: set[tuple[int, ...]] = set()
@@ -54,19 +59,83 @@ def minimal_separators(neighbours: Adjacency) -> Iterator[tuple[int, ...]]:
 
 
 def _bottleneck(neighbours: Adjacency) -> frozenset[int]:
-    """A smallest set between two distant vertices: a waist that no neighbourhood may reveal."""
-    from scipy.sparse import csgraph, csr_array
-
-    size = len(neighbours)
-    sparsest = min(range(size), key=lambda vertex: len(neighbours[vertex]))
+    """Return a smallest set between two distant vertices, which no neighbourhood may reveal."""
+    sparsest = min(range(len(neighbours)), key=lambda vertex: len(neighbours[vertex]))
     *_, source = breadth_first(neighbours, sparsest, (), {})
     *_, sink = breadth_first(neighbours, source, (), {})
-    # Each vertex v becomes an arc of capacity 1, from v to size + v.
-    degrees = np.array([1] * size + [len(around) for around in neighbours])
-    heads = np.fromiter(chain(range(size, 2 * size), *neighbours), np.int32)
-    capacities = np.where(heads < size, size, 1).astype(np.int32)
-    starts = np.concatenate([[0], degrees.cumsum()]).astype(np.int32)
-    network = csr_array((capacities, heads, starts), shape=(2 * size, 2 * size))
-    spare = (network - csgraph.maximum_flow(network, size + source, sink).flow) > 0
-    reached = set(csgraph.breadth_first_order(spare, size + source)[0].tolist())
-    return frozenset(v for v in range(size) if v in reached and size + v not in reached)
+    ends = ([*neighbours[end]] for end in (source, sink))
+    return _minimal_within(neighbours, _minimum_cut(_matrix(neighbours), *ends))
+
+
+def balanced_separators(neighbours: Adjacency) -> list[tuple[int, ...]]:
+    """Return minimal separators, from the fewest members per vertex cut off to the most.
+
+    The vertices cut off are those outside the largest piece. Finding the best is NP-hard, so a
+    large graph's vertices are lined up between two distant ones, and the two ends of the line are
+    parted by a minimum cut. This is inertial flow (Schild and Sommer, "On balanced separators in
+    road networks", 2015), with distances in the graph for coordinates.
+    """
+    size = len(neighbours)
+    if size <= _MOST_TO_LIST:
+        found = set(minimal_separators(neighbours))
+    else:
+        matrix, cuts = _matrix(neighbours), set()
+        for near, far in combinations(_landmark_distances(matrix), 2):
+            line = np.argsort(near - far, kind="stable").tolist()
+            for count in (int(fraction * size) for fraction in _END_FRACTIONS):
+                cuts.add(_minimum_cut(matrix, line[:count], line[-count:]))
+                cuts.add(_minimum_cut(matrix, line[-count:], line[:count]))
+        found = {tuple(sorted(_minimal_within(neighbours, cut))) for cut in cuts} - {()}
+        # In a dense graph the ends touch everywhere, and only a neighbourhood separates anything.
+        found.add(next(minimal_separators(neighbours)))
+
+    def badness(separator: tuple[int, ...]) -> tuple[float, int, tuple[int, ...]]:
+        pieces = components(neighbours, set(range(size)).difference(separator))
+        cut_off = size - len(separator) - max(map(len, pieces))
+        return len(separator) / cut_off, len(separator), separator
+
+    return sorted(found, key=badness)
+
+
+def _matrix(neighbours: Adjacency) -> csr_array:
+    starts = np.cumsum([0, *map(len, neighbours)], dtype=np.int32)
+    columns = np.fromiter(chain.from_iterable(neighbours), np.int32)
+    return csr_array((np.ones(len(columns)), columns, starts), shape=(len(neighbours),) * 2)
+
+
+def _landmark_distances(matrix: csr_array) -> list[np.ndarray]:
+    """Return the distances from a few vertices, each as far as can be from those before it."""
+    distances = [csgraph.dijkstra(matrix, indices=0)]
+    for _ in range(_LANDMARKS):
+        nearest = np.min(distances[1:] or distances, axis=0)
+        # Of equally distant vertices, one of low degree is at a corner or on the rim.
+        landmark = np.lexsort((np.diff(matrix.indptr), -nearest))[0]
+        distances.append(csgraph.dijkstra(matrix, indices=landmark))
+    return distances[1:]
+
+
+def _minimum_cut(matrix: csr_array, sources: list[int], sinks: list[int]) -> frozenset[int]:
+    """Return the fewest vertices that meet every path from `sources` to `sinks`, nearest those."""
+    size, edges = matrix.shape[0], matrix.tocoo()
+    start, end, vertices = 2 * size, 2 * size + 1, np.arange(size)
+    # Each vertex v becomes an arc of capacity 1, from v to size + v. No other arc can be cut.
+    tails = np.concatenate(
+        [vertices, size + edges.row, [start] * len(sources), np.add(sinks, size)]
+    )
+    heads = np.concatenate([size + vertices, edges.col, sources, [end] * len(sinks)])
+    capacities = np.where(tails < size, 1, size).astype(np.int32)
+    arcs = tails.astype(np.int32), heads.astype(np.int32)
+    network = csr_array((capacities, arcs), shape=(end + 1, end + 1))
+    spare = (network - csgraph.maximum_flow(network, start, end).flow) > 0
+    is_reached = np.isin(np.arange(start), csgraph.breadth_first_order(spare, start)[0])
+    return frozenset(np.flatnonzero(is_reached[:size] & ~is_reached[size:]).tolist())
+
+
+def _minimal_within(neighbours: Adjacency, cut: Set[int]) -> frozenset[int]:
+    """Return a minimal separator of the two largest pieces that `cut` leaves, or else nothing."""
+    vertices = set(range(len(neighbours)))
+    pieces = sorted(components(neighbours, vertices - cut), key=len)
+    if len(pieces) < 2:
+        return frozenset()
+    rim = border(neighbours, pieces[-1], cut)
+    return border(neighbours, list(breadth_first(neighbours, pieces[-2][0], rim, {})), rim)
