@@ -1,17 +1,17 @@
-"""Solved distributions: a table, and a tree of pieces joined on their separators."""
+"""Solved distributions: a table, and a junction tree of pieces. Messages on such a tree."""
 
 import heapq
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from ..data import Scope, aligned, cell_codes, check_table_size, log_of, marginals_of
 
 Factor = tuple[Scope, np.ndarray]  # a table, and the variable on each of its axes
+Message = TypeVar("Message")
 
 
 class Piece(Protocol):
@@ -21,14 +21,41 @@ class Piece(Protocol):
 
     def log_prob(self, codes: np.ndarray) -> np.ndarray: ...
 
+    def potentials(self) -> list[Factor]:
+        """Return tables that add up to log P, with −inf in the cells that are ruled out."""
+
     def sample(
         self, n: int, rng: np.random.Generator, given: Scope = (), codes: np.ndarray | None = None
     ) -> np.ndarray:
-        """`n` rows, in which the variables `given`, which share a marginal, hold `codes`."""
+        """Return `n` rows in which the variables `given`, which share a marginal, hold `codes`."""
+
+
+def collect(
+    parents: Sequence[int],
+    send: Callable[[int, list[Message], bool], Message],
+    starts: Iterable[int] | None = None,
+) -> Message:
+    """Pass messages towards the root of a tree until they meet, and return the last one.
+
+    Each node is numbered after its parent. `send(node, received, is_last)` makes a node's message.
+    Only the nodes on the paths from `starts` are visited; by default all are.
+    """
+    inbox: dict[int, list[Message]] = {
+        node: [] for node in (range(len(parents)) if starts is None else starts)
+    }
+    queue = sorted(-node for node in inbox)
+    while True:
+        node = -heapq.heappop(queue)
+        message = send(node, inbox.pop(node), not queue)
+        if not queue:
+            return message
+        if parents[node] not in inbox:
+            heapq.heappush(queue, -parents[node])
+        inbox.setdefault(parents[node], []).append(message)
 
 
 def draw(weights: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A column for each of `rows`, in proportion to that row of `weights`."""
+    """Return a column for each of `rows`, drawn in proportion to that row of `weights`."""
     bits = (weights.shape[1] - 1).bit_length()
     cumulative = np.cumsum(weights, axis=1)
     shares = np.ones((len(weights), 1 << bits))
@@ -56,6 +83,9 @@ class Table:
     def log_prob(self, codes: np.ndarray) -> np.ndarray:
         return log_of(self.table[tuple(codes)]) + np.zeros(codes.shape[1])
 
+    def potentials(self) -> list[Factor]:
+        return [(tuple(range(self.table.ndim)), log_of(self.table))]
+
     def sample(
         self, n: int, rng: np.random.Generator, given: Scope = (), codes: np.ndarray | None = None
     ) -> np.ndarray:
@@ -70,7 +100,10 @@ class Table:
 
 
 class Joined:
-    """Π P(piece) / Π P(separator), for pieces that form a junction tree, each after its parent."""
+    """Π P(piece) / Π P(separator), for pieces that form a junction tree, each after its parent.
+
+    `potentials` may give log P in smaller tables than the pieces' own.
+    """
 
     def __init__(
         self,
@@ -78,7 +111,9 @@ class Joined:
         scopes: Sequence[Scope],
         parents: Sequence[int],
         pieces: Sequence[Piece],
+        potentials: list[Factor] | None = None,
     ) -> None:
+        self._potentials = potentials
         self.sizes, self.scopes, self.parents, self.pieces = sizes, scopes, parents, pieces
         self._home: dict[int, int] = {}  # the first piece that holds each variable
         self.separators: list[Scope] = []
@@ -88,23 +123,21 @@ class Joined:
                 self._home.setdefault(variable, number)
 
     def marginal(self, scope: Scope) -> np.ndarray:
-        """Pass tables rootwards from the pieces that hold `scope`, until they meet."""
+        """Return the table of any variables, by passing messages from the pieces that hold them."""
         if not scope:
             return np.ones(())
-        wanted, covered = set(scope), set[int]()
-        inbox: defaultdict[int, list[Factor]] = defaultdict(list)
-        queue = sorted({-self._home[variable] for variable in scope})
-        while True:
-            number = -heapq.heappop(queue)
-            messages = inbox.pop(number, [])
-            here = wanted.intersection(self.scopes[number])
-            if not messages and here <= covered:
-                continue
-            covered |= here
-            is_last = not inbox and covered == wanted
+        wanted, covered, starts = set(scope), set[int](), []
+        for variable in sorted(scope, key=self._home.__getitem__, reverse=True):
+            if variable not in covered:
+                starts.append(self._home[variable])
+                covered.update(wanted.intersection(self._places[starts[-1]]))
+
+        def send(number: int, received: list[Factor], is_last: bool) -> Factor:
+            """Return P(the wanted variables at or below this piece | its separator)."""
             separator = () if is_last else self.separators[number]
-            carried = [variable for message in messages for variable in message[0]]
-            axes = tuple(dict.fromkeys([*separator, *sorted(here), *carried]))
+            here = sorted(wanted.intersection(self._places[number]))
+            carried = [variable for variables, _ in received for variable in variables]
+            axes = tuple(dict.fromkeys([*separator, *here, *carried]))
             check_table_size([self.sizes[variable] for variable in axes])
             own = tuple(variable for variable in axes if variable in self._places[number])
             table = self._marginal_in(number, own)
@@ -112,15 +145,23 @@ class Joined:
                 total = table.sum(axis=tuple(range(len(separator), table.ndim)), keepdims=True)
                 table = table / np.where(total > 0, total, 1)
             table = aligned(table, own, axes)
-            for variables, message in messages:
+            for variables, message in received:
                 table = table * aligned(message, variables, axes)
             kept = scope if is_last else tuple(v for v in axes if v in wanted or v in separator)
-            (table,) = marginals_of(table, [[axes.index(variable) for variable in kept]])
-            if is_last:
-                return table
-            parent = self.parents[number]
-            inbox[parent].append((kept, table))
-            heapq.heappush(queue, -parent)
+            return kept, marginals_of(table, [[axes.index(variable) for variable in kept]])[0]
+
+        return collect(self.parents, send, starts)[1]
+
+    def potentials(self) -> list[Factor]:
+        if self._potentials is not None:
+            return self._potentials
+        found = [
+            (tuple(scope[place] for place in places), table)
+            for scope, piece in zip(self.scopes, self.pieces, strict=True)
+            for places, table in piece.potentials()
+        ]
+        links = zip(self.separators, self.separator_logs, strict=True)
+        return found + [(separator, -logs) for separator, logs in links if separator]
 
     def log_prob(self, codes: np.ndarray) -> np.ndarray:
         total = np.zeros(codes.shape[1])
@@ -170,7 +211,7 @@ class Restricted:
 
     def __init__(self, piece: Piece, masks: Sequence[Factor]) -> None:
         self._piece, self._masks = piece, masks
-        self.sample = piece.sample  # the mass left on those cells is under 1e-10
+        self.sample = piece.sample  # those cells have a probability of under 1e-10
 
     def marginal(self, scope: Scope) -> np.ndarray:
         table = self._piece.marginal(scope)
@@ -185,3 +226,7 @@ class Restricted:
             log_of(1.0 * allowed[tuple(codes[list(variables)])])
             for variables, allowed in self._masks
         )
+
+    def potentials(self) -> list[Factor]:
+        masks = [(variables, log_of(1.0 * allowed)) for variables, allowed in self._masks]
+        return self._piece.potentials() + masks
