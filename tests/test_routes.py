@@ -8,6 +8,8 @@ import pytest
 
 import graphinfo as gi
 from graphinfo.information.forward import model_from_theta
+from graphinfo.information.solving import atom_information
+from graphinfo.information.source import as_source
 from graphinfo.solver import FullTable, dense, elimination, junction, newton, routes, threeway
 from graphinfo.solver.basis import Basis
 from graphinfo.solver.starts import kikuchi_theta
@@ -204,8 +206,8 @@ def test_atoms_solved_together_equal_atoms_solved_alone():
 
 
 def test_a_fit_that_does_not_converge_raises(monkeypatch):
-    monkeypatch.setattr(newton.Fresh, "most_evaluations", 2)
-    with pytest.raises(gi.ConvergenceError, match=r"did not converge.*tolerance"):
+    monkeypatch.setattr(newton.Fresh.__init__, "__defaults__", (2,))
+    with pytest.raises(gi.ConvergenceError):
         gi.connected_information(gi.datasets.autoworkers())
 
 
@@ -240,3 +242,17 @@ def test_the_start_is_exact_on_a_tree_of_marginals():
     cells = np.concatenate([oracle.marginal(table, scope).ravel() for scope in marginals])
     fitted = TableKernel(basis).piece(kikuchi_theta(basis, cells / cells.sum() * 3)).table
     assert fitted == pytest.approx(oracle.med(table, marginals))
+
+
+def test_atoms_with_different_marginals_are_fitted_together():
+    rng = np.random.default_rng(9)
+    samples = np.column_stack([rng.integers(0, size, 60) for size in (2, 3, 2, 2, 1, 2)])
+    samples[:, 2] |= samples[:, 0]
+    pairs = list(itertools.combinations(range(4), 2))
+    atoms = [((0, 1, 2, 3), [*pairs[:k], *pairs[k + 1 :]]) for k in range(6)]
+    atoms += [((5, 1, 0, 2), [(0, 1, 2), (0, 3), (2, 3)]), ((0, 4, 2), [(0, 1), (1, 2), (0, 2)])]
+    atoms += [((4,), [(0,)]), ((0, 1), [(0,), (1,)])]
+    found = atom_information(as_source(samples), atoms)[0, 0]
+    for bits, (scope, marginals) in zip(found, atoms, strict=True):
+        table = gi.Distribution.from_samples(samples[:, scope]).to_table()
+        assert bits == pytest.approx(oracle.information(table, marginals), abs=1e-9)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from .._utils.text import braces, plural
 from ..data import Scope, Shape, describe_cells
 from ..solver import (
     METHODS,
+    Atom,
     Basis,
     Budget,
     ClosedForm,
@@ -186,27 +187,59 @@ def make_batches(
     budget: Budget | None = None,
 ) -> list[Batch]:
     """Group sets of variables by their shape in the family, and route each group unsplit."""
+    limits = check_options(method, device, budget)
+    atoms = []
+    for whole in scopes:
+        scope = _varying(whole, sizes)
+        marginals: tuple[Scope, ...] = (tuple(range(len(scope))),)
+        if len(scope) > 1 and not family.is_saturated(scope):
+            marginals = tuple(itertools.islice(family.marginals(scope), _most_marginals(scope)))
+        atoms.append((scope, marginals))
+    return route_atoms(atoms, family.variables, sizes, method, limits)
+
+
+def check_options(method: str, device: str, budget: Budget | None) -> Limits:
+    """Check the options that choose routes, and return the last two."""
     check_choice("method", method, METHODS)
     namespace(device)
     if not isinstance(budget, Budget | None):
         raise TypeError(f"budget must be a gi.Budget(seconds=..., memory=...), not {budget!r}.")
+    return Limits(budget or Budget(), device)
+
+
+def route_atoms(
+    atoms: Iterable[Atom],
+    variables: Sequence[Hashable],
+    sizes: Sequence[int],
+    method: str,
+    limits: Limits,
+) -> list[Batch]:
+    """Group atoms, all of whose variables vary, by their shape, and route each group."""
     by_shape = defaultdict(list)
-    for number, whole in enumerate(scopes):
-        scope = _varying(whole, sizes)
-        marginals = None
-        if len(scope) > 1 and not family.is_saturated(scope):
-            marginals = tuple(itertools.islice(family.marginals(scope), _most_marginals(scope)))
-        by_shape[tuple(map(sizes.__getitem__, scope)), marginals].append((number, scope))
-    batches, limits = [], Limits(budget or Budget(), device)
+    for number, (scope, marginals) in enumerate(atoms):
+        by_shape[tuple(map(sizes.__getitem__, scope)), tuple(marginals)].append((number, scope))
+    batches = []
     for (shape, marginals), members in by_shape.items():
-        basis = _saturated_basis(shape) if marginals is None else Basis(shape, marginals)
+        basis = Basis(shape, marginals)
         try:
-            if marginals is not None:
-                _check_marginals(basis)
+            _check_marginals(basis)
             batches.append(_batch(choose_route(basis, method, limits), members))
         except TooLargeError as error:
-            raise about_atom(error, family, members[0][1], shape) from None
+            raise about_atom(error, variables, members[0][1], shape) from None
     return batches
+
+
+def without_constants(atom: Atom, sizes: Sequence[int]) -> Atom:
+    """Return an atom without its variables that have a single state."""
+    whole, marginals = atom
+    scope = _varying(whole, sizes)
+    if len(scope) == len(whole):
+        return atom
+    place = {whole.index(position): new for new, position in enumerate(scope)}
+    parts = {tuple(place[old] for old in marginal if old in place) for marginal in marginals}
+    return scope, sorted(
+        part for part in parts if not any(set(part) < set(other) for other in parts)
+    )
 
 
 def for_model(plan: Plan) -> Plan:
@@ -222,16 +255,16 @@ def for_model(plan: Plan) -> Plan:
                 f"The {route.name} route gives its value but no model.",
                 Hint("allow any route that does", method="auto"),
             )
-            raise about_atom(refusal, plan.decomposition.family, scopes[0], route.sizes)
+            raise about_atom(refusal, plan.decomposition.family.variables, scopes[0], route.sizes)
         batches.append(Batch(route, members, scopes))
     return replace(plan, batches=batches)
 
 
 def about_atom(
-    error: TooLargeError, family: Family, scope: Iterable[int], shape: Shape
+    error: TooLargeError, variables: Sequence[Hashable], scope: Iterable[int], shape: Shape
 ) -> TooLargeError:
     """Return a refusal from the solver, which knows no names, with the atom named."""
-    names = family.labels(tuple(scope))
+    names = [variables[position] for position in scope]
     atom = f"The atom {braces(names, 8)} has {len(names):,} variables and {describe_cells(shape)}."
     return TooLargeError(f"{atom} {error.cause}", *error.hints)
 
@@ -241,6 +274,8 @@ def _most_marginals(scope: Sequence[int]) -> int:
 
 
 def _check_marginals(basis: Basis) -> None:
+    if basis.order == len(basis.sizes):
+        return  # a saturated atom needs no table
     is_cut_short = len(basis.marginals) >= _most_marginals(basis.sizes)
     if is_cut_short or basis.n_cells > _MOST_MARGINAL_CELLS + 200 * len(basis.sizes):
         raise TooLargeError(

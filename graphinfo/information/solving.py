@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,13 +13,25 @@ import numpy as np
 from .._utils.errors import ConvergenceError
 from .._utils.parallel import spread
 from .._utils.types import Seed
-from ..data import NATS_PER_BIT, Scope, check_table_size, dense
-from ..solver import Fits, Job, Joined, KernelRoute, Support
+from ..data import NATS_PER_BIT, Scope, Shape, check_table_size, dense
+from ..solver import (
+    Atom,
+    Fits,
+    Job,
+    Joined,
+    KernelRoute,
+    Limits,
+    Support,
+    is_small,
+    submodel_entropies,
+)
 from .fitted import fitted_model
 from .model import Model
-from .planning import Batch, Plan, for_model, saturated_batches
+from .planning import Batch, Plan, for_model, route_atoms, saturated_batches, without_constants
 from .source import Source
 
+_CELLS_AT_ONCE = 1 << 22  # of tables counted in one go
+_FEWEST_FOR_OWN_BATCH = 50  # atoms of one shape, to repay making its basis
 _STARTING_SAMPLES = 50_000  # drawn from a model, where a route asks for rows
 
 
@@ -121,7 +134,7 @@ def solve(plan: Plan, source: Source, rng: Seed = None, n_jobs: int | None = Non
     for batch in plan.separator_batches:
         joint = source.entropies(batch.scopes)
         separators[:, batch.members] = singles[:, batch.scopes].sum(axis=2) - joint
-    fitted = _information(plan.batches, singles, make_job(source, rng, n_jobs))
+    fitted = _information(plan.batches, singles, _job(source, rng, n_jobs))
     if any(taken is not first for taken, first in zip(fitted.batches, plan.batches, strict=True)):
         plan = replace(plan, batches=fitted.batches)
     return Solution(
@@ -142,15 +155,69 @@ def fit_batches(
     batches: Sequence[Batch], source: Source, rng: Seed = None, n_jobs: int | None = None
 ) -> Fitted:
     """Return the information of any sets of variables, as `planning.make_batches` groups them."""
-    used = sorted({position for batch in batches for position in batch.scopes.ravel().tolist()})
+    used = {position for batch in batches for position in batch.scopes.ravel().tolist()}
+    return _information(batches, _singles(used, source), _job(source, rng, n_jobs))
+
+
+def atom_information(
+    source: Source,
+    atoms: Sequence[Atom],
+    method: str = "exact",
+    limits: Limits | None = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """Return the information of any atoms, and its Monte Carlo and truncation errors, in bits.
+
+    The result is 3 × replicates × atoms. Each atom's marginals must cover its variables. Small
+    atoms of equal sizes are fitted together, even if their marginals differ.
+    """
+    sizes, limits = source.sizes, limits or Limits()
+    atoms = [without_constants(atom, sizes) for atom in atoms]
+    singles = _singles({position for scope, _ in atoms for position in scope}, source)
+    found = np.zeros((3, len(singles), len(atoms)))
+    found[0] = np.nan
+    for (shape, order), numbers in _small_atoms(atoms, sizes, method).items():
+        step = _CELLS_AT_ONCE // (math.prod(shape) * len(singles)) + 1
+        for part in (numbers[start : start + step] for start in range(0, len(numbers), step)):
+            scopes, models = np.array([atoms[at][0] for at in part]), [atoms[at][1] for at in part]
+            entropy = submodel_entropies(shape, order, models, source.probabilities(scopes))
+            found[0][:, part] = _in_bits(singles[:, scopes].sum(axis=2) - entropy)
+    rest = np.flatnonzero(np.isnan(found[0]).any(axis=0))
+    batches = route_atoms([atoms[at] for at in rest], source.variables, sizes, method, limits)
+    fitted = _information(batches, singles, _job(source, rng, n_jobs))
+    found[:, :, rest] = fitted.information, fitted.errors, fitted.truncation_errors
+    return found
+
+
+def _small_atoms(
+    atoms: Sequence[Atom], sizes: Sequence[int], method: str
+) -> dict[tuple[Shape, int], list[int]]:
+    """Group the atoms that are best fitted as submodels, by their sizes and order."""
+    if method not in ("auto", "exact"):
+        return {}
+    alike = defaultdict(list)
+    for number, (scope, marginals) in enumerate(atoms):
+        alike[tuple(map(sizes.__getitem__, scope)), tuple(marginals)].append(number)
+    groups = defaultdict(list)
+    for (shape, marginals), numbers in alike.items():
+        key = shape, max(map(len, marginals))
+        if len(numbers) < _FEWEST_FOR_OWN_BATCH and is_small(*key):
+            groups[key] += numbers
+    return groups
+
+
+def _singles(positions: Collection[int], source: Source) -> np.ndarray:
+    """Return replicates × variables: the entropy of these variables in nats, and 0 elsewhere."""
+    used = sorted(positions)
     by_size = saturated_batches([(position,) for position in used], source.sizes, fewest=1)
     found = _entropies(by_size, len(used), source)
     singles = np.zeros((len(found), len(source.sizes)))
     singles[:, used] = found
-    return _information(batches, singles, make_job(source, rng, n_jobs))
+    return singles
 
 
-def make_job(source: Source, rng: Seed, n_jobs: int | None) -> Job:
+def _job(source: Source, rng: Seed, n_jobs: int | None) -> Job:
     """Return what the routes need of an analysis."""
     generators: list[np.random.Generator] = []
 
@@ -167,7 +234,10 @@ def make_job(source: Source, rng: Seed, n_jobs: int | None) -> Job:
         selected = data.select(names).store.rows
         return dense(selected.codes), selected.mass
 
-    return Job(source, rows, generator, n_jobs)
+    def information(atoms: Sequence[Atom], limits: Limits) -> np.ndarray:
+        return atom_information(source, atoms, "exact", limits, n_jobs=n_jobs)[0] * NATS_PER_BIT
+
+    return Job(source, rows, information, generator, n_jobs)
 
 
 def _information(batches: Sequence[Batch], singles: np.ndarray, job: Job) -> Fitted:
@@ -221,7 +291,7 @@ def _in_bits(nats: np.ndarray) -> np.ndarray:
 def _entropies(batches: Sequence[Batch], count: int, source: Source) -> np.ndarray:
     found = [source.entropies(batch.scopes) for batch in batches]
     # Where no variable varies, a constant one still shows how many replicates there are.
-    replicates = found[0] if found else source.entropies(np.array([[0]])) if count else [0]
+    replicates = found[0] if found else source.entropies(np.array([[0]])) if source.sizes else [0]
     table = np.zeros((len(replicates), count))
     for batch, values in zip(batches, found, strict=True):
         table[:, batch.members] = values

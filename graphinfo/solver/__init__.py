@@ -10,10 +10,10 @@ from .full_table import FullTable
 from .kernel import KernelRoute
 from .newton import EXCLUDED, Fresh, Point, minimise
 from .path import mean_theta, quadrature
-from .route import Cost, Count, Fits, Job, Route, Summary
+from .route import Atom, Cost, Count, Fits, Job, Route, Summary
 from .routes import CLOSED_FORM, FULL_TABLE, METHODS, choose_route
 from .starts import commonest_state_first
-from .submodels import Features
+from .submodels import Features, features_of, is_small, submodel_entropies
 from .support import Support
 from .table import TableKernel
 
@@ -22,6 +22,7 @@ __all__ = [
     "EXCLUDED",
     "FULL_TABLE",
     "METHODS",
+    "Atom",
     "Basis",
     "Budget",
     "ClosedForm",
@@ -47,11 +48,14 @@ __all__ = [
     "choose_route",
     "commonest_state_first",
     "count_features",
+    "features_of",
     "format_bytes",
     "format_seconds",
+    "is_small",
     "junction_tree",
     "mean_theta",
     "minimise",
     "namespace",
     "quadrature",
+    "submodel_entropies",
 ]

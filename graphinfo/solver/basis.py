@@ -147,6 +147,17 @@ class Basis:
         return products[which][:, which]
 
     @cached_property
+    def table_places(self) -> np.ndarray:
+        """`places` in the atom's whole table."""
+        return self.places(range(len(self.sizes)))
+
+    @cached_property
+    def all_product_places(self) -> np.ndarray:
+        """`product_places` of all features in the whole table, with a last row and column of −1."""
+        places = self.product_places(range(len(self.sizes)), np.arange(self.n_features))
+        return np.pad(places, (0, 1), constant_values=-1)
+
+    @cached_property
     def singles(self) -> tuple[np.ndarray, np.ndarray]:
         """The features of one variable, and those variables."""
         features = np.flatnonzero(np.count_nonzero(self.states, axis=1) == 1)

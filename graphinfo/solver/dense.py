@@ -13,12 +13,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..data import Scope, cell_codes, log_of, transforms
+from ..data import Scope, cell_codes, transforms
 from .basis import Basis, count_features
 from .budget import Limits
 from .device import namespace, on_host
 from .factors import Factor, Piece, Table, draw
-from .kernel import MOST_CELLS, KernelCost, KernelRoute
+from .kernel import MOST_CELLS, KernelCost, KernelRoute, potentials_of
 from .newton import Point
 
 _CHUNK_CELLS = 1 << 22
@@ -108,12 +108,11 @@ class _DensePiece:
     def __init__(self, kernel: DenseKernel, theta: np.ndarray) -> None:
         basis = kernel.basis
         point = kernel.evaluate(theta[None], np.arange(1))
-        self._kernel, self._theta, self._log_z = kernel, theta, point.log_z[0]
-        self._potentials = dict(basis.tables(basis.potentials(theta)))
+        self._kernel, self._theta = kernel, theta
+        self._potentials = potentials_of(basis, theta, kernel.masks, point.log_z[0])
         self._matched = dict(basis.tables(np.maximum(basis.cells(point.moments[0]), 0)))
         masks = dict(kernel.masks)
         for scope, allowed in masks.items():
-            self._potentials[scope] += log_of(1.0 * allowed)
             self._matched[scope] *= allowed
         # These come from moments by subtraction, so an improbable cell would be rounding noise.
         self._matched = {
@@ -131,11 +130,11 @@ class _DensePiece:
         return head.marginal(tuple(map(kernel.head.index, scope)))
 
     def potentials(self) -> list[Factor]:
-        return [*self._potentials.items(), ((), np.array(-self._log_z))]
+        return self._potentials
 
     def log_prob(self, codes: np.ndarray) -> np.ndarray:
-        terms = (table[tuple(codes[list(scope)])] for scope, table in self._potentials.items())
-        return sum(terms) - self._log_z
+        terms = (table[tuple(codes[list(scope)])] for scope, table in self._potentials)
+        return sum(terms, np.zeros(codes.shape[1]))
 
     def sample(
         self, n: int, rng: np.random.Generator, given: Scope = (), codes: np.ndarray | None = None

@@ -18,11 +18,11 @@ from .newton import Curvature, Fresh, Optimum, minimise
 from .route import Cost, Count, Fits, Job, Summary
 from .starts import independent_theta, swapped_cells
 from .support import Face, Support, find_face
-from .table import TableKernel
+from .table import TableKernel, ruling_out
 
-_MOST_BATCHED_FEATURES = 130
+MOST_BATCHED_FEATURES = 130
 _SMALLEST_FOR_REGRESSION = 1e-7  # a cell with less weight may be extrapolated wildly
-_BATCH_ENTRIES = 1 << 17  # of tables or Hessians in one step, to stay in cache
+BATCH_ENTRIES = 1 << 17  # of tables or Hessians in one step, to stay in cache
 
 
 class FullTable(KernelRoute):
@@ -60,18 +60,18 @@ class FullTable(KernelRoute):
 
     @property
     def _is_batched(self) -> bool:
-        return self.basis.n_features <= _MOST_BATCHED_FEATURES
+        return self.basis.n_features <= MOST_BATCHED_FEATURES
 
     @property
     def atoms_at_once(self) -> int:
         entries = max(math.prod(self.sizes), self.basis.n_features**2)
-        return _BATCH_ENTRIES // entries + 1 if self._is_batched else 1
+        return BATCH_ENTRIES // entries + 1 if self._is_batched else 1
 
     def kernel_for(self, cells: np.ndarray) -> TableKernel:
         kernel = TableKernel(self.basis)
         if cells.all():
             return kernel
-        return TableKernel(self.basis, kernel.energies(self.basis.theta(1.0 * (cells == 0))) < 0.5)
+        return TableKernel(self.basis, offset=ruling_out(kernel.allowed_by(cells > 0)))
 
     def curvature(self, cells: np.ndarray, features: np.ndarray) -> Curvature:
         if self._is_batched:
@@ -92,9 +92,9 @@ class FullTable(KernelRoute):
         residual, evaluations = 0.0, 0
         for start in progress("Solving atoms", starts) if len(starts) > 1 else starts:
             part = slice(start, start + step)
-            order = _fullest_cell_first(basis, data[part])
-            recoded, optimum = fit_part(_reordered(data[part], order))
-            fitted[part] = _reordered(recoded, order)
+            order = fullest_cell_first(basis, data[part])
+            recoded, optimum = fit_part(reordered(data[part], order))
+            fitted[part] = reordered(recoded, order)
             entropy[part] = optimum.entropy
             residual = max(residual, largest_residual(basis, optimum))
             evaluations = max(evaluations, optimum.evaluations)
@@ -111,7 +111,7 @@ class FullTable(KernelRoute):
             start = curvature.solve(observed, kernel.moments(logs))
         else:
             start = independent_theta(basis, observed.moments)
-            kernel = TableKernel(basis, kernel.allowed_by_marginals(data > 0))
+            kernel = TableKernel(basis, offset=ruling_out(kernel.allowed_by_marginals(data > 0)))
         optimum = minimise(kernel.evaluate, observed.moments, start, curvature)
         return kernel.tables(optimum.theta, np.arange(len(data)))[1], optimum
 
@@ -128,7 +128,7 @@ class FullTable(KernelRoute):
             return data, Optimum(none, entropies(data), none, 0)
         if face is None:
             face = Face(kernel.allowed_by_marginals(data > 0)[0], np.flatnonzero(target > 0)[1:])
-        kernel = TableKernel(basis, face.cells[None])
+        kernel = TableKernel(basis, offset=ruling_out(face.cells[None]))
         occupied = basis.cells(kernel.moments(1.0 * observed[None])[0]) > 0.5
         cells = np.where(occupied, np.maximum(basis.cells(target), 1e-17), 0)
         optimum = self.minimise(kernel, cells, target, face.features)
@@ -164,11 +164,11 @@ class _TableFits(Fits):
         return self._faces[key]
 
 
-def _fullest_cell_first(basis: Basis, data: np.ndarray) -> np.ndarray | None:
+def fullest_cell_first(basis: Basis, data: np.ndarray) -> np.ndarray | None:
     """Return each table's order of cells, or None if all are in that order already."""
     fullest = data.argmax(axis=1)
     return swapped_cells(basis.sizes, cell_codes(fullest, basis.sizes).T) if fullest.any() else None
 
 
-def _reordered(tables: np.ndarray, order: np.ndarray | None) -> np.ndarray:
+def reordered(tables: np.ndarray, order: np.ndarray | None) -> np.ndarray:
     return tables if order is None else np.take_along_axis(tables, order, axis=1)

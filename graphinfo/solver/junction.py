@@ -16,7 +16,7 @@ from .basis import Basis
 from .budget import Limits
 from .elimination import SMALL_BAG_CELLS, Bag, junction_tree
 from .factors import Factor, Joined, Table
-from .kernel import KernelCost, KernelRoute, exclusions
+from .kernel import KernelCost, KernelRoute, exclusions, potentials_of
 from .newton import Point
 from .route import Count
 from .starts import kikuchi_theta
@@ -78,7 +78,7 @@ class _Stage(NamedTuple):
 
 class JunctionKernel:
     def __init__(self, basis: Basis, masks: Sequence[Factor], bags: Sequence[Bag]) -> None:
-        self._basis, self._bags = basis, bags
+        self._basis, self._bags, self._masks = basis, bags, masks
         # A feature or a mask goes to the first bag that sums out one of its variables.
         bag_of = np.empty(len(basis.sizes), np.intp)
         for number, bag in enumerate(bags):
@@ -134,13 +134,19 @@ class JunctionKernel:
         return Point(np.array([log_z]), moments[None], products)
 
     def piece(self, theta: np.ndarray) -> Joined:
-        bags, conditionals = self._bags[::-1], self._collect(theta)[1]
+        bags, (log_z, conditionals) = self._bags[::-1], self._collect(theta)
         tables = [
             Table(joint.reshape(self._shape(bag.scope)))
             for bag, (_, _, joint, _) in zip(bags, self._distribute(conditionals), strict=True)
         ]
         parents = [len(bags) - 1 - bag.parent if bag.separator else 0 for bag in bags]
-        return Joined(self._basis.sizes, [bag.scope for bag in bags], [-1, *parents[1:]], tables)
+        return Joined(
+            self._basis.sizes,
+            [bag.scope for bag in bags],
+            [-1, *parents[1:]],
+            tables,
+            potentials=potentials_of(self._basis, theta, self._masks, log_z),
+        )
 
     def _shape(self, scope: Scope) -> tuple[int, ...]:
         return tuple(self._basis.sizes[variable] for variable in scope)

@@ -210,6 +210,16 @@ def exclusions(sizes: Sequence[int], scope: Scope, masks: Iterable[Factor], xp: 
     return energies.ravel()
 
 
+def potentials_of(
+    basis: Basis, theta: np.ndarray, masks: Iterable[Factor], log_z: float
+) -> list[Factor]:
+    """Return tables on the marginals, and a constant, that add up to log P."""
+    tables = dict(basis.tables(basis.potentials(theta)))
+    for scope, allowed in masks:
+        tables[scope][~allowed] = -np.inf
+    return [*tables.items(), ((), np.array(-log_z))]
+
+
 def _empty_cells(basis: Basis, cells: np.ndarray) -> list[Factor]:
     if cells.all():
         return []

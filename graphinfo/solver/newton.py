@@ -169,9 +169,8 @@ def _damping(means: np.ndarray, gradient: np.ndarray) -> Any:
 class Fresh:
     """For small atoms, any number at once."""
 
-    most_evaluations = 500
-
-    def __init__(self, n_features: int) -> None:
+    def __init__(self, n_features: int, most_evaluations: int = 500) -> None:
+        self.most_evaluations = most_evaluations
         self._features = np.arange(1, n_features)
 
     def step(self, theta: np.ndarray, gradient: np.ndarray, point: Point) -> np.ndarray:

@@ -17,6 +17,7 @@ from .budget import Limits
 from .factors import Piece
 from .support import Support
 
+Atom = tuple[Scope, Sequence[Scope]]  # some variables, and marginals as places among them
 Count = Callable[[Scope], np.ndarray]  # the data's table on some of an atom's variables
 
 
@@ -40,6 +41,8 @@ class Job:
         The data.
     rows : callable
         For some variables, returns rows of the data (variables × rows) and their weights, if any.
+    information : callable
+        For any atoms and limits, returns their exact information in nats, replicates × atoms.
     rng : callable
         Returns the analysis's one generator, which is made only if a route asks for it.
     n_jobs : int or None
@@ -48,6 +51,7 @@ class Job:
 
     source: Marginals
     rows: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray | None]]
+    information: Callable[[Sequence[Atom], Limits], np.ndarray]
     rng: Callable[[], np.random.Generator]
     n_jobs: int | None
 

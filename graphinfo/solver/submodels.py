@@ -1,26 +1,32 @@
 """Many small MEDs at once, each with its own choice from one list of features.
 
-A search needs the entropy alone, of atoms with hundreds of different graphs. The routes would take
-them graph by graph, and go on until the marginals matched too.
+A search or a sweep needs only the entropy, of atoms with hundreds of different graphs. The routes
+would take them graph by graph.
 """
 
+import functools
 import itertools
+import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from .._utils.errors import ConvergenceError
-from ..data import Scope, Shape, to_moments
-from .basis import Basis
-from .newton import Point, minimise
+from ..data import Scope, Shape
+from .basis import Basis, count_features
+from .full_table import BATCH_ENTRIES, MOST_BATCHED_FEATURES, fullest_cell_first, reordered
+from .newton import Fresh, minimise
 from .starts import independent_theta
 from .table import TableKernel
 
+_MOST_CELLS = 1 << 12
 _NEVER = -60.0  # θ of a feature that never occurs
+_MOST_EVALUATIONS = 150
 
 
 class Features:
-    """Those of the complete graph at an order, on variables of these sizes."""
+    """The features of the complete graph at an order, on variables of these sizes."""
 
     def __init__(self, sizes: Shape, order: int) -> None:
         self.basis = Basis(sizes, list(itertools.combinations(range(len(sizes)), order)))
@@ -32,52 +38,69 @@ class Features:
         rows = zip(self.basis.variables, self.basis.states, strict=True)
         return [tuple(variables[states > 0].tolist()) for variables, states in rows]
 
-    @cached_property
-    def product_places(self) -> np.ndarray:
-        """A product that is always zero lies one past the table's end."""
-        everything = np.arange(self.basis.n_features)
-        places = self.basis.product_places(range(len(self.basis.sizes)), everything)
-        return np.where(places < 0, np.prod(self.basis.sizes), places)
+    def inside(self, models: Sequence[Sequence[Scope]]) -> np.ndarray:
+        """Return whether each feature lies in one of each model's marginals: models × features."""
+        marginals = np.array([_bits(scope) for model in models for scope in model])
+        holds = (np.array(list(map(_bits, self.scopes))) & ~marginals[:, None]) == 0
+        return np.logical_or.reduceat(holds, np.cumsum([0, *map(len, models[:-1])]))
 
-    def entropies(self, target: np.ndarray, free: np.ndarray) -> np.ndarray:
-        """The least log Z − θ·target over each row's `free` θ, in nats; NaN if not reached."""
-        start = np.where(free & (target <= 0), _NEVER, independent_theta(self.basis, target))
-        models = _Submodels(self, free & (target > 0))
+    def entropies(self, target: np.ndarray, free: np.ndarray, exact: bool = False) -> np.ndarray:
+        """Return the least log Z − θ·target over each row's `free` θ, in nats; NaN if not reached.
+
+        Unless `exact`, a fit stops once the entropy has settled, even if its moments have not.
+        """
+        moving, never = free & (target > 0), free & (target <= 0)
+        moving[:, 0] = True
+        chosen = np.argsort(~moving, axis=1, kind="stable")[:, : max(moving.sum(axis=1).max(), 2)]
+        is_used = np.take_along_axis(moving, chosen, axis=1)
+        start, moments = (
+            np.where(is_used, np.take_along_axis(values, chosen, axis=1), 0)
+            for values in (independent_theta(self.basis, target), target)
+        )
+        offset = self.kernel.energies(np.where(never, _NEVER, 0)) if never.any() else None
+        kernel = TableKernel(self.basis, offset=offset, free=np.where(is_used, chosen, -1))
+        curvature = Fresh(chosen.shape[1], _MOST_EVALUATIONS)
         try:
-            return minimise(models.evaluate, target, start, models, entropy_only=True).entropy
+            return minimise(
+                kernel.evaluate, moments, start, curvature, entropy_only=not exact
+            ).entropy
         except ConvergenceError:
             if len(target) == 1:
                 return np.array([np.nan])
-        return np.hstack(list(map(self.entropies, target[:, None], free[:, None])))
+        alone = zip(target[:, None], free[:, None], strict=True)
+        return np.hstack([self.entropies(*atom, exact) for atom in alone])
 
 
-class _Submodels:
-    """A kernel and its curvature. Each system holds only the features that its atom moves.
+features_of = functools.lru_cache(maxsize=256)(Features)
 
-    Its points' `products` therefore take each atom's own places in the table, and not features.
+
+@functools.lru_cache(maxsize=1024)
+def is_small(sizes: Shape, order: int) -> bool:
+    """Return whether `submodel_entropies` suits models of these sizes and largest marginal."""
+    if math.prod(sizes) > _MOST_CELLS or order >= len(sizes):
+        return False
+    return count_features(sizes, order) <= MOST_BATCHED_FEATURES
+
+
+def submodel_entropies(
+    sizes: Shape, order: int, models: Sequence[Sequence[Scope]], tables: np.ndarray
+) -> np.ndarray:
+    """Return H(MED) in nats for each table and its model, which is a list of marginals.
+
+    `tables` is replicates × models × cells. The result is NaN where a fit did not converge.
     """
+    features, data = features_of(sizes, order), tables.reshape(-1, tables.shape[2])
+    free = np.tile(features.inside(models), (len(tables), 1))
+    step = BATCH_ENTRIES // max(data.shape[1], features.basis.n_features**2) + 1
+    entropy = np.empty(len(data))
+    by_size = np.argsort(free.sum(axis=1), kind="stable")  # so that little padding is needed
+    for start in range(0, len(data), step):
+        rows = by_size[start : start + step]
+        recoded = reordered(data[rows], fullest_cell_first(features.basis, data[rows]))
+        entropy[rows] = features.entropies(features.kernel.moments(recoded), free[rows], exact=True)
+    return entropy.reshape(tables.shape[:2])
 
-    most_evaluations = 150
 
-    def __init__(self, features: Features, moving: np.ndarray) -> None:
-        self._features = features
-        chosen = np.argsort(~moving, axis=1, kind="stable")[:, : max(moving.sum(axis=1).max(), 1)]
-        self._chosen = chosen * np.take_along_axis(moving, chosen, axis=1)  # padded by the constant
-        self._places = features.product_places[self._chosen[:, :, None], self._chosen[:, None]]
-
-    def evaluate(self, theta: np.ndarray, atoms: np.ndarray) -> Point:
-        kernel, self._atoms = self._features.kernel, atoms
-        log_z, tables = kernel.tables(theta, atoms)
-        moments = np.zeros((len(tables), tables.shape[1] + 1))
-        moments[:, :-1] = to_moments(tables, self._features.basis.sizes)
-        starts = moments.shape[1] * np.arange(len(atoms))[:, None, None]
-        return Point(log_z, moments[:, kernel.places], lambda places: moments.take(places + starts))
-
-    def step(self, theta: np.ndarray, gradient: np.ndarray, point: Point) -> np.ndarray:
-        chosen, rows = self._chosen[self._atoms], np.arange(len(theta))[:, None]
-        hessian, means = point.products(self._places[self._atoms]), point.moments[rows, chosen]
-        hessian -= means[:, :, None] * means[:, None]
-        np.einsum("aii->ai", hessian)[:] += (chosen == 0) + 1e-13
-        step = np.zeros_like(theta)
-        step[rows, chosen] = np.linalg.solve(hessian, -gradient[rows, chosen, None])[..., 0]
-        return step
+@functools.lru_cache(maxsize=1 << 12)
+def _bits(scope: Scope) -> int:
+    return sum(1 << variable for variable in scope)
