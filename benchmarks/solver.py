@@ -68,7 +68,7 @@ def jobs(folder: Path | None) -> dict[str, Job]:
 
 def ours(samples: np.ndarray, job: Job) -> np.ndarray:
     """The MED's entropy, at each order for a spectrum."""
-    routes._small_route.cache_clear()  # as if this graph had never been seen
+    routes._small_routes.cache_clear()  # as if this graph had never been seen
     if job.order is not None:
         return np.array([gi.connected_information(samples, job.graph, order=job.order).entropy])
     independent = gi.maxent(samples, order=1).entropy

@@ -27,7 +27,8 @@ from ..solver import (
     format_seconds,
     namespace,
 )
-from ..structure import Decomposition, Family, describe_order, split
+from ..structure import AtomTree, Decomposition, Family, describe_order, split
+from ..structure.conditional import Conditional
 from .term_table import TermTable
 
 # For one atom, with a little more for each of its variables.
@@ -86,8 +87,29 @@ class Plan(Reported):
     @cached_property
     def terms(self) -> TermTable:
         """The rows of the table of terms, with no columns yet."""
-        tree = self.decomposition.atom_tree
-        return TermTable(self.decomposition.family.variables, tree.atoms, self.links)
+        shown = self.shown_decomposition
+        return TermTable.of(shown.variables, shown.atom_tree)
+
+    @property
+    def is_conditional(self) -> bool:
+        """Whether the last variable is a covariate."""
+        return isinstance(self.decomposition.family, Conditional)
+
+    @cached_property
+    def shown_decomposition(self) -> Decomposition:
+        """The decomposition without the covariate, which is in every atom and separator."""
+        family = self.decomposition.family
+        if not isinstance(family, Conditional):
+            return self.decomposition
+        atoms, parents, separators = self.decomposition.atom_tree
+        atoms, separators = ([part[:-1] for part in parts] for parts in (atoms, separators))
+        return Decomposition(family.base, AtomTree(atoms, parents, separators))
+
+    @cached_property
+    def covariate_batches(self) -> list[Batch]:
+        """Each variable paired with the covariate."""
+        last = len(self.sizes) - 1
+        return saturated_batches(((place, last) for place in range(last)), self.sizes, fewest=1)
 
     @property
     def pairs(self) -> list[Scope]:

@@ -130,6 +130,9 @@ class Fitted(NamedTuple):
 def solve(plan: Plan, source: Source, rng: Seed = None, n_jobs: int | None = None) -> Solution:
     """Fit every atom of the plan to every replicate of the source."""
     singles = _entropies(plan.single_batches, len(plan.sizes), source)
+    if plan.is_conditional:  # each variable's entropy is taken given the last
+        joint = _entropies(plan.covariate_batches, len(plan.sizes) - 1, source)
+        singles[:, :-1] = joint - singles[:, -1:]
     separators = np.zeros((len(singles), len(plan.links)))
     for batch in plan.separator_batches:
         joint = source.entropies(batch.scopes)

@@ -20,7 +20,7 @@ from .factors import Piece, Table
 from .newton import Point, minimise
 from .route import Cost, Count, Fits, Job, Route, Summary
 from .starts import independent_theta
-from .table import TableKernel
+from .table import TableKernel, ruling_out
 
 _FEWEST_LEVELS = 8
 _MOST_CELLS = 1 << 27
@@ -95,7 +95,7 @@ class _LevelFit:
         self._local, self._shared = np.flatnonzero(is_local)[1:], np.flatnonzero(~is_local)
         allowed = by_level.allowed_by_marginals(rows > 0)
         allowed &= everything.allowed_by_marginals(rows.any(axis=0)[None])
-        self._kernel = TableKernel(inner, allowed)
+        self._kernel = TableKernel(inner, offset=ruling_out(allowed))
         features = np.concatenate([self._local, self._shared])
         self._product_places = inner.product_places(range(len(inner.sizes)), features)
 
@@ -110,15 +110,9 @@ class _LevelFit:
     def table(self) -> np.ndarray:
         """Return the MED, cells × levels."""
         _, tables = self._kernel.tables(self._theta, np.arange(len(self._theta)))
-        return self._with_unseen_levels(tables * self._weights[:, None])
-
-    def log_table(self) -> np.ndarray:
-        """Return the function that θ defines, which is log P wherever P is positive."""
-        log_z, _ = self._kernel.tables(self._theta, np.arange(len(self._theta)))
-        logs = self._kernel.energies(self._theta) + (np.log(self._weights) - log_z)[:, None]
-        shared_only = np.zeros((1, self._theta.shape[1]))
-        shared_only[0, self._shared] = self._theta[0, self._shared]
-        return self._with_unseen_levels(logs, self._kernel.energies(shared_only)[0])
+        whole = np.zeros((self._route.sizes[-1], tables.shape[1]))
+        whole[self._seen] = tables * self._weights[:, None]
+        return whole.T
 
     def step(self, theta: np.ndarray, gradient: np.ndarray, point: Point) -> np.ndarray:
         """Return the Newton step, by eliminating each level's block."""
@@ -167,11 +161,6 @@ class _LevelFit:
         by_level[:, self._local] = theta[0, n_shared:].reshape(levels, -1)
         return by_level
 
-    def _with_unseen_levels(self, rows: np.ndarray, fill: np.ndarray | float = 0.0) -> np.ndarray:
-        whole = np.empty((self._route.sizes[-1], rows.shape[1]))
-        whole[:], whole[self._seen] = fill, rows
-        return whole.T
-
 
 @dataclass(eq=False)
 class _LevelFits(Fits):
@@ -180,12 +169,6 @@ class _LevelFits(Fits):
 
     def piece(self, atom: int, count: Count) -> Piece:
         return Table(self.fits[atom].table().reshape(self.route.sizes))
-
-    def theta(self) -> np.ndarray:
-        basis = self.route.basis
-        logs = np.array([fit.log_table().ravel() for fit in self.fits])
-        theta = transforms.to_theta(logs, basis.sizes)[:, basis.places(range(len(basis.sizes)))]
-        return theta.reshape(*self.summary.entropy.shape, -1)
 
 
 def _no_products(features: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ class FullTable(KernelRoute):
     @cached_property
     def cost(self) -> Cost:
         cost = super().cost
-        if not self._is_batched:
+        if not self.is_batched:
             return cost
         seconds = 1e-7 * math.prod(self.sizes) + 2e-7 * self.basis.n_features**2
         return Cost(seconds, cost.memory)
@@ -59,13 +59,13 @@ class FullTable(KernelRoute):
         return math.prod(self.sizes)
 
     @property
-    def _is_batched(self) -> bool:
+    def is_batched(self) -> bool:
         return self.basis.n_features <= MOST_BATCHED_FEATURES
 
     @property
     def atoms_at_once(self) -> int:
         entries = max(math.prod(self.sizes), self.basis.n_features**2)
-        return BATCH_ENTRIES // entries + 1 if self._is_batched else 1
+        return BATCH_ENTRIES // entries + 1 if self.is_batched else 1
 
     def kernel_for(self, cells: np.ndarray) -> TableKernel:
         kernel = TableKernel(self.basis)
@@ -74,7 +74,7 @@ class FullTable(KernelRoute):
         return TableKernel(self.basis, offset=ruling_out(kernel.allowed_by(cells > 0)))
 
     def curvature(self, cells: np.ndarray, features: np.ndarray) -> Curvature:
-        if self._is_batched:
+        if self.is_batched:
             return Fresh(self.basis.n_features)
         return super().curvature(cells, features)
 
@@ -86,7 +86,7 @@ class FullTable(KernelRoute):
         basis, tables = self.basis, job.source.probabilities(scopes)
         data = tables.reshape(-1, tables.shape[2])
         step = self.atoms_at_once
-        fit_part = self._fit_batch if self._is_batched else self._fit_one_table
+        fit_part = self._fit_batch if self.is_batched else self._fit_one_table
         starts = range(0, len(data), step)
         fitted, entropy = np.empty_like(data), np.empty(len(data))
         residual, evaluations = 0.0, 0

@@ -64,7 +64,8 @@ class KernelRoute(Route):
         basis, kernel = self.basis, self.kernel_cost
         with_hessian = 15 + 5 * self.hessian_cost(basis.n_features)
         # Proportional steps alone converge quickly where marginals overlap little, as on a lattice.
-        without_hessian = 12 * min(float(np.mean(basis.memberships)), 200) + 10
+        overlap = np.average(basis.memberships, weights=np.subtract(basis.sizes, 1))
+        without_hessian = 12 * min(float(overlap), 200) + 10
         memory = kernel.memory + 200.0 * basis.n_cells
         if with_hessian < without_hessian:
             memory += kernel.hessian_memory + 48.0 * basis.n_features**2

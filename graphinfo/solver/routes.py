@@ -9,6 +9,7 @@ from .._utils.errors import Hint, InputError, TooLargeError
 from ..data import Scope, Shape
 from .basis import Basis
 from .budget import Limits, format_bytes, format_seconds
+from .by_level import ByLevel
 from .closed_form import ClosedForm
 from .dense import Dense
 from .full_table import FullTable
@@ -18,12 +19,20 @@ from .sampling_route import Sampling
 from .threeway import ThreeWay
 
 # The cheapest exact route is taken. Past the budget, the estimates are tried in this order.
-ROUTES: list[type[Route]] = [ClosedForm, JunctionTree, ThreeWay, Dense, FullTable, Sampling]
+ROUTES: list[type[Route]] = [
+    ClosedForm,
+    JunctionTree,
+    ThreeWay,
+    Dense,
+    FullTable,
+    ByLevel,
+    Sampling,
+]
 METHODS = ("auto", *dict.fromkeys(route.method for route in ROUTES))
 
 FULL_TABLE, SAMPLING, CLOSED_FORM = FullTable.name, Sampling.name, ClosedForm.name
 
-_ALWAYS_TABLE_CELLS = 1 << 12  # here, comparing the routes would take longer than the fit
+_MOST_SMALL_CELLS = 1 << 12
 _SMALLER = "Use a sparser graph, a lower order or fewer variables."
 
 
@@ -52,15 +61,19 @@ def choose_route(basis: Basis, method: str, limits: Limits) -> Route:
 
 def exact_routes(basis: Basis, limits: Limits) -> list[Route]:
     """Return the exact routes that could solve an unsaturated atom, quickest first."""
-    if math.prod(basis.sizes) <= _ALWAYS_TABLE_CELLS:
-        return [_small_route(basis.sizes, tuple(basis.marginals), limits)]
+    if math.prod(basis.sizes) <= _MOST_SMALL_CELLS:
+        return _small_routes(basis.sizes, tuple(basis.marginals), limits)
     offers = (kind.offer(basis, limits) for kind in ROUTES if kind.method == "exact")
     return sorted(filter(None, offers), key=lambda route: route.cost.seconds)
 
 
 @functools.lru_cache(maxsize=1024)
-def _small_route(sizes: Shape, marginals: tuple[Scope, ...], limits: Limits) -> Route:
-    return FullTable(Basis(sizes, marginals), limits)
+def _small_routes(sizes: Shape, marginals: tuple[Scope, ...], limits: Limits) -> list[Route]:
+    """Return the routes that store the table: comparing all would take longer than the fit."""
+    basis = Basis(sizes, marginals)
+    table = FullTable(basis, limits)
+    by_level = None if table.is_batched else ByLevel.offer(basis, limits)
+    return sorted(filter(None, [table, by_level]), key=lambda route: route.cost.seconds)
 
 
 def _estimate(basis: Basis, method: str, limits: Limits) -> tuple[Route | None, list[InputError]]:
