@@ -16,9 +16,9 @@ from .._utils.errors import InputError
 from .._utils.saving import Document, Record, Saveable, make_record, plain, records_of, tupled
 from .term_table import TermTable
 
-_FIELDS = ("value", "entropy", "monte_carlo_error", "chance", "corrected", "n", "deviance", "df")
-_OPTIONAL_FIELDS = ("truncation_error",)
-_COLUMNS = ("value", "monte_carlo_error", "truncation_error", "chance", "corrected", "low", "high")
+_ERRORS = ("monte_carlo_error", "truncation_error")
+_FIELDS = ("value", "entropy", *_ERRORS, "chance", "corrected", "n", "deviance", "df")
+_COLUMNS = ("value", *_ERRORS, "chance", "corrected", "low", "high")
 _TEST_COLUMNS = ("p_value", "adjusted")
 
 
@@ -42,10 +42,12 @@ def result_record(
         kind, factor = row.pop("kind"), row.pop("factor")
         if kind == "separator":
             row["links"] = -factor
-            del row["route"], row["monte_carlo_error"]
+            del row["route"], row["monte_carlo_error"], row["truncation_error"]
         parts[kind].append(row)
 
     own = {"order": result.order, "pseudocount": result.solution.source.pseudocount}
+    if result.given is not None:
+        own |= {"given": result.given, "couplings": result.couplings}
     if family.is_learned:
         own["learned"] = family.learned or True
     if result.order is None:
@@ -58,7 +60,6 @@ def result_record(
         "result",
         **{name: getattr(result, name) for name in _FIELDS},
         **{name: total[name] for name in ("estimate", "low", "high") if name in total},
-        **{name: total[name] for name in _OPTIONAL_FIELDS if name in total},
         atoms=parts["atom"],
         separators=parts["separator"],
         variables=family.variables,
@@ -97,7 +98,7 @@ def _table(record: Record) -> pd.DataFrame:
     rows[0]["edges"] = None
 
     numbers = [name for name in (*_COLUMNS, "held_out") if record.get(name) is not None]
-    numbers = [name for name in numbers if record[name] or not name.endswith("_error")]
+    numbers = [name for name in numbers if record[name] or name not in _ERRORS]
     if tests:
         numbers += _TEST_COLUMNS
     table = pd.DataFrame(rows, columns=["kind", "variables", "factor", *numbers, "edges"])

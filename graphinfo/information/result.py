@@ -19,9 +19,13 @@ from .degrees_of_freedom import Unknown, degrees_of_freedom
 from .explained import Explained, share_explained
 from .export import result_document, result_record
 from .model import Model
+from .planning import make_plan
 from .result_reports import result_report, solver_report
-from .solving import Solution
+from .solving import Solution, solve
+from .source import prepare
 from .term_table import TermTable
+
+ERRORS = ("monte_carlo_error", "truncation_error")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +52,7 @@ class ConnectedInformation(Reported, Saveable):
 
     @cached_property
     def terms(self) -> TermTable:
-        """The total, atoms and separators, with their "value", "route" and "monte_carlo_error"."""
+        """The total, atoms and separators, with their "value", "route" and any errors."""
         plan = self.solution.plan
         routes = ["", *(route.label for route in plan.routes), *["closed form"] * len(plan.links)]
         return value_terms(self.solution)[0].with_columns(route=np.array(routes, object))
@@ -66,8 +70,8 @@ class ConnectedInformation(Reported, Saveable):
 
     @property
     def entropy(self) -> float:
-        """The entropy of the maximum-entropy distribution (MED)."""
-        return float(self.solution.singles[0].sum() - self.value)
+        """The entropy of the maximum-entropy distribution (MED), given any covariate."""
+        return float(self.solution.singles[0, : len(self.terms.variables)].sum() - self.value)
 
     @cached_property
     def atoms(self) -> dict[frozenset[Hashable], float]:
@@ -137,6 +141,11 @@ class ConnectedInformation(Reported, Saveable):
         return self.terms.total("monte_carlo_error")
 
     @property
+    def truncation_error(self) -> float:
+        """The error of `value` that comes from cutting an expansion short; 0 when there is none."""
+        return self.terms.total("truncation_error")
+
+    @property
     def residual(self) -> float:
         """The largest difference between a cell of a fitted marginal and the data's."""
         return self.solution.residual
@@ -149,7 +158,27 @@ class ConnectedInformation(Reported, Saveable):
     @property
     def decomposition(self) -> Decomposition:
         """The graph's atoms and separators."""
-        return self.solution.plan.decomposition
+        return self.solution.plan.shown_decomposition
+
+    @property
+    def given(self) -> Hashable | None:
+        """The name of the covariate, if the analysis is conditional."""
+        return getattr(self.solution.plan.decomposition.family, "covariate", None)
+
+    @property
+    def couplings(self) -> str | None:
+        """Whether couplings are "shared" or "separate" among the covariate's levels."""
+        return getattr(self.solution.plan.decomposition.family, "couplings", None)
+
+    @cached_property
+    def unconditional(self) -> "ConnectedInformation":
+        """The analysis of the same rows on the same graph with no covariate."""
+        if self.given is None:
+            return self
+        solution, family = self.solution, self.decomposition.family
+        source, family = prepare(self.data, family, None, solution.source.pseudocount)
+        plan = make_plan(family, source.sizes)
+        return ConnectedInformation(solve(plan, source, solution.rng, solution.n_jobs))
 
     @property
     def graph(self) -> nx.Graph:
@@ -181,7 +210,7 @@ class ConnectedInformation(Reported, Saveable):
         """G² = 2n·ln 2·(H(MED) − H(data)); None without a sample size, or with a pseudocount."""
         if isinstance(self.data, Model) or self.n is None or self.solution.source.pseudocount:
             return None
-        return max(2 * self.n * NATS_PER_BIT * (self.entropy - self.data.entropy()), 0.0)
+        return max(2 * self.n * NATS_PER_BIT * (self.solution.entropy - self.data.entropy()), 0.0)
 
     @property
     def df(self) -> int | None:
@@ -239,7 +268,7 @@ class ConnectedInformation(Reported, Saveable):
         terms = self.corrected_terms if correct and self.correction.design else self.terms
         frame = terms.to_frame()[1:].reset_index(drop=True)
         frame.insert(4, "term", frame["factor"] * frame["value"] + 0.0)  # adding 0 turns -0 into 0
-        return frame if self.monte_carlo_error else frame.drop(columns="monte_carlo_error")
+        return frame.drop(columns=[name for name in ERRORS if not self.terms.total(name)])
 
     def to_document(self) -> Document:
         """Return what `save` writes."""
@@ -248,15 +277,20 @@ class ConnectedInformation(Reported, Saveable):
     def describe_data(self) -> str:
         """Return a sentence on what was analysed, followed by the data's notes."""
         source = self.solution.source
-        variables = plural(source.available, "variable")
-        if len(source.variables) < source.available:
-            variables = f"{len(source.variables):,} of {variables}"
+        unused = source.available - len(source.variables)
+        variables = plural(len(self.terms.variables) + unused, "variable")
+        if unused:
+            variables = f"{len(self.terms.variables):,} of {variables}"
         sample, notes = "a model's probabilities", []
         if isinstance(source.data, Distribution):
             sample, notes = source.data.describe_sample(), list(source.data.notes)
         if source.pseudocount:
             sample += f", and a pseudocount of {source.pseudocount:g}"
-        return " ".join([f"{variables} {describe_order(self.order)}; {sample}.", *notes])
+        analysis = f"{variables} {describe_order(self.order)}"
+        if self.given is not None:
+            levels = plural(source.sizes[-1], "level")
+            analysis += f", given {self.given} ({levels}) with {self.couplings} couplings"
+        return " ".join([f"{analysis}; {sample}.", *notes])
 
     def __float__(self) -> float:
         return self.value
@@ -268,12 +302,14 @@ class ConnectedInformation(Reported, Saveable):
 def value_terms(solution: Solution) -> list[TermTable]:
     """Return each replicate's terms, with their values and the errors of any estimates."""
     rows, values = solution.plan.terms, solution.values
-    errors = np.zeros(values.shape)
-    errors[:, rows.atom_rows] = solution.errors
-    errors[:, 0] = np.linalg.norm(errors, axis=1)
+    sampled, truncated = np.zeros((2, *values.shape))
+    sampled[:, rows.atom_rows] = solution.errors
+    truncated[:, rows.atom_rows] = solution.truncation_errors
+    # Independent random errors add in quadrature. Truncation errors may all have one sign.
+    sampled[:, 0], truncated[:, 0] = np.linalg.norm(sampled, axis=1), truncated.sum(axis=1)
     return [
-        rows.with_columns(value=value, monte_carlo_error=error)
-        for value, error in zip(values, errors, strict=True)
+        rows.with_columns(value=value, monte_carlo_error=random, truncation_error=systematic)
+        for value, random, systematic in zip(values, sampled, truncated, strict=True)
     ]
 
 

@@ -32,8 +32,10 @@ def result_report(result: "ConnectedInformation", *, always_correct: bool = Fals
     columns = {"value": "bits"}
     notes: list[str | Hint] = []
     headline = f"{fixed(result.value, 10)} bits"
-    if result.monte_carlo_error:
-        headline = f"{with_error(result.value, result.monte_carlo_error)} bits, by sampling"
+    if error := math.hypot(result.monte_carlo_error, result.truncation_error):
+        routes = {route.name for route in result.solution.plan.routes if not route.is_exact}
+        how = " and ".join(sorted(routes))
+        headline = f"{with_error(result.value, error)} bits (an estimate, by {how})"
 
     if design is not None:
         columns = {"corrected": "corrected", "value": "uncorrected", "chance": "chance"}
@@ -47,10 +49,15 @@ def result_report(result: "ConnectedInformation", *, always_correct: bool = Fals
         notes.append("The value is biased upward: see .chance and .corrected, which take a moment.")
     elif result.n is not None and result.corrected is None:
         notes.insert(0, f"Not corrected for bias: {result.correction_reason}.")
-    if not is_slow and _has_small_table(result) and result.explained is not None:
+    is_plain = result.given is None and not is_slow
+    if is_plain and _has_small_table(result) and result.explained is not None:
         notes.insert(0, f"The graph explains {result.explained:.1%} of the multi-information.")
+    title = "Connected information"
+    if result.given is not None:
+        title += f" given {result.given}"
+        notes.insert(0, describe_unconditional(result, decimals))
     notes.append(result.describe_data())
-    return terms_report(f"Connected information: {headline}", terms, columns, notes, decimals + 1)
+    return terms_report(f"{title}: {headline}", terms, columns, notes, decimals + 1)
 
 
 def terms_report(
@@ -98,6 +105,12 @@ def solver_report(result: "ConnectedInformation") -> Report:
     return Report.from_frame(headline, atoms, cells, notes, labels=2, largest="value")
 
 
+def describe_unconditional(result: "ConnectedInformation", decimals: int) -> str:
+    """Return a sentence that sets a conditional result beside the unconditional value."""
+    bits = fixed(result.unconditional.value, decimals)
+    return f"Without conditioning the graph holds {bits} bits (uncorrected)."
+
+
 def describe_set(names: Sequence[Hashable]) -> str:
     """Return a set of variables in braces, all of them if it is small."""
     return braces(names, _MOST_NAMES)
@@ -138,7 +151,8 @@ def _rough_error(result: "ConnectedInformation") -> float:
 
     2n·ln 2·I is roughly a noncentral χ², whose variance is about four times its mean.
     """
+    estimation = math.hypot(result.monte_carlo_error, result.truncation_error)
     if not result.n:
-        return result.monte_carlo_error
+        return estimation
     sampling = math.sqrt(2 * result.value / (result.n * NATS_PER_BIT))
-    return math.hypot(sampling, result.monte_carlo_error)
+    return math.hypot(sampling, estimation)

@@ -1,0 +1,116 @@
+"""Analyses given a covariate agree with brute force, and find what lies beyond a stimulus."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import graphinfo as gi
+from graphinfo.solver import routes
+from graphinfo.solver.by_level import ByLevel
+
+from . import oracle
+
+GRAPHS = {
+    "kite": nx.Graph([(0, 1), (1, 2), (0, 2), (2, 3), (1, 3)]),
+    "path": nx.path_graph(4),
+    "square": nx.cycle_graph(4),
+    "edge and singles": nx.compose(nx.empty_graph(4), nx.path_graph(2)),
+}
+
+
+def brute_force(table, graph, order, couplings):
+    """Σ H(xᵢ | Z) − H(MED | Z), where Z is the table's last axis."""
+    last, cliques = table.ndim - 1, oracle.cliques(graph, order)
+    if couplings == "shared":
+        marginals = cliques + [(variable, last) for variable in range(last)]
+    else:
+        marginals = [(*clique, last) for clique in cliques]
+    of_covariate = oracle.entropy(oracle.marginal(table, [last]))
+    singles = [
+        oracle.entropy(oracle.marginal(table, [v, last])) - of_covariate for v in range(last)
+    ]
+    return sum(singles) - (oracle.entropy(oracle.med(table, marginals)) - of_covariate)
+
+
+def sparse_table(seed, levels):
+    rng = np.random.default_rng(seed)
+    return rng.poisson(rng.gamma(0.7, 4, (2, 3, 2, 2, levels)))
+
+
+@pytest.mark.parametrize("couplings", ["shared", "separate"])
+@pytest.mark.parametrize("order", [2, 3])
+@pytest.mark.parametrize("name", GRAPHS)
+def test_against_brute_force(name, order, couplings):
+    table, graph = sparse_table(order, 3), GRAPHS[name]
+    data = gi.Distribution.from_table(table)
+    found = gi.connected_information(data, graph, order=order, given=4, couplings=couplings)
+    assert found.value == pytest.approx(brute_force(table, graph, order, couplings), abs=1e-8)
+    assert found.value == pytest.approx(sum(found.atoms.values()) - sum(found.separators.values()))
+    assert set().union(*found.atoms) == set(found.graph) == set(graph)
+    plain = gi.connected_information(data, graph, order=order)
+    assert found.unconditional.value == pytest.approx(plain.value)
+    if couplings == "separate":
+        assert set(found.atoms) == set(plain.atoms)
+
+
+@pytest.mark.parametrize("couplings", ["shared", "separate"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_route_for_many_levels(seed, couplings, monkeypatch):
+    monkeypatch.setattr(routes, "exact_routes", lambda basis, limits: [ByLevel(basis, limits)])
+    table = sparse_table(seed, 9) // (1 + 2 * seed)
+    table[..., 0] *= seed != 1  # a level that never occurs
+    data, graph = gi.Distribution.from_table(table), nx.complete_graph(4)
+    found = gi.connected_information(data, graph, given=4, couplings=couplings)
+    assert found.value == pytest.approx(brute_force(table, graph, 2, couplings), abs=1e-8)
+    for pair in [(0, 1), (2, 4)]:
+        assert found.model.marginal(pair).to_table() == pytest.approx(oracle.marginal(table, pair))
+
+
+def test_separate_couplings_give_the_mean_over_levels():
+    table = sparse_table(0, 3)
+    parts = [gi.Distribution.from_table(table[..., level]) for level in range(3)]
+    mean = np.average(
+        [gi.connected_information(p).value for p in parts], weights=[p.n for p in parts]
+    )
+    found = gi.connected_information(
+        gi.Distribution.from_table(table), given=4, couplings="separate"
+    )
+    assert found.value == pytest.approx(mean, abs=1e-9)
+
+
+def responses(rng, cells=3, levels=40, trials=200, coupling=0.0):
+    """Trials × levels rows of cells with one stimulus, the first two coupled by `coupling`."""
+    drive = rng.normal(size=(levels, 1)) + rng.normal(-1.5, 0.5, (levels, cells))
+    states = np.indices((2,) * cells).reshape(cells, -1).T
+    energies = drive @ states.T + coupling * states[:, 0] * states[:, 1]
+    chosen = (energies + rng.gumbel(size=(trials, *energies.shape))).argmax(axis=2).ravel()
+    return gi.Distribution.from_samples(states[chosen], groups=np.arange(len(chosen)) // levels)
+
+
+def test_a_covariate_is_a_name_or_labels_or_the_time_in_the_trial():
+    data = responses(np.random.default_rng(0))
+    frame = data.to_frame().reset_index(drop=True)
+    labels = np.arange(len(frame)) % 40
+    expected = gi.connected_information(data, given="time")
+    frame.insert(1, "stimulus", labels)
+    assert gi.connected_information(data, given=labels).value == pytest.approx(expected.value)
+    assert gi.connected_information(frame, given="stimulus").value == pytest.approx(expected.value)
+    named = pd.Series(labels, name="frame")
+    assert gi.connected_information(frame[[0, 1, 2]], given=named).given == "frame"
+
+
+@pytest.mark.parametrize(
+    ("options", "option"),
+    [
+        ({"given": 0, "graph": nx.path_graph(2)}, "given"),
+        ({"given": [0, 1]}, "given"),
+        ({"given": "absent"}, None),
+        ({"couplings": "separate"}, "couplings"),
+        ({"given": "time", "couplings": "some"}, "couplings"),
+    ],
+)
+def test_bad_covariates_are_named(options, option):
+    with pytest.raises(gi.InputError) as refusal:
+        gi.connected_information(responses(np.random.default_rng(0), trials=5), **options)
+    assert refusal.value.option == option
