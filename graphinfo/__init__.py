@@ -20,6 +20,7 @@ from .interior import Shares, shares
 from .io import bin_spikes, read, read_graph
 from .learning import assess_learning, learn_graph
 from .loading import load
+from .modularity import Modules, ModuleTracks, modules
 from .structure import decompose, induced_interactions, obstructions
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ __all__ = [
     "Distribution",
     "InputError",
     "Model",
+    "ModuleTracks",
+    "Modules",
     "Shares",
     "Sweep",
     "TooLargeError",
@@ -56,6 +59,7 @@ __all__ = [
     "learn_graph",
     "load",
     "maxent",
+    "modules",
     "obstructions",
     "paper_figure",
     "plan",

@@ -2,72 +2,23 @@
 
 import functools
 import itertools
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
 from .._utils.errors import GraphinfoError, InputError
-from .._utils.parallel import spread
 from .._utils.types import Seed
 from ..data import Distribution
-from ..information.planning import Budget, make_plan
-from ..information.result import ConnectedInformation, value_terms
-from ..information.solving import solve
+from ..information.planning import Budget
+from ..information.result import ConnectedInformation
 from ..information.source import DataLike, Source, as_source
 from ..information.term_table import TermTable
 from ..structure import Family, GraphLike, Order, as_family, judge_cut, split
-from .resampling import Stacked, batch_sizes
+from .cases import Case, CaseSolver
 from .sweep_result import Sweep
-
-
-class Case(NamedTuple):
-    """One data set with one graph, whose variables are in the same order."""
-
-    source: Source
-    family: Family
-
-
-@dataclass(frozen=True)
-class CaseSolver:
-    """Solves cases with the settings of `connected_information`."""
-
-    method: str = "auto"
-    budget: Budget | None = None
-    seed: int = 0
-
-    def result(self, case: Case) -> ConnectedInformation:
-        """Return one case's whole result."""
-        plan = make_plan(case.family, case.source.sizes, self.method, budget=self.budget)
-        return ConnectedInformation(solve(plan, case.source, self.seed))
-
-    def terms(self, cases: Sequence[Case], n_jobs: int | None = None) -> list[TermTable]:
-        """Return each case's terms. Cases that share a graph are planned and fitted as one."""
-        alike = defaultdict(list)
-        for number, (source, family) in enumerate(cases):
-            alike[family, source.sizes].append(number)
-        tasks = []
-        for (family, sizes), numbers in alike.items():
-            plan = make_plan(family, sizes, self.method, budget=self.budget)
-            ends = itertools.accumulate(batch_sizes(len(numbers), [plan], 0), initial=0)
-            for first, last in itertools.pairwise(ends):
-                tasks.append((plan, [cases[number].source for number in numbers[first:last]]))
-        solved = spread(_solve_together, self.seed, tasks, n_jobs=n_jobs, description="Cases")
-        tables = dict(zip(itertools.chain(*alike.values()), itertools.chain(*solved), strict=True))
-        return [tables[number] for number in range(len(cases))]
-
-
-def _solve_together(seed: int, task: tuple[Any, list[Source]]) -> list[TermTable]:
-    plan, sources = task
-    first = sources[0]
-    if len(sources) > 1:
-        first = Stacked(first.data, first.variables, first.available, members=sources)
-    solution = solve(plan, first, seed, n_jobs=1)
-    return value_terms(solution)
 
 
 def sweep(
@@ -139,11 +90,11 @@ def sweep(
         except GraphinfoError as error:
             error.add_note(f"This is the case labelled {label!r}.")
             raise
-    solver = CaseSolver(method, budget, int(np.random.default_rng(rng).integers(1 << 62)))
-    terms = solver.terms(cases, n_jobs)
+    solver = CaseSolver(method, budget, int(np.random.default_rng(rng).integers(1 << 62)), n_jobs)
+    terms = solver.terms(cases)
     gap = None
     if cut is not None:
-        gap = pd.Series(_gaps(cases, terms, cut, solver, n_jobs), labels, name="gap")
+        gap = pd.Series(_gaps(cases, terms, cut, reader, solver), labels, name="gap")
     analyse = functools.partial(_result, solver, cases)
     return Sweep(
         labels, terms, graphs, [case.family for case in cases], analyse, gap, _notes(cases)
@@ -225,8 +176,8 @@ def _gaps(
     cases: Sequence[Case],
     terms: Sequence[TermTable],
     cut: Iterable[Hashable],
+    reader: _CaseReader,
     solver: CaseSolver,
-    n_jobs: int | None,
 ) -> np.ndarray:
     """Return I(G) − Σ I(side ∪ cut) + (k − 1)·I(cut) for each case."""
     names = list(cut) if isinstance(cut, Iterable) and not isinstance(cut, str) else cut
@@ -239,8 +190,8 @@ def _gaps(
         for factor, piece in pieces_of(family):
             owners.append(number)
             factors.append(factor)
-            parts.append(Case(as_source(source.data, piece.variables, source.pseudocount), piece))
-    for owner, factor, table in zip(owners, factors, solver.terms(parts, n_jobs), strict=True):
+            parts.append(reader.read(source.data, piece))
+    for owner, factor, table in zip(owners, factors, solver.terms(parts), strict=True):
         gaps[owner] -= factor * table.total()
     return gaps
 

@@ -20,13 +20,13 @@ from ..information.result import ConnectedInformation
 from ..information.source import DataLike, as_source, prepare
 from ..information.term_table import TermTable
 from ..structure import Family, GraphLike, Order, as_family
+from .cases import Case, CaseSolver
 from .cross_validation import Search, run_search
-from .sweep import Case, CaseSolver
 from .timeline_result import Timeline
 
 _MOST_TERMS = 10_000_000  # windows × variables
 _VALUES_AT_ONCE = 1 << 25  # in the windows that are cut and solved together
-_EXACT = CaseSolver("exact")
+_EXACT = CaseSolver("exact", n_jobs=1)
 
 
 def timeline(
@@ -265,7 +265,7 @@ def _case(cutter: _Cutter, firsts: np.ndarray, families: Sequence[Family], windo
 def _solve_windows(shared: tuple, windows: np.ndarray) -> list[tuple[int | None, TermTable]]:
     cases = [_case(*shared, window) for window in windows]
     sizes = [case.source.data.n for case in cases]
-    return list(zip(sizes, _EXACT.terms(cases, n_jobs=1), strict=True))
+    return list(zip(sizes, _EXACT.terms(cases), strict=True))
 
 
 def _window_result(

@@ -301,16 +301,11 @@ class ConnectedInformation(Reported, Saveable):
 
 def value_terms(solution: Solution) -> list[TermTable]:
     """Return each replicate's terms, with their values and the errors of any estimates."""
-    rows, values = solution.plan.terms, solution.values
-    sampled, truncated = np.zeros((2, *values.shape))
-    sampled[:, rows.atom_rows] = solution.errors
-    truncated[:, rows.atom_rows] = solution.truncation_errors
-    # Independent random errors add in quadrature. Truncation errors may all have one sign.
-    sampled[:, 0], truncated[:, 0] = np.linalg.norm(sampled, axis=1), truncated.sum(axis=1)
-    return [
-        rows.with_columns(value=value, monte_carlo_error=random, truncation_error=systematic)
-        for value, random, systematic in zip(values, sampled, truncated, strict=True)
-    ]
+    exact = np.zeros(solution.separators.shape)
+    values = np.hstack([solution.atoms, solution.separators])
+    sampled = np.hstack([solution.errors, exact])
+    truncated = np.hstack([solution.truncation_errors, exact])
+    return list(map(solution.plan.terms.with_terms, values, sampled, truncated))
 
 
 def _unless_nan(bits: float) -> float | None:

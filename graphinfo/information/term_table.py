@@ -1,5 +1,6 @@
 """The table of terms: the total, the atoms and the separators of I(G), with columns of numbers."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -53,6 +54,19 @@ class TermTable:
         """Return a table with these columns added or replaced."""
         return replace(self, columns={**self.columns, **columns})
 
+    def with_terms(
+        self, values: np.ndarray, sampled: np.ndarray, truncated: np.ndarray
+    ) -> "TermTable":
+        """Return a table of these values and errors, given for every row but the total."""
+        total = max(values @ self.factors[1:], 0.0)
+        # Independent random errors add in quadrature. Truncation errors may all have one sign.
+        columns = {
+            "value": np.concatenate([[total], values]),
+            "monte_carlo_error": np.concatenate([[math.sqrt(sampled @ sampled)], sampled]),
+            "truncation_error": np.concatenate([[truncated.sum()], truncated]),
+        }
+        return TermTable(self.variables, self.atom_scopes, self.links, columns)
+
     @property
     def atom_rows(self) -> slice:
         return slice(1, 1 + len(self.atom_scopes))
@@ -76,8 +90,7 @@ class TermTable:
     @cached_property
     def factors(self) -> np.ndarray:
         """Each row's coefficient in the sum, so that `column @ factors` is the column's total."""
-        links = np.fromiter(self.links.values(), int, len(self.links))
-        return np.concatenate([[0], np.ones(len(self.atom_scopes), int), -links])
+        return np.array([0, *[1] * len(self.atom_scopes), *(-n for n in self.links.values())])
 
     def total(self, column: str = "value") -> float:
         """Return the column's number for the whole graph."""
