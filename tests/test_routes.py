@@ -7,14 +7,12 @@ import numpy as np
 import pytest
 
 import graphinfo as gi
-from graphinfo.information.forward import model_from_theta
 from graphinfo.information.solving import atom_information
 from graphinfo.information.source import as_source
 from graphinfo.solver import FullTable, dense, elimination, junction, newton, routes, threeway
 from graphinfo.solver.basis import Basis
 from graphinfo.solver.starts import kikuchi_theta
 from graphinfo.solver.table import TableKernel
-from graphinfo.structure.family import as_family
 
 from . import oracle
 
@@ -117,7 +115,7 @@ def test_a_long_cycle_matches_its_transfer_matrix():
         energy += (matrix * rest.T * np.log(matrix)).sum() / total
     theta = {(v, (v + 1) % 60): 2 * j for v, j in enumerate(couplings)}
     theta |= {(v,): -couplings[v] - couplings[v - 1] for v in graph}
-    model = model_from_theta(as_family(graph), theta, dict.fromkeys(graph, (0, 1)))
+    model = gi.examples.from_theta(theta, graph, states=dict.fromkeys(graph, 2))
     expected = (np.log(total) - energy) / np.log(2)
     assert model.entropy == pytest.approx(expected, abs=1e-9)
     assert gi.maxent(model, graph).entropy == pytest.approx(expected, abs=1e-9)
@@ -140,7 +138,7 @@ def test_theta_is_recovered_from_a_large_model(graph):
     if len(graph) > 1000:  # balance the hub, so that each of its states is as likely
         theta |= {(0, v): 2.0 for v in range(1, 1500)} | {(v,): -1.0 for v in range(1, 1500)}
         theta |= dict.fromkeys(graph.subgraph(range(1, 1500)).edges, 0.0) | {(0,): -1499.0}
-    truth = model_from_theta(as_family(graph), theta, dict.fromkeys(graph, (0, 1)))
+    truth = gi.examples.from_theta(theta, graph, states=dict.fromkeys(graph, 2))
     model = gi.maxent(truth, graph)
     assert model.entropy == pytest.approx(truth.entropy, abs=1e-9)
     assert {key: model.theta[list(key)] for key in theta} == pytest.approx(theta, abs=1e-6)
@@ -189,7 +187,7 @@ def test_the_three_way_kernel_survives_huge_energies(scale):
     theta = {edge: rng.choice([-scale, scale]) for edge in graph.edges}
     cells = np.indices((2,) * 18, sparse=True)
     energy = sum(value * cells[a] * cells[b] for (a, b), value in theta.items())
-    model = model_from_theta(as_family(graph), theta, dict.fromkeys(graph, (0, 1)))
+    model = gi.examples.from_theta(theta, graph, states=dict.fromkeys(graph, 2))
     assert model.plan.routes[0].name == "dense"
     assert model.entropy == pytest.approx(oracle.entropy(np.exp(energy - energy.max())), abs=1e-9)
 

@@ -184,7 +184,9 @@ def atom_information(
         step = _CELLS_AT_ONCE // (math.prod(shape) * len(singles)) + 1
         for part in (numbers[start : start + step] for start in range(0, len(numbers), step)):
             scopes, models = np.array([atoms[at][0] for at in part]), [atoms[at][1] for at in part]
-            entropy = submodel_entropies(shape, order, models, source.probabilities(scopes))
+            distinct, which = np.unique(scopes, axis=0, return_inverse=True)
+            tables = source.probabilities(distinct)[:, which.ravel()]
+            entropy = submodel_entropies(shape, order, models, tables)
             found[0][:, part] = _in_bits(singles[:, scopes].sum(axis=2) - entropy)
     rest = np.flatnonzero(np.isnan(found[0]).any(axis=0))
     batches = route_atoms([atoms[at] for at in rest], source.variables, sizes, method, limits)

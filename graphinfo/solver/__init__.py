@@ -5,7 +5,7 @@ from .budget import Budget, Limits, format_bytes, format_seconds
 from .closed_form import ClosedForm
 from .device import namespace
 from .elimination import junction_tree
-from .factors import Factor, Joined, Piece, Table
+from .factors import Factor, Joined, Piece, Table, collect
 from .full_table import FullTable
 from .kernel import KernelRoute
 from .newton import EXCLUDED, Fresh, Point, minimise
@@ -46,6 +46,7 @@ __all__ = [
     "Table",
     "TableKernel",
     "choose_route",
+    "collect",
     "commonest_state_first",
     "count_features",
     "features_of",
