@@ -1,21 +1,23 @@
 """The sampling route against brute force and closed forms."""
 
+import json
 import pickle
 import subprocess
 import sys
 
-import joblib
 import networkx as nx
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import entr
 
 import graphinfo as gi
 from graphinfo._utils.errors import ConvergenceError, TooLargeError
 from graphinfo.solver import sampling
-from graphinfo.solver.sampling import chains, fitting, kernels, normaliser
-from graphinfo.solver.sampling.layout import Layout, recode
-from graphinfo.solver.sampling.normaliser import Estimate
+from graphinfo.solver.sampling import fitting, kernels, steps
+from graphinfo.solver.sampling.chains import Sampler
+from graphinfo.solver.sampling.encoding import Encoding, recode
+from graphinfo.solver.sampling.fitting import Estimate
 
 from . import known_atoms as known
 from .known_atoms import MODELS, complete, enumerated, random_potentials
@@ -93,23 +95,24 @@ def test_weighted_rows_through_the_public_interface():
 
 
 @pytest.mark.parametrize("pairs", [complete(12), [(i, i + 1) for i in range(39)]])
-def test_kernels_equal_plain_sums_over_cells(pairs):
+def test_kernels_equal_plain_sums_over_cells(pairs, monkeypatch):
+    monkeypatch.setattr(steps, "TERMS_PER_TASK", 100)
     rng, count = np.random.default_rng(0), np.max(pairs) + 1
     sizes = rng.integers(1, 5, count)
     tables = [np.full(sizes[[i, j]], 1 / sizes[i] / sizes[j]) for i, j in pairs]
-    layout = Layout(sizes, pairs, tables, np.zeros(count, int))
-    assert layout.wiring.full == (count == 12)
-    states = recode(rng.integers(sizes, size=(50, count)), layout.reference)
+    encoding = Encoding(sizes, pairs, tables, np.zeros(count, int))
+    assert encoding.pattern.is_dense == (count == 12)
+    states = recode(rng.integers(sizes, size=(50, count)), encoding.reference)
     cells = [states[:, i] for i in range(count)]
     cells += [states[:, i] * sizes[j] + states[:, j] for i, j in pairs]
-    cells = np.transpose(cells) + layout.starts[:-1]
-    logs, weights = rng.normal(size=len(layout.target)), rng.dirichlet(np.ones(50))
+    cells = np.transpose(cells) + encoding.starts[:-1]
+    logs, weights = rng.normal(size=len(encoding.target)), rng.dirichlet(np.ones(50))
 
-    model = layout.model(logs)
-    assert layout.energies(model, states) + model[-1] == pytest.approx(logs[cells].sum(axis=1))
-    moments = kernels.moments(layout.wiring, *kernels.active_units(layout.wiring, states), weights)
+    kept = steps.Configurations(encoding, states, n_jobs=2)
+    assert encoding.log_weights(logs, states) == pytest.approx(logs[cells].sum(axis=1))
+    assert kept.log_weights(logs) == pytest.approx(logs[cells].sum(axis=1))
     expected = np.bincount(cells.ravel(), np.repeat(weights, cells.shape[1]), len(logs))
-    assert layout.cells(moments) == pytest.approx(expected)
+    assert kept.cells(weights) == pytest.approx(expected)
 
 
 def test_log_prob_is_normalised_and_minus_infinity_on_empty_cells(small):
@@ -152,16 +155,59 @@ def test_samples_given_two_variables(small):
         )
 
 
-def test_a_pickled_atom_works(small):
-    copy, rows = pickle.loads(pickle.dumps(small[1])), small[0].rows
-    assert np.array_equal(copy.log_prob(rows), small[1].log_prob(rows))
+def test_potentials_add_up_to_log_prob(small):
+    model, atom = small
+    codes = np.indices(model.sizes).reshape(5, -1)
+    total = sum(table[tuple(codes[list(scope)])] for scope, table in atom.potentials())
+    assert total == pytest.approx(atom.log_prob(codes))
+
+
+@pytest.mark.parametrize("way", ["pickle", "json"])
+def test_a_reloaded_atom_is_the_same(small, way):
+    model, atom = small
+    text = json.dumps({name: a.tolist() for name, a in atom.to_arrays().items()}, allow_nan=False)
+    copy = (
+        sampling.load_atom(json.loads(text)) if way == "json" else pickle.loads(pickle.dumps(atom))
+    )
+    assert repr(copy) == repr(atom)
+    assert np.array_equal(copy.log_prob(model.rows), atom.log_prob(model.rows))
+    assert np.array_equal(copy.marginal((2, 0)), atom.marginal((2, 0)))
+    assert np.array_equal(*(each.sample(50, np.random.default_rng(1)) for each in (copy, atom)))
 
 
 def test_results_do_not_depend_on_n_jobs(small, monkeypatch):
-    monkeypatch.setattr(chains, "WORTH_SPREADING", 0)
-    with joblib.parallel_config(backend="threading"):
-        atom = small[0].fit(n_jobs=3)
-    assert (atom.entropy, atom.error) == (small[1].entropy, small[1].error)
+    monkeypatch.setattr(steps, "TERMS_PER_TASK", 100_000)
+    one, other = small[0].fit(n_jobs=1), small[0].fit(n_jobs=3)
+    assert (one.entropy, one.error) == (other.entropy, other.error)
+
+
+def test_noise_is_logistic_into_its_tails_and_uncorrelated():
+    noise = np.empty(2_000_000, np.float32)
+    kernels.fill_logistic(noise, np.uint64(1))
+    edges = np.arange(-10, 11)
+    counts = np.bincount(np.searchsorted(edges, noise))
+    expected = np.diff(stats.logistic.cdf(edges), prepend=0, append=1) * len(noise)
+    assert stats.chisquare(counts, expected).pvalue > 0.001
+    assert abs(np.corrcoef(noise[1:], noise[:-1])[0, 1]) < 0.003
+
+
+def test_chains_keep_no_reference_to_their_arguments(small):
+    chains, rng = small[1].chains, np.random.default_rng(0)
+    never, state = np.zeros(6), chains.states[0].copy()
+    values, schedule = (
+        chains.encoding.chain_values(small[1].logs),
+        kernels.Schedule(*[never] * 4, 1),
+    )
+    sampler = Sampler(chains.encoding.pattern, values, chains.moves, schedule)
+    sampler.advance(state, 1, rng)
+    before = [sys.getrefcount(each) for each in (values, state, rng)]
+    sampler.advance(state, 1, rng)
+    assert [sys.getrefcount(each) for each in (values, state, rng)] == before
+
+
+def test_loops_compile_where_numba_can_write_no_cache():
+    # Code without a file has no cache folder, just as in a read-only install with no home.
+    assert kernels.compiled(eval("lambda x: x + 1"))(1) == 2
 
 
 def test_constant_variables_have_no_entropy():
@@ -174,28 +220,28 @@ def test_constant_variables_have_no_entropy():
 
 def test_chains_that_cannot_mix_raise(monkeypatch):
     # Without joint moves, no chain can change a variable that has exact copies.
-    stuck = kernels.Swaps(np.zeros(1, np.int64), np.empty((0, 3), np.int64), 0.0)
-    monkeypatch.setattr(fitting.Tree, "swaps", lambda *_: stuck)
+    stuck = kernels.JointMoves(np.zeros(1, np.int64), np.empty((0, 3), np.int64), 0.0)
+    monkeypatch.setattr(fitting.Tree, "joint_moves", lambda *_: stuck)
     monkeypatch.setattr(fitting, "MOST_STEPS", 3)
-    with pytest.raises(ConvergenceError, match=r"did not mix.*learn_graph"):
+    with pytest.raises(ConvergenceError, match="mix"):
         known.with_copies(1, 0).fit()
 
 
 def test_an_unfinished_fit_raises(monkeypatch):
     monkeypatch.setattr(fitting, "MOST_STEPS", 1)
-    with pytest.raises(ConvergenceError, match="did not match the marginals"):
+    with pytest.raises(ConvergenceError, match="marginals"):
         known.spin_glass(8, 1.5, 0).fit()
 
 
 def test_disagreeing_estimates_of_log_z_widen_the_error():
-    assert normaliser.better(Estimate(1.0, 0.1), Estimate(1.1, 0.01)) == (1.1, 0.01)
-    assert normaliser.better(Estimate(1.0, 0.1), Estimate(2.0, 0.01)) == (2.0, 1.0)
+    assert fitting.more_precise(Estimate(1.0, 0.1), Estimate(1.1, 0.01)) == (1.1, 0.01)
+    assert fitting.more_precise(Estimate(1.0, 0.1), Estimate(2.0, 0.01)) == (2.0, 1.0)
 
 
 def test_the_limit_is_refused_at_once():
-    sampling.check_size([2] * 315, complete(315))
-    for sizes, pairs in [([2] * 316, complete(316)), ([2] * 2501, [(0, 1)])]:
-        with pytest.raises(TooLargeError, match="learn_graph"):
+    sampling.check_size([2] * 500, complete(500))
+    for sizes, pairs in [([2] * 501, complete(501)), ([2] * 2501, [(0, 1)])]:
+        with pytest.raises(TooLargeError):
             sampling.fit(sizes, pairs, None, None, None, rng=None, n_jobs=1)
 
 

@@ -1,42 +1,46 @@
-"""The route for atoms too large to solve exactly: Monte Carlo moment matching, at order 2.
+"""Markov chain Monte Carlo for pairwise models: fitting a large atom, and drawing rows.
 
-Only `fit` imports numba. The method is described in docs/sampling.md.
+Nothing here imports numba until it is called. The methods are described in docs/sampling.md.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
-from ..._utils.errors import TooLargeError
+from ..._utils.errors import Hint, TooLargeError
 
 if TYPE_CHECKING:
     from .atom import SampledAtom
 
-MOST_UNITS = 2_500  # states, less one for each variable
-MOST_PARAMETERS = 50_000
+MOST_INDICATORS = 2_500  # states, not counting one for each variable
+MOST_PARAMETERS = 125_250  # as many as 500 fully joined binary variables have
 
 
 def _measure(sizes: Sequence[int], pairs: Sequence[tuple[int, int]]) -> tuple[int, int]:
+    """Return the number of parameters of single variables, and the number in all."""
     free = [int(size) - 1 for size in sizes]
     return sum(free), sum(free) + sum(free[i] * free[j] for i, j in pairs)
 
 
 def check_size(sizes: Sequence[int], pairs: Sequence[tuple[int, int]]) -> None:
     """Refuse an atom that is too large even to sample."""
-    units, parameters = _measure(sizes, pairs)
-    if units > MOST_UNITS or parameters > MOST_PARAMETERS:
+    indicators, parameters = _measure(sizes, pairs)
+    if indicators > MOST_INDICATORS or parameters > MOST_PARAMETERS:
         raise TooLargeError(
-            f"An atom of {len(sizes):,} variables has {parameters:,} parameters, {units:,} of them "
-            f"for single variables; sampling stops at {MOST_PARAMETERS:,} and {MOST_UNITS:,}. "
-            "Use fewer variables or states, or let gi.learn_graph find a graph with small atoms."
+            f"An atom of {len(sizes):,} variables has {parameters:,} parameters, {indicators:,} of "
+            f"them for single variables; sampling stops at {MOST_PARAMETERS:,} and "
+            f"{MOST_INDICATORS:,}. Use fewer variables or states.",
+            Hint("find a graph with small atoms", call="gi.learn_graph"),
         )
 
 
 def cost(sizes: Sequence[int], pairs: Sequence[tuple[int, int]]) -> tuple[float, int]:
-    """Rough seconds on one core, and bytes. Strong couplings can take several times longer."""
-    units, parameters = _measure(sizes, pairs)
-    return 2 + 0.05 * units + 0.008 * parameters, 200_000_000 + 12_000 * parameters
+    """Return rough seconds and bytes. Strong couplings can take several times longer."""
+    indicators, parameters = _measure(sizes, pairs)
+    return 0.5 + 0.03 * indicators + 0.001 * parameters, 300_000_000 + 5_000 * parameters
 
 
 def fit(
@@ -57,7 +61,16 @@ def fit(
     check_size(sizes, pairs)
     from .fitting import Fit
 
-    return Fit(sizes, pairs, tables, rows, weights, rng, n_jobs).solve()
+    # The vectors are short, and idle BLAS threads would take the cores from the chains.
+    with threadpool_limits(1, user_api="blas"):
+        return Fit(sizes, pairs, tables, rows, weights, rng, n_jobs).solve()
+
+
+def load_atom(arrays: Mapping[str, ArrayLike]) -> "SampledAtom":
+    """Return the fitted atom whose `to_arrays()` gave `arrays`."""
+    from .atom import SampledAtom
+
+    return SampledAtom.from_arrays(arrays)
 
 
 def draw(

@@ -1,4 +1,7 @@
-"""Independent Markov chains under an umbrella that spreads them over all levels."""
+"""Independent Markov chains, under an umbrella that spreads them over all levels.
+
+A configuration's level is the number of variables in which it differs from the reference.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,16 +11,13 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.special import log_softmax, logsumexp
 
-from ..._utils.parallel import spread
 from . import kernels
-from .kernels import REACH, Schedule, Swaps, Tally
-from .layout import STATE, Layout
+from .encoding import STATE, Encoding
+from .kernels import LONGEST_JUMP, JointMoves, Schedule, Tally, in_threads
 
-CHAINS = 32
-UPDATES_PER_CALL = 2_000_000  # compiled code cannot be interrupted, so each call is brief
-WORTH_SPREADING = 50_000_000  # updates in a run, below which workers cost more than they save
+UPDATES_PER_CALL = 5_000_000  # compiled code cannot be interrupted, so each call is brief
 DEEP = 30.0  # nats below the likeliest level, past which the umbrella thins out
-STEEPEST = 2.0  # nats a level: the most that it pushes there
+STEEPEST = 2.0  # nats per level: the most that it pushes there
 NEGLIGIBLE = 1e-5  # round trips need not reach a tail this light
 
 
@@ -26,7 +26,8 @@ class Umbrella:
     """A bias on the level, built from an estimate of each level's log probability.
 
     Chains spend half their time as the model would, and the rest spread over all levels. So they
-    cross between modes, find rare ones, and visit the reference configuration.
+    cross between modes, find rare ones, and visit the reference configuration. This is umbrella
+    sampling (Torrie and Valleau 1977, J. Comput. Phys. 23, 187).
     """
 
     profile: np.ndarray
@@ -34,16 +35,16 @@ class Umbrella:
     top: int
 
     @property
-    def far(self) -> int:
+    def highest(self) -> int:
         """The highest level that matters."""
         tail = np.cumsum(np.exp(self.profile)[::-1])[::-1]
         return min(int(np.flatnonzero(tail > NEGLIGIBLE)[-1]), self.top)
 
     @property
-    def log_wide(self) -> np.ndarray:
-        """A distribution over levels that is flat up to `far`, and then falls slowly."""
+    def log_flat(self) -> np.ndarray:
+        """A distribution over levels that is flat up to `highest`, and then falls slowly."""
         depth = self.profile.max() - self.profile
-        depth[: self.far + 1] = 0
+        depth[: self.highest + 1] = 0
         # Forcing chains up a steep slope jams them against the empty cells.
         too_steep = np.maximum(-np.diff(self.profile, prepend=0) - STEEPEST, 0) * (depth > DEEP)
         return log_softmax(-np.cumsum(too_steep) - 2 * np.log1p(depth / DEEP))
@@ -55,24 +56,27 @@ class Umbrella:
 
     @property
     def bias(self) -> np.ndarray:
-        return np.logaddexp(0, self.log_wide - self.profile) - np.log(2)
+        """What is added to the log probability of a configuration at each level."""
+        return np.logaddexp(0, self.log_flat - self.profile) - np.log(2)
 
     def shifted(self, change: np.ndarray | float) -> "Umbrella":
+        """Return the umbrella for a profile that has changed by `change`."""
         return Umbrella(log_softmax(self.profile + change), self.bottom, self.top)
 
-    def surprises(self, expected: "Umbrella") -> bool:
-        """Whether much of the probability lies on levels where it was not expected."""
+    def departs_from(self, expected: "Umbrella") -> bool:
+        """Return whether much of the probability lies on levels where it was not expected."""
         return bool(np.exp(self.profile) @ (self.profile - expected.profile) > 1)
 
     def retuned(self, updates: np.ndarray, jumps: np.ndarray) -> "Umbrella":
-        """Correct the profile by detailed balance between the rates of observed jumps.
+        """Return the umbrella corrected by detailed balance between the rates of observed jumps.
 
-        Unlike a histogram, this needs no equilibrium between distant levels.
+        Unlike a histogram, this needs no equilibrium between distant levels. It is transition
+        matrix Monte Carlo (Wang and Swendsen 2002, J. Stat. Phys. 106, 245).
         """
         size, log_shares = len(self.profile), self.profile + self.bias
-        low, rise = np.indices((size, REACH)).reshape(2, -1)
+        low, rise = np.indices((size, LONGEST_JUMP)).reshape(2, -1)
         low, high = low[low + rise + 1 < size], (low + rise + 1)[low + rise + 1 < size]
-        up, down = jumps[low, REACH + high - low], jumps[high, REACH + low - high]
+        up, down = jumps[low, LONGEST_JUMP + high - low], jumps[high, LONGEST_JUMP + low - high]
         seen = (up + down > 0) & (updates[low] > 0) & (updates[high] > 0)
         low, high, up, down = low[seen], high[seen], up[seen] + 0.5, down[seen] + 0.5
         excess = (
@@ -91,7 +95,7 @@ class Umbrella:
 
         # Beyond the levels known, a falling profile draws chains out to look.
         visited = np.flatnonzero(updates).tolist()
-        bottom, top = min(visited[0], self.bottom), max(visited[-1], self.far)
+        bottom, top = min(visited[0], self.bottom), max(visited[-1], self.highest)
         nearest = np.clip(np.arange(size), bottom, top)
         fall = min(1, 200 / size) * np.abs(np.arange(size) - nearest)
         profile = np.minimum(profile, profile[nearest] - fall)
@@ -101,122 +105,112 @@ class Umbrella:
 class Sampler(NamedTuple):
     """All that a chain needs to run."""
 
-    wiring: kernels.Wiring
-    model: np.ndarray
-    swaps: Swaps
+    pattern: kernels.Pattern
+    values: np.ndarray
+    moves: JointMoves
     schedule: Schedule
 
-    def empty_tally(self, room: int) -> Tally:
-        levels = len(self.schedule.bias)
-        return Tally(
-            np.zeros(len(self.model)),
+    def advance(
+        self, state: np.ndarray, sweeps: int, rng: np.random.Generator, room: int = 0
+    ) -> Tally:
+        """Run on from `state`, in place, and return a tally with up to `room` configurations."""
+        levels = len(state) + 1
+        tally = Tally(
+            np.zeros(len(self.values)),
             np.zeros(levels, np.int64),
             np.zeros(levels, np.int64),
-            np.zeros((levels, 2 * REACH + 1), np.int64),
-            np.empty((room, levels - 1), STATE),
+            np.zeros((levels, 2 * LONGEST_JUMP + 1), np.int64),
+            np.empty((room, len(state)), STATE),
             np.zeros(3, np.int64),
         )
-
-    def advance(
-        self, state: np.ndarray, sweeps: int, tally: Tally, rng: np.random.Generator
-    ) -> None:
-        units = len(self.wiring.diagonal)
-        scratch = np.empty(len(state) + 1, np.uint32), np.zeros(units), np.empty(units)
-        stride = max(UPDATES_PER_CALL // (units + 10), 1)
+        stride = UPDATES_PER_CALL // (len(self.pattern.diagonal) + 10)
         for done in range(0, sweeps, stride):
-            kernels.advance(*self, state, min(stride, sweeps - done), tally, rng, *scratch)
-
-
-def _run_chain(
-    shared: tuple[Sampler, int, int, int], task: tuple[np.ndarray, np.random.Generator]
-) -> tuple[np.ndarray, Tally]:
-    sampler, burn, sweeps, room = shared
-    state, rng = task[0].copy(), task[1]
-    sampler.advance(state, burn, sampler.empty_tally(0), rng)
-    tally = sampler.empty_tally(room)
-    sampler.advance(state, sweeps, tally, rng)
-    return state, tally._replace(kept=tally.kept[: tally.counters[kernels.KEPT]].copy())
+            kernels.advance(*self, state, min(stride, sweeps - done), tally, rng)
+        return tally._replace(kept=tally.kept[: tally.counters[kernels.KEPT]])
 
 
 @dataclass(frozen=True)
 class Run:
-    """What the chains saw. Arrays have one row a chain, except `kept`, whose rows are states."""
+    """What the chains saw under the model `logs`."""
 
-    model: np.ndarray
+    logs: np.ndarray
     umbrella: Umbrella
-    moments: np.ndarray
-    visits: np.ndarray
-    trips: np.ndarray
-    kept: np.ndarray
-    kept_by: np.ndarray
-    kept_weights: np.ndarray
+    moments: np.ndarray  # by chain
+    visits: np.ndarray  # by chain and level
+    trips: np.ndarray  # by chain
+    kept: np.ndarray  # configurations, as rows
+    kept_by: np.ndarray  # the chain that each came from
+    kept_weights: np.ndarray  # which undo the umbrella and the uneven keeping
 
     def profile(self, visits: np.ndarray | None = None) -> np.ndarray:
-        """Each level's log probability under the model itself."""
+        """Return each level's log probability under the model itself."""
         visits = self.visits.sum(axis=0) if visits is None else visits
         with np.errstate(divide="ignore"):
             logs = np.log(visits) - self.umbrella.bias
         return logs - logsumexp(logs, axis=-1, keepdims=True)
 
 
+@dataclass
 class Chains:
     """Chains that persist from one model to the next, retuning their umbrella as they run."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        swaps: Swaps,
-        states: np.ndarray,
-        umbrella: Umbrella,
-        rng: np.random.Generator,
-        n_jobs: int | None,
-    ) -> None:
-        self.layout, self.swaps, self.states, self.umbrella = layout, swaps, states, umbrella
-        self.rng, self.n_jobs = rng, n_jobs
-        self.sweeps = 0
+    encoding: Encoding
+    moves: JointMoves
+    states: np.ndarray
+    umbrella: Umbrella
+    rng: np.random.Generator
+    n_jobs: int | None
+    sweeps: int = 0  # made so far
 
-    def run(self, model: np.ndarray, sweeps: int, keep: np.ndarray | None = None) -> Run:
+    def run(self, logs: np.ndarray, sweeps: int, keep: np.ndarray | None = None) -> Run:
         """Run for `sweeps` in all, keeping about `keep[k]` configurations of each level k."""
         umbrella, each = self.umbrella, -(-sweeps // len(self.states))
         bias, shares = umbrella.bias, umbrella.shares
         if keep is None:
-            keep = count = weight = np.zeros_like(bias)
+            keep = tallied = weight = np.zeros_like(bias)
         else:
-            # Configurations of negligible weight are the dearest to count, so most are skipped.
+            # Configurations of negligible weight cost the most to count, so most are skipped.
             weight = np.exp(np.minimum(-bias, 300))
-            count = np.clip(weight * 100, 1e-3, 1)
-            weight /= count
-        schedule = Schedule(bias, count, weight, keep / (sweeps * shares + 1e-300), umbrella.far)
-        sampler = Sampler(self.layout.wiring, model, self.swaps, schedule)
+            tallied = np.clip(weight * 100, 1e-3, 1)
+            weight /= tallied
+        chances = keep / (sweeps * shares + 1e-300)
+        schedule = Schedule(bias, tallied, weight, chances, umbrella.highest)
+        sampler = Sampler(
+            self.encoding.pattern, self.encoding.chain_values(logs), self.moves, schedule
+        )
+        burn_in = sampler._replace(schedule=schedule._replace(tallied=np.zeros_like(bias)))
         room = int(min(each, 4 * keep.sum() / len(self.states) + 16))
-        tasks = list(zip(self.states, self.rng.spawn(len(self.states)), strict=True))
-        n_jobs = self.n_jobs if sweeps * self.layout.n_units > WORTH_SPREADING else 1
-        shared = (sampler, each // 8, each, room)
-        ends = spread(_run_chain, shared, tasks, n_jobs=n_jobs, description="Running chains")
 
+        def run_chain(state: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, Tally]:
+            state = state.copy()
+            burn_in.advance(state, each // 8, rng)
+            return state, sampler.advance(state, each, rng, room)
+
+        tasks = list(zip(self.states, self.rng.spawn(len(self.states)), strict=True))
+        states, tallies = zip(*in_threads(run_chain, tasks, self.n_jobs), strict=True)
+        moments, visits, updates, jumps, kept, counters = zip(*tallies, strict=True)
         self.sweeps += sweeps
-        self.states = np.array([state for state, _ in ends])
-        moments, visits, updates, jumps, kept, counters = zip(*(t for _, t in ends), strict=True)
-        dwelling = np.sum([updates, visits], axis=(0, 1))
-        self.umbrella = umbrella.retuned(dwelling, np.sum(jumps, axis=0))
-        levels = np.count_nonzero(np.vstack(kept), axis=1)
+        self.states = np.array(states)
+        self.umbrella = umbrella.retuned(np.sum(updates + visits, axis=0), np.sum(jumps, axis=0))
+        rows = np.vstack(kept)
+        levels = np.count_nonzero(rows, axis=1)
         return Run(
-            model,
+            logs,
             umbrella,
             np.array(moments),
             np.array(visits),
             np.array(counters)[:, kernels.TRIPS],
-            np.vstack(kept),
-            np.repeat(np.arange(len(kept)), [len(rows) for rows in kept]),
-            np.exp(-bias[levels]) / np.minimum(schedule.keep[levels], 1),
+            rows,
+            np.repeat(np.arange(len(kept)), [len(part) for part in kept]),
+            np.exp(-bias[levels]) / np.minimum(chances[levels], 1),
         )
 
-    def tune(self, model: np.ndarray, sweeps: int, rounds: int = 30) -> None:
+    def tune(self, logs: np.ndarray, sweeps: int, rounds: int = 30) -> None:
         """Make short runs until the umbrella settles on the levels that matter."""
         for _ in range(rounds):
-            run = self.run(model, sweeps)
+            run = self.run(logs, sweeps)
             before, visits = run.umbrella, run.visits.sum(axis=0)
-            far = max(before.far, self.umbrella.far)
-            moved = np.ptp((self.umbrella.profile - before.profile)[: far + 1])
+            highest = max(before.highest, self.umbrella.highest)
+            moved = np.ptp((self.umbrella.profile - before.profile)[: highest + 1])
             if moved < 3 and np.minimum(visits / visits.sum(), before.shares).sum() > 0.7:
                 return

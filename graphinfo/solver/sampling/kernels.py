@@ -1,277 +1,328 @@
-"""The compiled loops: Markov chain sweeps, and energies and moments of many states.
+"""The compiled loops: Markov chain sweeps, and energies and moments of many configurations.
 
-A *unit* is a state of a variable other than its reference state, and a configuration's *level* is
-its number of active units. Parameters and moments share one symmetric sparse matrix over units,
-with fields and means on the diagonal. Moments fill its upper triangle only.
+An *indicator* stands for one state of one variable, other than its reference state, and a
+configuration's *level* is its number of active indicators. Parameters and moments share one
+symmetric sparse matrix over indicators, with fields and means on the diagonal. Moments fill its
+upper triangle only.
+
+Inner loops call closures, never other compiled functions: numba counts references to each array
+that is passed, which would treble the cost of a sweep and make threads wait for each other.
 """
 
-import math
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
 
+import joblib
 import numpy as np
 from numba import njit
 
-REACH = 8  # changes of level up to this size are counted, to tune the umbrella
+Result = TypeVar("Result")
 
-_OPTIONS: Any = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-compiled: Any = njit(cache=True, **_OPTIONS)
-# Code that allocates nothing needs no reference counts, which would treble the cost of a sweep.
-_UNCOUNTED: Any = _OPTIONS | {"_nrt": False}
-helper: Any = njit(forceinline=True, **_UNCOUNTED | {"no_cpython_wrapper": True})
+FORBIDDEN = -1e5  # stands for a log weight of −∞: being finite, it can be subtracted again
+LONGEST_JUMP = 8  # changes of level up to this size are counted, to tune the umbrella
+NOISE_BLOCK = 4096  # random numbers drawn at once
+TRIPS, HAS_RISEN, KEPT = range(3)
+ONE = np.uint64(1)  # numba would make a float of an unsigned index plus a signed 1
 
 
-class Wiring(NamedTuple):
-    """Which units exist and interact. Indices are unsigned, which spares numba a test on each."""
+class Pattern(NamedTuple):
+    """Which indicators exist and interact. Unsigned indices spare numba a test on each use."""
 
-    first: np.ndarray  # state a > 0 of variable i is unit first[i] + a - 1
-    starts: np.ndarray  # where each unit's row begins
+    first: np.ndarray  # state a > 0 of variable i has indicator first[i] + a - 1
+    starts: np.ndarray  # where each indicator's row begins
     columns: np.ndarray
     diagonal: np.ndarray
-    full: bool  # every row holds every unit, so loops need no look-up
+    is_dense: bool  # every row holds every indicator, so loops need no look-up
 
 
-class Swaps(NamedTuple):
-    """Joint moves. Each exchanges two states in each of several variables, so undoes itself."""
+class JointMoves(NamedTuple):
+    """Moves that each exchange two states in each of several variables, and so undo themselves."""
 
     starts: np.ndarray
     changes: np.ndarray  # rows of (variable, state, state)
     per_sweep: float
 
 
-class Tally(NamedTuple):
-    """What a chain adds up as it runs."""
-
-    moments: np.ndarray  # weighted
-    visits: np.ndarray  # sweeps ended, by level
-    updates: np.ndarray  # single updates tried, by level
-    jumps: np.ndarray  # by level left, and change of level + REACH
-    kept: np.ndarray  # configurations set aside
-    counters: np.ndarray  # TRIPS, RISEN, KEPT
-
-
-TRIPS, RISEN, KEPT = range(3)
-
-
 class Schedule(NamedTuple):
     """What a chain does at each level."""
 
     bias: np.ndarray  # added to the log probability
-    tallied: np.ndarray  # chance that a sweep enters the moments
+    tallied: np.ndarray  # the chance that a sweep enters the moments
     weight: np.ndarray  # its weight if it does
-    keep: np.ndarray  # chance that it is set aside
-    far: int  # a round trip runs from this level down to the reference configuration
+    keep: np.ndarray  # the chance that its configuration is kept
+    highest: int  # a round trip runs from this level down to the reference configuration
 
 
-@helper
-def _add_row(wiring: Wiring, values: np.ndarray, unit: int, sign: float, field: np.ndarray) -> None:
-    start, own = wiring.starts[unit], field[unit]
-    if wiring.full:
-        for other in range(np.uint64(len(field))):
-            field[other] += sign * values[start + other]
-    else:
-        for entry in range(start, wiring.starts[unit + 1]):
-            field[wiring.columns[entry]] += sign * values[entry]
-    field[unit] = own
+class Tally(NamedTuple):
+    """What a chain adds up as it runs."""
+
+    moments: np.ndarray  # weighted, and followed by the total weight
+    visits: np.ndarray  # sweeps ended, by level
+    updates: np.ndarray  # single updates tried, by level
+    jumps: np.ndarray  # by level left, and change of level + LONGEST_JUMP
+    kept: np.ndarray  # configurations
+    counters: np.ndarray  # TRIPS, HAS_RISEN, KEPT
 
 
-@helper
-def _list_active(wiring: Wiring, state: np.ndarray, active: np.ndarray) -> int:
-    level = 0
-    for variable in range(len(state)):
-        active[level] = wiring.first[variable] + state[variable] - 1
-        level += state[variable] > 0
-    return level
+def compiled(function: Callable[..., Any]) -> Any:
+    """Compile a function to run without the GIL, and cache it on disk where that is possible."""
+    options: Any = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # numba found no folder that it can write to
+        return njit(**options)(function)
 
 
-@helper
-def _add_moments(
-    wiring: Wiring, active: np.ndarray, weight: float, on: np.ndarray, total: np.ndarray
-) -> None:
-    level = np.uint64(len(active))
-    if wiring.full:
-        for place in range(level):
-            start = wiring.starts[active[place]]
-            for later in range(place, level):
-                total[start + active[later]] += weight
-        return
-    for unit in active:
-        on[unit] = weight
-    for unit in active:
-        for entry in range(wiring.diagonal[unit], wiring.starts[unit + 1]):
-            total[entry] += on[wiring.columns[entry]]
-        on[unit] = 0.0
+def in_threads(
+    work: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], n_jobs: int | None
+) -> list[Result]:
+    """Return `[work(*task) for task in tasks]`, on `n_jobs` threads or else on every core."""
+    threads = joblib.cpu_count() if n_jobs is None else joblib.effective_n_jobs(n_jobs)
+    if min(threads, len(tasks)) <= 1:
+        return [work(*task) for task in tasks]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(lambda task: work(*task), tasks))
 
 
-@helper
-def _energy(wiring: Wiring, active: np.ndarray, values: np.ndarray, on: np.ndarray) -> float:
-    level, total = np.uint64(len(active)), 0.0
-    if wiring.full:
-        for place in range(level):
-            start = wiring.starts[active[place]]
-            for later in range(place, level):
-                total += values[start + active[later]]
-        return total
-    for unit in active:
-        on[unit] = 1.0
-    for unit in active:
-        for entry in range(wiring.diagonal[unit], wiring.starts[unit + 1]):
-            total += values[entry] * on[wiring.columns[entry]]
-        on[unit] = 0.0
-    return total
+def offsets(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Return where each of several joined pieces begins, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 
 @compiled
-def active_units(wiring: Wiring, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Configurations (rows) as lists of active units: where each begins, and the lists joined."""
-    starts = np.zeros(len(states) + 1, np.int64)
-    units = np.empty(np.count_nonzero(states) + 1, np.uint32)
+def list_active(pattern: Pattern, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return configurations (rows) as lists of active indicators: their bounds, and the lists."""
+    first, bounds = pattern.first, np.zeros(len(states) + 1, np.uint64)
+    active, end = np.empty(np.count_nonzero(states) + 1, np.uint16), 0
     for row in range(len(states)):
-        starts[row + 1] = starts[row] + _list_active(wiring, states[row], units[starts[row] :])
-    return starts, units
+        for variable in range(states.shape[1]):
+            active[end] = first[variable] + states[row, variable] - 1
+            end += states[row, variable] > 0
+        bounds[row + 1] = end
+    return bounds, active
 
 
 @compiled
 def energies(
-    wiring: Wiring, starts: np.ndarray, units: np.ndarray, values: np.ndarray
+    pattern: Pattern, bounds: np.ndarray, active: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
-    """The log probability of each listed configuration over that of the reference."""
-    on, result = np.zeros(len(wiring.diagonal)), np.zeros(len(starts) - 1)
+    """Return the log probability of each listed configuration minus that of the reference."""
+    _, starts, columns, diagonal, is_dense = pattern
+    is_on, result = np.zeros(len(diagonal)), np.zeros(len(bounds) - 1)
     for row in range(len(result)):
-        result[row] = _energy(wiring, units[starts[row] : starts[row + 1]], values, on)
+        begin, end, total = bounds[row], bounds[row + 1], 0.0
+        if is_dense:
+            # Two rows of the matrix at a time, with a sum for each, take half as long.
+            second_total = 0.0
+            for place in range(begin + ONE, end, ONE + ONE):
+                start, second_start = starts[active[place - ONE]], starts[active[place]]
+                total += values[start + active[place - ONE]]
+                for later in range(place, end):
+                    total += values[start + active[later]]
+                    second_total += values[second_start + active[later]]
+            if (end - begin) & ONE:
+                total += values[diagonal[active[end - ONE]]]
+            total += second_total
+        else:
+            for place in range(begin, end):
+                is_on[active[place]] = 1.0
+            for place in range(begin, end):
+                one = active[place]
+                for entry in range(diagonal[one], starts[one + 1]):
+                    total += values[entry] * is_on[columns[entry]]
+                is_on[one] = 0.0
+        result[row] = total
     return result
 
 
 @compiled
-def moments(
-    wiring: Wiring, starts: np.ndarray, units: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """Weighted moments of listed configurations, followed by the total weight."""
-    on, total = np.zeros(len(wiring.diagonal)), np.zeros(len(wiring.columns) + 1)
-    for row in range(len(weights)):
-        if weights[row] > 0:
-            _add_moments(wiring, units[starts[row] : starts[row + 1]], weights[row], on, total)
-            total[-1] += weights[row]
-    return total
-
-
-@helper
-def _accepts(cost: float, uniform: float) -> bool:
-    """Barker's rule. A cubic lies below the exponential, and settles most refusals cheaply."""
-    if uniform * (2 + cost * (1 + cost * (0.5 + cost * (1 / 6)))) >= 1:
-        return False
-    return uniform * (1 + math.exp(cost)) < 1
-
-
-@helper
-def _gain(field: np.ndarray, before: int, old: int, new: int) -> float:
-    return (field[before + new] if new else 0.0) - (field[before + old] if old else 0.0)
-
-
-@helper
-def _change(
-    wiring: Wiring, values: np.ndarray, field: np.ndarray, before: int, old: int, new: int
+def add_moments(
+    pattern: Pattern, bounds: np.ndarray, active: np.ndarray, weights: np.ndarray, total: np.ndarray
 ) -> None:
-    if old:
-        _add_row(wiring, values, before + old, -1.0, field)
-    if new:
-        _add_row(wiring, values, before + new, 1.0, field)
+    """Add the weighted moments of listed configurations to `total`, and their weight to its end."""
+    _, starts, columns, diagonal, is_dense = pattern
+    weight_if_on = np.zeros(len(diagonal))
+    for row in range(len(weights)):
+        begin, end, weight = bounds[row], bounds[row + 1], weights[row]
+        total[-1] += weight
+        if weight == 0:
+            continue
+        if is_dense:
+            for place in range(begin + ONE, end, ONE + ONE):
+                start, second_start = starts[active[place - ONE]], starts[active[place]]
+                total[start + active[place - ONE]] += weight
+                for later in range(place, end):
+                    total[start + active[later]] += weight
+                    total[second_start + active[later]] += weight
+            if (end - begin) & ONE:
+                total[diagonal[active[end - ONE]]] += weight
+        else:
+            for place in range(begin, end):
+                weight_if_on[active[place]] = weight
+            for place in range(begin, end):
+                one = active[place]
+                for entry in range(diagonal[one], starts[one + 1]):
+                    total[entry] += weight_if_on[columns[entry]]
+                weight_if_on[one] = 0.0
 
 
-@helper
-def _swap(
-    wiring: Wiring, values: np.ndarray, field: np.ndarray, state: np.ndarray, changes: np.ndarray
-) -> tuple[float, int]:
-    """Make a joint move, and return the changes in log probability and in level."""
-    gain, rise = 0.0, 0
-    for place in range(len(changes)):
-        variable, one, other = changes[place, 0], changes[place, 1], changes[place, 2]
-        old, before = int(np.int64(state[variable])), wiring.first[variable] - 1
-        if old == one or old == other:  # noqa: SIM109
-            new = one + other - old
-            gain += _gain(field, before, old, new)
-            rise += (new > 0) - (old > 0)
-            _change(wiring, values, field, before, old, new)
-            state[variable] = new
-    return gain, rise
+@compiled
+def fill_logistic(noise: np.ndarray, seed: np.uint64) -> None:
+    """Fill a float32 array of even length with standard logistic variates, to within 1e-5.
+
+    These loops vectorise, and calls to a generator and to `log` do not. The bits are SplitMix64's
+    (Steele, Lea and Flood 2014, OOPSLA).
+    """
+    words, bits = noise.view(np.uint64), noise.view(np.uint32)
+    for place in range(len(words)):
+        word = seed + np.uint64(place) * np.uint64(0x9E3779B97F4A7C15)
+        word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        words[place] = word ^ (word >> np.uint64(31))
+    f32 = np.float32
+    for place in range(len(noise)):
+        heads, tails = f32(bits[place]), f32(np.uint32(~bits[place]))
+        odds = f32((heads + f32(0.5)) / (tails + f32(0.5))).view(np.int32)
+        # Write the odds as 2^exponent × m, with m between √½ and √2; log m is 2 artanh(z).
+        exponent = np.int32(odds - 0x3F3504F3) >> 23
+        m = np.int32(odds - (exponent << 23)).view(np.float32)
+        z = (m - f32(1)) / (m + f32(1))
+        log_m = z * (f32(2) + z * z * (f32(2 / 3) + z * z * f32(2 / 5)))
+        bits[place] = f32(f32(np.int32(exponent)) * f32(np.log(2)) + log_m).view(np.uint32)
 
 
-@helper
-def _sweep(
-    wiring: Wiring,
-    values: np.ndarray,
-    field: np.ndarray,
-    state: np.ndarray,
-    level: int,
-    bias: np.ndarray,
-    updates: np.ndarray,
-    jumps: np.ndarray,
-    rng: np.random.Generator,
-) -> int:
-    """Offer each variable a new state, once for each of its units. Returns the new level."""
-    for variable in range(len(state)):
-        before = wiring.first[variable] - 1
-        choices = wiring.first[variable + 1] - wiring.first[variable]
-        for _ in range(choices):
-            old = int(np.int64(state[variable]))
-            new = int(rng.random() * choices) if choices > 1 else 0
-            new += new >= old
-            rise = (new > 0) - (old > 0)
-            updates[level] += 1
-            cost = bias[level] - bias[level + rise] - _gain(field, before, old, new)
-            if _accepts(cost, rng.random()):
-                _change(wiring, values, field, before, old, new)
-                state[variable] = new
-                jumps[level, REACH + rise] += 1
-                level += rise
-    return level
-
-
-@njit(cache=True, **_UNCOUNTED)
+@compiled
 def advance(
-    wiring: Wiring,
+    pattern: Pattern,
     values: np.ndarray,
-    swaps: Swaps,
+    moves: JointMoves,
     schedule: Schedule,
     state: np.ndarray,
     sweeps: int,
     tally: Tally,
     rng: np.random.Generator,
-    active: np.ndarray,
-    on: np.ndarray,
-    field: np.ndarray,
 ) -> None:
-    """Run one chain on from `state`, in place, adding to `tally`. The last three are scratch."""
-    bias, counters = schedule.bias, tally.counters
-    for unit in range(len(on)):
-        field[unit] = values[wiring.diagonal[unit]]
-    level = _list_active(wiring, state, active)
-    for place in range(level):
-        _add_row(wiring, values, np.int64(active[place]), 1.0, field)
+    """Run one chain on from `state`, in place, adding to `tally`. `values` are float32.
 
-    for _ in range(sweeps):
-        level = _sweep(wiring, values, field, state, level, bias, tally.updates, tally.jumps, rng)
-        for _ in range(int(swaps.per_sweep + rng.random())):
-            move = int(rng.random() * (len(swaps.starts) - 1))
-            changes = swaps.changes[swaps.starts[move] : swaps.starts[move + 1]]
-            gain, rise = _swap(wiring, values, field, state, changes)
-            if _accepts(bias[level] - bias[level + rise] - gain, rng.random()):
-                if abs(rise) <= REACH:
-                    tally.jumps[level, REACH + rise] += 1
-                level += rise
-            else:
-                _swap(wiring, values, field, state, changes)
+    A move is accepted if its gain in log probability exceeds a logistic variate (Barker 1965,
+    Aust. J. Phys. 18, 119). For a binary variable that is a Gibbs update.
+    """
+    first, starts, columns, diagonal, is_dense = pattern
+    move_starts, changes, moves_per_sweep = moves
+    bias, tallied, weight, keep, highest = schedule
+    moments, visits, updates, jumps, kept, counters = tally
+    count, size = np.uint64(len(state)), np.uint64(len(diagonal))
+    is_binary = np.all(first[1:] - first[:-1] == 1)
+    slope = (bias[1:] - bias[:-1]).astype(np.float32)
+    field = np.empty(len(diagonal), np.float32)  # the gain in turning each indicator on
+    block = NOISE_BLOCK // (len(diagonal) + 1) + 4  # sweeps
+    noise = np.empty((block * len(diagonal) + 1) // 2 * 2, np.float32)
+    to_tally, weights = np.empty((block, len(state)), state.dtype), np.empty(block)
 
-        tally.visits[level] += 1
-        if level == 0:
-            counters[TRIPS] += counters[RISEN]
-            counters[RISEN] = 0
-        if level >= schedule.far:
-            counters[RISEN] = 1
-        if rng.random() < schedule.tallied[level]:
-            _list_active(wiring, state, active)
-            _add_moments(wiring, active[:level], schedule.weight[level], on, tally.moments)
-            tally.moments[-1] += schedule.weight[level]
-        if rng.random() < schedule.keep[level] and counters[KEPT] < len(tally.kept):
-            for variable in range(len(state)):
-                tally.kept[counters[KEPT], variable] = state[variable]
-            counters[KEPT] += 1
+    def add_row(one: Any, sign: Any) -> None:
+        start, own = starts[one], field[one]
+        if is_dense:
+            for other in range(size):
+                field[other] += sign * values[start + other]
+        else:
+            for entry in range(start, starts[one + 1]):
+                field[columns[entry]] += sign * values[entry]
+        field[one] = own
+
+    def gain_of(variable: Any, new: Any) -> Any:
+        before, old = first[variable] - 1, state[variable]
+        return (field[before + new] if new else 0.0) - (field[before + old] if old else 0.0)
+
+    def set_state(variable: Any, new: Any) -> None:
+        if state[variable]:
+            add_row(first[variable] + state[variable] - 1, np.float32(-1))
+        if new:
+            add_row(first[variable] + new - 1, np.float32(1))
+        state[variable] = new
+
+    def binary_sweep(level: Any, used: Any) -> Any:
+        counted = np.uint64(0)
+        for variable in range(count):
+            old = np.int64(state[variable])
+            is_on = field[variable] + slope[np.uint64(level - old)] > noise[used + variable]
+            if is_on != old:
+                rise = 1 - 2 * old
+                add_row(variable, np.float32(rise))
+                state[variable] = is_on
+                updates[level] += variable + ONE - counted
+                jumps[level, LONGEST_JUMP + rise] += 1
+                level, counted = level + rise, variable + ONE
+        updates[level] += count - counted
+        return level
+
+    def general_sweep(level: Any, used: Any) -> Any:
+        for variable in range(count):
+            choices = first[variable + 1] - first[variable]
+            for one in range(first[variable], first[variable + 1]):
+                old = np.int64(state[variable])
+                new = int(rng.random() * choices) if choices > 1 else 0
+                new += new >= old
+                rise = (new > 0) - (old > 0)
+                updates[level] += 1
+                gain = gain_of(variable, new) + bias[level + rise] - bias[level]
+                if gain > noise[used + np.uint64(one)]:
+                    set_state(variable, new)
+                    jumps[level, LONGEST_JUMP + rise] += 1
+                    level += rise
+        return level
+
+    def exchange(move: Any) -> Any:
+        gain, rise = 0.0, 0
+        for row in range(move_starts[move], move_starts[move + 1]):
+            variable, one, other = changes[row, 0], changes[row, 1], changes[row, 2]
+            old = np.int64(state[variable])
+            if old == one or old == other:  # noqa: SIM109
+                new = one + other - old
+                gain, rise = gain + gain_of(variable, new), rise + (new > 0) - (old > 0)
+                set_state(variable, new)
+        return gain, rise
+
+    def joint_move(level: Any) -> Any:
+        move = int(rng.random() * (len(move_starts) - 1))
+        gain, rise = exchange(move)
+        if rng.random() * (1 + np.exp(bias[level] - bias[level + rise] - gain)) >= 1:
+            exchange(move)
+            return level
+        if abs(rise) <= LONGEST_JUMP:
+            jumps[level, LONGEST_JUMP + rise] += 1
+        return level + rise
+
+    for done in range(0, sweeps, block):
+        # Fields are summed afresh for each block, so that rounding errors do not build up.
+        level, waiting = 0, 0
+        for one in range(size):
+            field[one] = values[diagonal[one]]
+        for variable in range(count):
+            if state[variable]:
+                add_row(first[variable] + state[variable] - 1, np.float32(1))
+                level += 1
+        fill_logistic(noise, np.uint64(rng.random() * 2.0**53))
+
+        for sweep in range(min(block, sweeps - done)):
+            used = np.uint64(sweep) * size
+            level = binary_sweep(level, used) if is_binary else general_sweep(level, used)
+            for _ in range(int(moves_per_sweep + rng.random())):
+                level = joint_move(level)
+
+            visits[level] += 1
+            if level == 0:
+                counters[TRIPS] += counters[HAS_RISEN]
+                counters[HAS_RISEN] = 0
+            if level >= highest:
+                counters[HAS_RISEN] = 1
+            if rng.random() < tallied[level]:
+                for variable in range(count):
+                    to_tally[waiting, variable] = state[variable]
+                weights[waiting], waiting = weight[level], waiting + 1
+            if rng.random() < keep[level] and counters[KEPT] < len(kept):
+                for variable in range(count):
+                    kept[counters[KEPT], variable] = state[variable]
+                counters[KEPT] += 1
+        bounds, active = list_active(pattern, to_tally[:waiting])
+        add_moments(pattern, bounds, active, weights[:waiting], moments)

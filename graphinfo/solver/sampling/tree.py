@@ -1,7 +1,7 @@
-"""The best spanning tree of an atom, whose model is known exactly.
+"""The best spanning tree of an atom (Chow and Liu 1968, IEEE Trans. Inf. Theory 14, 462).
 
-It is where the fit starts, the metric in which it steps, and a guide to which variables must move
-together.
+Its model is known exactly. It gives the fit its start and its preconditioner, and shows which
+variables must move together.
 """
 
 import numpy as np
@@ -9,64 +9,65 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.special import entr
 
-from .kernels import Swaps
-from .layout import STATE, Layout, offsets
+from .encoding import STATE, Encoding
+from .kernels import JointMoves, offsets
 
-SWAP_CHANGES = 200_000  # about how many changes the list of joint moves holds
+MOVE_CHANGES = 200_000  # about how many changes the list of joint moves holds
 
 
 class Tree:
     """The Chow–Liu tree among the atom's pairs. `links` holds (parent, child, pair), root first."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        count, (i, j) = len(layout.sizes), layout.pairs.T
-        entropies = np.add.reduceat(entr(layout.target), layout.starts[:-1])
+    def __init__(self, encoding: Encoding) -> None:
+        self.encoding = encoding
+        count, (i, j) = len(encoding.sizes), encoding.pairs.T
+        entropies = np.add.reduceat(entr(encoding.target), encoding.starts[:-1])
         single, joint = entropies[:count], entropies[count:]
         shared = np.maximum(single[i] + single[j] - joint, 0)
         self.independent_entropy = float(single.sum())
+        # A pair's tie is its mutual information, as a share of the most that it could be.
         self.ties = shared / (np.minimum(single[i], single[j]) + 1e-9)
 
         lengths = sparse.csr_matrix((1 + shared.max() - shared, (i, j)), shape=(count, count))
         order, parents = csgraph.breadth_first_order(
             csgraph.minimum_spanning_tree(lengths), 0, directed=False
         )
-        pair_of = {frozenset(pair): place for place, pair in enumerate(layout.pairs.tolist())}
+        pair_of = sparse.csr_array((np.arange(len(i)), (i, j)), shape=(count, count))
         self.links = [
-            (int(parents[child]), int(child), pair_of[frozenset((parents[child], child))])
+            (int(parents[child]), int(child), int(pair_of[tuple(sorted((parents[child], child)))]))
             for child in order[1:]
         ]
         self.information = float(sum(shared[pair] for _, _, pair in self.links))
 
     def _oriented(self, cells: np.ndarray, parent: int, child: int, pair: int) -> np.ndarray:
-        table = self.layout.joint(cells, pair)
+        table = self.encoding.joint(cells, pair)
         return table if parent < child else table.T
 
     def logs(self) -> np.ndarray:
-        """The tree's normalised model, as log weights that are zero on empty cells."""
-        layout = self.layout
-        observed = np.log(np.where(layout.target > 0, layout.target, 1))
+        """Return the tree's normalised model, as log weights that are zero on empty cells."""
+        encoding = self.encoding
+        observed = np.log(np.where(encoding.target > 0, encoding.target, 1))
         logs = np.zeros_like(observed)
-        layout.single(logs, 0)[:] = layout.single(observed, 0)
+        encoding.single(logs, 0)[:] = encoding.single(observed, 0)
         for parent, _, pair in self.links:
-            layout.joint(logs, pair)[:] = layout.joint(observed, pair)
-            layout.single(logs, parent)[:] -= layout.single(observed, parent)
+            encoding.joint(logs, pair)[:] = encoding.joint(observed, pair)
+            encoding.single(logs, parent)[:] -= encoding.single(observed, parent)
         return logs
 
     def sample(self, n: int, rng: np.random.Generator) -> np.ndarray:
-        """Independent draws (rows) from the tree's model."""
-        layout = self.layout
-        states = np.empty((len(layout.sizes), n), STATE)
-        states[0] = rng.choice(layout.sizes[0], n, p=layout.single(layout.target, 0))
+        """Return independent draws (rows) from the tree's model."""
+        encoding = self.encoding
+        states = np.empty((len(encoding.sizes), n), STATE)
+        states[0] = rng.choice(encoding.sizes[0], n, p=encoding.single(encoding.target, 0))
         for parent, child, pair in self.links:
-            below = self._oriented(layout.target, parent, child, pair).cumsum(axis=1)[
+            below = self._oriented(encoding.target, parent, child, pair).cumsum(axis=1)[
                 states[parent]
             ]
             states[child] = (below[:, :-1] <= rng.random((n, 1)) * below[:, -1:]).sum(axis=1)
         return np.ascontiguousarray(states.T)
 
-    def swaps(self, rows: np.ndarray, rng: np.random.Generator) -> Swaps:
-        """Joint moves: on a cluster of tied variables, turn one row of data into another.
+    def joint_moves(self, rows: np.ndarray, rng: np.random.Generator) -> JointMoves:
+        """Return moves that turn one row of data into another, on a cluster of tied variables.
 
         Such a move flips duplicates together, and carries a tied group between its modes.
         """
@@ -74,22 +75,22 @@ class Tree:
         changes = []
         if rates.sum() > 0:
             mean_size = np.average([len(cluster) for cluster in clusters], weights=rates)
-            tries = min(int(SWAP_CHANGES / mean_size), 100 * len(clusters))
+            tries = min(int(MOVE_CHANGES / mean_size), 100 * len(clusters))
             for place in rng.choice(len(clusters), tries, p=rates / rates.sum()):
                 cluster = clusters[place]
                 one, other = rows[rng.integers(len(rows), size=(2, 1)), cluster]
                 differ = one != other
                 if np.count_nonzero(differ) > 1:
                     changes.append(np.array([cluster[differ], one[differ], other[differ]]).T)
-        return Swaps(
+        return JointMoves(
             offsets([len(change) for change in changes]),
             np.ascontiguousarray(np.vstack([np.empty((0, 3), np.int64), *changes])),
             float(rates.sum() * len(changes) / tries) if changes else 0.0,
         )
 
     def _clusters(self) -> tuple[list[np.ndarray], np.ndarray]:
-        """Single-linkage clusters, and how often in a sweep each deserves a joint move."""
-        labels = np.arange(len(self.layout.sizes))
+        """Return single-linkage clusters, and the number of joint moves per sweep for each."""
+        labels = np.arange(len(self.encoding.sizes))
         clusters, rates = [], []
         for parent, child, pair in sorted(self.links, key=lambda link: -self.ties[link[2]]):
             labels[labels == labels[child]] = labels[parent]
@@ -98,28 +99,28 @@ class Tree:
         return clusters, np.array(rates)
 
 
-class Whitening:
+class Preconditioner:
     """A linear map to log weights, from coordinates in which the Hessian is near the identity.
 
-    Each table is scaled by its own probabilities, less what other tables already control: a tree
-    link leaves its parent alone, and any other pair both its variables.
+    Each table is scaled by its own probabilities, after projecting out the margins that other
+    tables control: its parent's for a link of the tree, and both for any other pair.
     """
 
     def __init__(self, tree: Tree) -> None:
-        layout = tree.layout
-        count = len(layout.sizes)
-        self._root = np.sqrt(layout.target)
+        self.encoding = encoding = tree.encoding
+        count = len(encoding.sizes)
+        self._root = np.sqrt(encoding.target)
         self._scale = np.divide(1, self._root, out=np.zeros_like(self._root), where=self._root > 0)
-        self._scale[layout.starts[1] : layout.starts[count]] = 0
-        held = np.ones(layout.pairs.shape)
+        self._scale[encoding.starts[1] : encoding.starts[count]] = 0
+        held = np.ones(encoding.pairs.shape)
         for parent, child, pair in tree.links:
             held[pair, int(parent < child)] = 0
 
-        shapes, group = np.unique(layout.sizes[layout.pairs], axis=0, return_inverse=True)
+        shapes, group = np.unique(encoding.sizes[encoding.pairs], axis=0, return_inverse=True)
         margins, inverses = [], []
         for place, shape in enumerate(shapes):
             chosen = np.flatnonzero(group.ravel() == place)
-            cells = layout.starts[count + chosen, None] + np.arange(shape.prod())
+            cells = encoding.starts[count + chosen, None] + np.arange(shape.prod())
             margin, inverse = self._margins(cells.reshape(-1, *shape), held[chosen])
             margins.append(margin)
             inverses.append(inverse)
@@ -127,7 +128,7 @@ class Whitening:
         self._inverse = sparse.block_diag(inverses, format="csr")
 
     def _margins(self, cells: np.ndarray, held: np.ndarray) -> tuple[sparse.sparray, ...]:
-        """Unit vectors along the held margins of like tables, and their Gram matrices' inverses."""
+        """Return unit vectors along the held margins of like tables, and inverse Gram matrices."""
         count, height, width = cells.shape
         root = self._root[cells]
         rows, columns = (
@@ -153,9 +154,9 @@ class Whitening:
         return vector - self._margin.T @ (self._inverse @ (self._margin @ vector))
 
     def logs(self, position: np.ndarray) -> np.ndarray:
-        """The change in log weights that a position stands for."""
+        """Return the change in log weights that a position stands for."""
         return self._scale * self._project(position)
 
     def gradient(self, cells: np.ndarray) -> np.ndarray:
-        """The transpose of `logs`: a gradient over cells, as one over positions."""
+        """Convert a gradient over cells to one over positions. This is the transpose of `logs`."""
         return self._project(self._scale * cells)

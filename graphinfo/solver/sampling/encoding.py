@@ -1,20 +1,15 @@
-"""How the cells of an atom's marginal tables map to the units that chains work with."""
+"""How the cells of an atom's marginal tables map to the indicators that chains work with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from . import kernels
+from .kernels import FORBIDDEN, offsets
 
 STATE = np.uint16
-FORBIDDEN = -1e5  # the log weight of an empty cell: finite, so that it can be taken off again
-FULL_FROM = 0.2  # from this density, padded rows beat indexed ones
-
-
-def offsets(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
-    """Where each of several joined pieces begins, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+DENSE_FROM = 0.2  # from this density, padded rows are faster than indexed ones
 
 
 def recode(codes: np.ndarray, reference: np.ndarray) -> np.ndarray:
@@ -24,12 +19,22 @@ def recode(codes: np.ndarray, reference: np.ndarray) -> np.ndarray:
     return np.where(codes == reference, STATE(0), np.where(codes == 0, reference, codes))
 
 
+def reorder(table: np.ndarray, reference: Iterable[int]) -> np.ndarray:
+    """Exchange state 0 with the reference state on each axis. This too is its own inverse."""
+    for axis, state in enumerate(reference):
+        if state:
+            order = np.arange(table.shape[axis])
+            order[0], order[state] = state, 0
+            table = table.take(order, axis)
+    return table
+
+
 def likely_configuration(
     pairs: Sequence[tuple[int, int]], tables: Sequence[np.ndarray], rows: np.ndarray
 ) -> np.ndarray:
-    """A reference for the chains: the row with the commonest pairs of states, improved greedily.
+    """Return a reference for the chains: the row with the commonest pairs of states, improved.
 
-    It starts in no empty cell, being observed, and never enters one.
+    The improvement is greedy. The row is in no empty cell, being observed, and never enters one.
     """
     with np.errstate(divide="ignore"):
         logs = [np.log(table) for table in tables]
@@ -41,16 +46,19 @@ def likely_configuration(
         neighbours[j].append((i, table))
     best = rows[np.argmax(scores)].copy()
     for _ in range(5):
+        before = best.copy()
         for variable, around in enumerate(neighbours):
             best[variable] = np.argmax(sum(table[best[other]] for other, table in around))
+        if np.array_equal(best, before):
+            break
     return best
 
 
-class Layout:
+class Encoding:
     """One atom's marginals, recoded so that the reference configuration is all zeros.
 
-    A vector over *cells* holds each variable's table and then each pair's. A model is such a
-    vector of log weights.
+    A vector over *cells* holds each variable's table and then each pair's. `target` is such a
+    vector of the data's probabilities, and a model is one of log weights.
     """
 
     def __init__(
@@ -63,90 +71,91 @@ class Layout:
         self.sizes = np.array(sizes, dtype=np.int64)
         self.pairs = np.array(pairs, dtype=np.int64).reshape(-1, 2)
         self.reference = reference
-        self.orders = [recode(np.arange(size), reference[i]) for i, size in enumerate(sizes)]
-        singles = [np.ones(1)] * len(sizes)
-        joint = []
+        margins: dict[int, np.ndarray] = {}
+        joints = []
         for (i, j), table in zip(pairs, tables, strict=True):
-            table = table[self.orders[i]][:, self.orders[j]]
-            singles[i], singles[j] = table.sum(axis=1), table.sum(axis=0)
-            joint.append(table.ravel())
-        self.starts = offsets([len(table) for table in singles + joint])
-        self.target = np.concatenate(singles + joint)
-        self.wiring, self._expansion = self._wire()
-        self.n_parameters = int(
-            (self.sizes - 1).sum() + (self.sizes[self.pairs] - 1).prod(axis=1).sum()
-        )
+            table = reorder(table, (reference[i], reference[j]))
+            if i not in margins or j not in margins:
+                margins[i], margins[j] = table.sum(axis=1), table.sum(axis=0)
+            joints.append(table.ravel())
+        parts = [margins[variable] for variable in range(len(sizes))] + joints
+        self.starts = offsets([len(part) for part in parts])
+        self.target = np.concatenate(parts)
+        self.pattern, self._expansion = self._index_products()
+        self.n_indicators = len(self.pattern.diagonal)
+        self.n_parameters = self.n_indicators + int((self.sizes[self.pairs] - 1).prod(axis=1).sum())
 
     def single(self, cells: np.ndarray, variable: int) -> np.ndarray:
-        """A view of one variable's part of a vector over cells."""
+        """Return a view of one variable's part of a vector over cells."""
         return cells[self.starts[variable] : self.starts[variable + 1]]
 
     def joint(self, cells: np.ndarray, pair: int) -> np.ndarray:
-        """A view of one pair's part of a vector over cells, as a table."""
+        """Return a view of one pair's part of a vector over cells, as a table."""
         return self.single(cells, len(self.sizes) + pair).reshape(self.sizes[self.pairs[pair]])
 
     def values(self, logs: np.ndarray) -> np.ndarray:
-        """Fields and couplings from log weights, followed by the reference's log weight."""
+        """Return the fields and couplings of log weights, then the reference's log weight."""
         return self._expansion @ logs
 
-    def model(self, logs: np.ndarray) -> np.ndarray:
-        """The same with the empty cells forbidden, and as the symmetric matrix that chains need."""
-        values = self.values(np.where(self.target > 0, logs, FORBIDDEN))
+    def chain_values(self, logs: np.ndarray) -> np.ndarray:
+        """Return the same as the symmetric float32 matrix of the chains, without empty cells."""
+        # Single precision would lose the other terms beside a log weight as low as FORBIDDEN.
+        values = self.values(np.where(self.target > 0, logs, FORBIDDEN / 100))
         values[self._lower] = values[self._upper]
-        return values
+        return values.astype(np.float32)
 
     def cells(self, moments: np.ndarray) -> np.ndarray:
-        """The probability of each cell, from moments that end with their total weight."""
+        """Return the probability of each cell, from moments that end with their total weight."""
         return self._expansion.T @ (moments / moments[-1])
 
-    def energies(self, model: np.ndarray, states: np.ndarray) -> np.ndarray:
-        """Log probabilities of configurations (rows) over the reference's, −inf if forbidden."""
-        found = kernels.energies(self.wiring, *kernels.active_units(self.wiring, states), model)
-        return np.where(found < FORBIDDEN / 2, -np.inf, found)
+    def log_weights(self, logs: np.ndarray, states: np.ndarray) -> np.ndarray:
+        """Return the log weight of each configuration (row), which is −∞ in an empty cell."""
+        values = self.values(np.where(self.target > 0, logs, FORBIDDEN))
+        found = kernels.energies(self.pattern, *kernels.list_active(self.pattern, states), values)
+        return np.where(found < FORBIDDEN / 2, -np.inf, found + values[-1])
 
-    def work(self, level: np.ndarray) -> np.ndarray:
-        """About how many terms the energy of a configuration at each level has."""
-        per_unit = level / 2 if self.wiring.full else len(self.wiring.columns) / self.n_units
-        return 20 + level * (2 + per_unit)
+    def terms_at(self, level: np.ndarray) -> np.ndarray:
+        """Return about how many terms the energy of a configuration at each level has."""
+        row_length = len(self.pattern.columns) / max(self.n_indicators, 1)
+        return 20 + level * (2 + (level / 2 if self.pattern.is_dense else row_length))
 
-    @property
-    def n_units(self) -> int:
-        return int(self.wiring.first[-1])
-
-    def _wire(self) -> tuple[kernels.Wiring, sparse.csr_array]:
-        """Expand each cell's indicator into products of units, and index those that occur."""
+    def _index_products(self) -> tuple[kernels.Pattern, sparse.csr_array]:
+        """Return the products of indicators that occur, and the matrix from cells to them."""
         first = offsets(self.sizes - 1)
-        one = int(first[-1])  # a last unit that is always active
+        one = int(first[-1])  # a last indicator that is always active
         cell, left, right, sign = self._products(first)
         left, right = np.minimum(left, right), np.maximum(left, right)
         right = np.where(right == one, left, right)
         keys = np.where(left == one, one * one, left * one + right)
         present = np.unique(np.concatenate([keys, (right * one + left)[left < one]]))
-        full = len(present) > FULL_FROM * one * one
-        if full:
+        is_dense = len(present) > DENSE_FROM * one * one
+        if is_dense:
             present = np.arange(one * one + 1)
         rows, columns = np.divmod(present[:-1], one)
         self._lower = np.flatnonzero(rows > columns)
         self._upper = np.searchsorted(present, (columns * one + rows)[self._lower])
-        wiring = kernels.Wiring(
+        pattern = kernels.Pattern(
             first,
             np.searchsorted(rows, np.arange(one + 1)).astype(np.uint64),
             columns.astype(np.uint32),
             np.flatnonzero(rows == columns).astype(np.uint64),
-            full,
+            is_dense,
         )
         places = (np.searchsorted(present, keys), cell)
-        return wiring, sparse.csr_array((sign, places), shape=(len(present), len(self.target)))
+        return pattern, sparse.csr_array((sign, places), shape=(len(present), len(self.target)))
 
     def _products(self, first: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Terms (cell, unit, unit, sign). State 0's indicator is one minus the other states'."""
+        """Expand each cell into terms (cell, indicator, indicator, sign).
+
+        State 0 has no indicator of its own: it is one minus those of the other states.
+        """
         one, count = first[-1], len(self.sizes)
         terms = []
         for variable, size in enumerate(self.sizes):
-            units = np.arange(first[variable], first[variable + 1])
+            own = np.arange(first[variable], first[variable + 1])
             states = np.concatenate([np.zeros(size, np.int64), np.arange(1, size)])
             signs = np.concatenate([[1], np.repeat([-1, 1], size - 1)])
-            terms.append(np.stack([states, np.concatenate([[one], units, units]), signs]))
+            terms.append(np.stack([states, np.concatenate([[one], own, own]), signs]))
         terms.append(np.array([[0], [one], [1]]))  # a partner for the tables of one variable
         begins, flat = offsets([term.shape[1] for term in terms]), np.hstack(terms)
 
