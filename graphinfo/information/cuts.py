@@ -1,7 +1,7 @@
 """Cuts with data: what an obstruction costs in bits, and the θ that it induces."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -13,22 +13,19 @@ import pandas as pd
 from .._utils.errors import TooLargeError
 from .._utils.report import MOST_ROWS, Report
 from .._utils.text import fixed, listing
-from ..data import Distribution
+from ..data import to_moments
 from ..structure import Cut, GraphLike, Order, judge_cut
 from .analysis import connected_information
-from .conversions import eta_of, theta_of
-from .coordinate_terms import Terms
-from .forward import model_from_theta
+from .codings import Coordinates, Names, block, check_coding, subsets
+from .induced import induced_theta
 from .planning import Budget
 from .result import ConnectedInformation
 from .source import prepare
-from .table_terms import Names, only, subsets
 
 MOST_CELLS = 1 << 16  # in a marginal whose θ is read off its table
 ROUNDING = 1e-12  # a smaller difference between two exact results is no difference
 _MOST_CELLS_PRINTED = 1 << 10
 _MOST_SIDES_PRINTED = 3
-_AS_GOOD_AS_NEVER = -100.0
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,11 +44,13 @@ class MeasuredCut(Cut):
         η in the MED and in the data. Nothing makes them agree (end of §3.5).
     pieces, shared : I(side ∪ cut) for each of `sides`, and I(cut).
     result : the whole graph's connected information.
+    coding : that of θ. η is always in 0/1 coding.
     """
 
     result: ConnectedInformation
     pieces: list[float]
     shared: float
+    coding: str = "0/1"
 
     @property
     def in_pieces(self) -> float:
@@ -62,38 +61,36 @@ class MeasuredCut(Cut):
         return self.result.value - self.in_pieces
 
     @cached_property
-    def theta(self) -> Terms:
-        return self._lacking(theta_of, self.result.model.marginal)
+    def theta(self) -> Coordinates:
+        return self._theta_without([v for side in self.side_positions for v in side])
 
     @cached_property
-    def theta_by_side(self) -> list[Terms]:
+    def theta_by_side(self) -> list[Coordinates]:
         return [self._theta_without(side) for side in self.side_positions]
 
     @cached_property
-    def eta(self) -> Terms:
-        return self._lacking(eta_of, self.result.model.marginal)
+    def eta(self) -> Coordinates:
+        names = self.family.labels(self.positions)
+        return self._eta(lambda: self.result.model.marginal(list(names)).to_table())
 
     @cached_property
-    def data_eta(self) -> Terms:
+    def data_eta(self) -> Coordinates:
         source = self.result.solution.source
-
-        def observed(names: list[Hashable]) -> Distribution:
-            table = source.probabilities(np.array([self.positions]))
-            states = {name: source.data.states[name] for name in names}
-            shape = [len(labels) for labels in states.values()]
-            return Distribution.from_table(table.reshape(shape), variables=names, states=states)
-
-        return self._lacking(eta_of, observed)
+        return self._eta(lambda: source.probabilities(np.array([self.positions])))
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each induced coordinate: θ in all and by side, and η in the MED and data."""
         return self._frame(self.theta_by_side)
 
-    def _frame(self, by_side: list[Terms]) -> pd.DataFrame:
+    def _frame(self, by_side: list[Coordinates]) -> pd.DataFrame:
         columns = {f"theta_side_{number}": terms for number, terms in enumerate(by_side)}
         columns = {"theta": self.theta, **columns, "eta": self.eta, "data_eta": self.data_eta}
-        values = pd.DataFrame({name: terms.to_frame()["value"] for name, terms in columns.items()})
-        return self.theta.to_frame()[["variables", "states"]].join(values)
+        keys = ["variables", "states"]
+        frame = self.theta.to_frame()[keys]
+        for name, coordinates in columns.items():  # in zero-sum coding, some θ have no η
+            column = coordinates.to_frame().rename(columns={"value": name})[[*keys, name]]
+            frame = frame.merge(column, "left", keys)
+        return frame
 
     def _cells(self, positions: Iterable[int]) -> int:
         return math.prod(map(self.result.solution.source.sizes.__getitem__, positions))
@@ -109,39 +106,25 @@ class MeasuredCut(Cut):
         lacked = sorted(part for part in parts if not self.family.is_saturated(part))
         return [self.family.labels(part) for part in sorted(lacked, key=len)]
 
-    def _lacking(
-        self,
-        convert: Callable[[Distribution], Terms],
-        marginal: Callable[[list[Hashable]], Distribution],
-        kept: Sequence[int] = (),
-    ) -> Terms:
-        """The induced sets' coordinates in a marginal on `kept`, which is by default the cut."""
+    def _theta_without(self, hidden: list[int]) -> Coordinates:
+        model, kept = self.result.model, tuple(self.positions)
+        return self._induced(
+            "θ", self.coding, lambda: induced_theta(model, kept, hidden, self.coding)
+        )
+
+    def _eta(self, marginal: Callable[[], np.ndarray]) -> Coordinates:
+        shape = tuple(self.result.solution.source.sizes[v] for v in self.positions)
+        return self._induced(
+            "η", "0/1", lambda: to_moments(marginal().ravel(), shape).reshape(shape)
+        )
+
+    def _induced(self, symbol: str, coding: str, table: Callable[[], np.ndarray]) -> Coordinates:
+        """Return the induced sets' blocks of a table of coordinates on the cut."""
         names = self.family.labels(self.positions)
         states = {name: self.result.data.states[name] for name in names}
-        found = {}
-        if self._induced_sets:
-            table = marginal(list(self.family.labels(kept) or names))
-            found = only(convert(table), self._induced_sets).arrays()
-        return Terms("θ" if convert is theta_of else "η", states, found)
-
-    def _theta_without(self, side: list[int]) -> Terms:
-        model = self.result.model
-        kept = sorted(set(range(len(self.family.variables))).difference(side))
-        if not self._induced_sets or self._cells(kept) <= MOST_CELLS:
-            return self._lacking(theta_of, model.marginal, kept)
-        # Only the terms that touch the side are summed over, so the rest of the graph can go.
-        hidden = set(self.family.labels(side))
-        touching = {
-            names: np.maximum(values, _AS_GOOD_AS_NEVER)
-            for names, values in model.theta.arrays().items()
-            if not hidden.isdisjoint(names)
-        }
-        if not all(np.isfinite(values).all() for values in touching.values()):
-            unknown = {names: np.nan * values for names, values in self.theta.arrays().items()}
-            return Terms("θ", self.theta.states, unknown)
-        family = self.family.restrict(sorted([*side, *self.positions]))
-        alone = model_from_theta(family, touching, model.states)
-        return self._lacking(theta_of, alone.marginal)
+        sets = [part for part in self._induced_sets if all(len(states[name]) > 1 for name in part)]
+        values = table() if sets else np.zeros(0)
+        return Coordinates(symbol, states, {p: values[block(names, p)] for p in sets}, coding)
 
     def _report(self) -> Report:
         gap = fixed(self.gap) if self.valid else _number(self.gap)
@@ -158,7 +141,7 @@ class MeasuredCut(Cut):
             [listing(names), listing(states), *map(_number, values)]
             for names, states, *values in frame[:MOST_ROWS].itertuples(index=False)
         ]
-        if not np.isfinite(frame.iloc[:, 2:].to_numpy(float)).all():
+        if not np.isfinite(frame.iloc[:, 2:-2].to_numpy(float)).all():
             notes.append("Empty cells leave some θ infinite or undefined; pseudocount= avoids it.")
         by_side = [f"θ from {self._name(side, 3)}" for side in sides]
         header = ["induced", "states", "θ", *by_side, "η of MED", "η of data"]
@@ -179,6 +162,7 @@ def cut(
     *,
     order: Order | None = None,
     sides: Iterable[Iterable[Hashable]] | None = None,
+    coding: str = "0/1",
     pseudocount: float = 0.0,
     budget: Budget | None = None,
 ) -> Cut:
@@ -192,6 +176,8 @@ def cut(
     sides : lists of variables, optional
         By default each component that the cut leaves is a side. Naming variables groups their
         components into sides, and asks whether the cut parts them; others stay sides of their own.
+    coding : {"0/1", "±1", "zero-sum"}
+        That of the induced θ, as for `Model.theta_in`.
     data, order, pseudocount, budget
         As for `connected_information`.
 
@@ -209,6 +195,7 @@ def cut(
         raise TypeError("A cut takes the graph first, then the separator, and the data last.")
     source, family = prepare(data, graph, order)
     judged = judge_cut(family, separator, sides=sides)
+    coding = check_coding(coding, {name: source.data.states[name] for name in judged.separator})
     if judged.verdict == "no separator":
         return judged
 
@@ -222,4 +209,4 @@ def cut(
     pieces = [solved([*side, *judged.positions]).value for side in judged.side_positions]
     shared = solved(judged.positions).value if judged.positions else 0.0
     graph_part = {field.name: getattr(judged, field.name) for field in fields(judged)}
-    return MeasuredCut(**graph_part, result=whole, pieces=pieces, shared=shared)
+    return MeasuredCut(**graph_part, result=whole, pieces=pieces, shared=shared, coding=coding)

@@ -1,24 +1,115 @@
-"""The model that a fit gives."""
+"""The model that a fit gives, and the case in which a model needs no fit: it is its own MED."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..solver import Joined
+import numpy as np
+from scipy import sparse
+
+from .._utils.errors import InputError
+from ..data import Scope
+from ..solver import Budget, Factor, Joined
+from .codings import Reference, check_coding
 from .model import Model
+from .planning import Plan
+from .source import Source
+from .uncertainty import Errors, Sandwich, perturbations
 
 if TYPE_CHECKING:
     from .solving import Solution
 
 
+class FittedModel(Model):
+    """The MED of data. Its atoms come from the solver, and its potentials are read off them."""
+
+    def __init__(self, solution: "Solution", assemble: Callable[[], Joined]) -> None:
+        plan, source = solution.plan, solution.source
+        self.states = {name: source.data.states[name] for name in source.variables}
+        self.entropy, self.residual = solution.entropy, solution.residual
+        self.monte_carlo_error = solution.monte_carlo_error
+        self._family, self._plan, self._budget = plan.decomposition.family, plan, _budget_for(plan)
+        self._source, self._assemble = source, assemble
+        self._allows_unseen = not source.pseudocount
+
+    @cached_property
+    def joined(self) -> Joined:
+        return self._assemble()
+
+    @cached_property
+    def log_z(self) -> float:
+        first = sum(float(table.flat[0]) for _, table in self._log_p)
+        return 0.0 - first if np.isfinite(first) else 0.0
+
+    @cached_property
+    def _log_p(self) -> list[Factor]:
+        return [(scope, np.asarray(table)) for scope, table in self.joined.potentials()]
+
+    @cached_property
+    def _potentials(self) -> Sequence[Factor]:  # type: ignore[override]
+        return [*self._log_p, ((), np.array(self.log_z))]
+
+    @cached_property
+    def _perturbations(self) -> sparse.csr_array:
+        return perturbations(self.plan, self._source, self.joined, self._parameters)
+
+    @cached_property
+    def _sandwich(self) -> Sandwich | str:
+        """What gives the standard errors, or why there are none."""
+        try:
+            return Sandwich(self.plan, self._source, self.joined, self._parameters)
+        except InputError as refusal:
+            return f"No standard errors. {refusal.cause}"
+
+    def _errors(self, theta: np.ndarray, coding: str, reference: Reference | None) -> Errors | None:
+        if self._source.data.n is None:
+            return None
+        if isinstance(self._sandwich, str):
+            return Errors(np.full(len(theta), np.nan), 1.0, self._sandwich)
+        recoding = self._parameters.recoding(check_coding(coding, {}), self._orders(reference))
+        errors = self._sandwich.errors(recoding)
+        return errors._replace(values=np.where(np.isfinite(theta), errors.values, np.nan))
+
+
 def fitted_model(solution: "Solution", assemble: Callable[[], Joined]) -> Model:
     """Return the MED of a solution's first replicate. `assemble` joins its atoms when needed."""
-    source, errors = solution.source, solution.errors[0]
-    return Model(
-        {name: source.data.states[name] for name in source.variables},
-        solution.plan,
-        entropy=float(solution.singles[0].sum() - solution.total[0]),
-        monte_carlo_error=math.hypot(*errors[errors > 0]),
-        residual=solution.residual,
-        assemble=assemble,
-    )
+    return FittedModel(solution, assemble)
+
+
+def own_med(plan: Plan, source: Source) -> tuple[Model, np.ndarray] | None:
+    """Return the data, if they are an exact model in the plan's family, with each atom's entropy.
+
+    Such a model has the family's marginals and no other interaction, so it is their MED. The
+    entropies are in nats. A plan that asks for an estimate is carried out as it stands.
+    """
+    data, family = source.data, plan.decomposition.family
+    if not (isinstance(data, Model) and data.variables == source.variables and data.is_exact):
+        return None
+    if not all(batch.route.is_exact for batch in plan.batches):
+        return None
+    potentials = [potential for potential in data._potentials if potential[1].any()]
+    is_same = _shape(plan) == _shape(data.plan)
+    if not (is_same or all(family.is_saturated(scope) for scope, _ in potentials)):
+        return None
+    model = Model(data.states, family, potentials, _budget_for(plan))
+    model._plan, model._allows_unseen = plan, data._allows_unseen
+    if is_same:
+        model._forward = data._forward
+    if data._perturbations.nnz:
+        changes = (data._parameters.potentials(theta) for theta in data._perturbations.T.toarray())
+        columns = [model._parameters.read(change, model._orders(None)) for change in changes]
+        model._perturbations = sparse.csr_array(np.transpose(columns))
+    return model, model._forward.atom_entropies
+
+
+def _shape(plan: Plan) -> tuple[Sequence[Scope], Sequence[int], list[set[Scope]]]:
+    tree = plan.decomposition.atom_tree
+    return tree.atoms, tree.parents, [set(route.marginals) for route in plan.routes]
+
+
+def _budget_for(plan: Plan) -> Budget:
+    """Return a budget under which whatever the plan solved exactly can be solved again."""
+    default = Budget()
+    costs = [batch.route.cost for batch in plan.batches if batch.route.is_exact]
+    seconds = max([default.seconds, *(cost.seconds for cost in costs)])
+    return Budget(seconds, max([default.memory_on("cpu"), *(cost.memory for cost in costs)]))

@@ -1,155 +1,599 @@
-"""A fitted distribution on the whole graph, held atom by atom."""
+"""A distribution on a graph, given by its potentials and solved atom by atom."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+import numbers
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from .._utils.errors import TooLargeError, check_integer, check_known
+from .._utils.errors import (
+    Hint,
+    InputError,
+    TooLargeError,
+    check_choice,
+    check_integer,
+    check_known,
+)
 from .._utils.report import Report, Reported
-from .._utils.text import fixed, listing, plural
+from .._utils.saving import Document, Saveable
+from .._utils.text import fixed, plural, with_error
+from .._utils.types import Seed
 from ..data import (
-    MISSING_STATE,
+    NATS_PER_BIT,
     Distribution,
     Joint,
-    States,
+    Scope,
     check_table_size,
-    dense,
-    encode,
     inputs,
     labelled_frame,
 )
-from ..solver import Joined
-from ..structure import Decomposition, describe_order
-from .coordinate_terms import Terms
-from .parameters import theta_of
-from .planning import Plan
+from ..solver import Budget, Factor, Joined
+from ..structure import Decomposition, Family, describe_order, split
+from . import couplings, likelihood, moments
+from .codings import Alphabets, Coordinates, Names, Reference, check_coding, reference_first
+from .forward import Forward, Simulated, conditioned, solve_forward
+from .parameters import Parameters
+from .planning import Plan, make_plan
 
+if TYPE_CHECKING:
+    from .source import DataLike
+    from .uncertainty import Errors
+
+UNDETERMINED = 1e-7  # a θ that a perturbation of the fit moves further may be off by 1e-6
 _MOST_SAMPLED_VALUES = 2_000_000_000
+_DRAWS_FOR_PAIRS = 100_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Model(Reported):
-    """A maximum-entropy distribution. It has no joint table, and can be passed on as `data`.
+class Model(Reported, Saveable):
+    """A maximum-entropy distribution on a graph. It holds no joint table.
+
+    `gi.maxent`, `gi.examples` and `gi.load` make models, and a model can be passed on as `data`.
+    P(x) = exp(−energy(x)) / Z, where the energy is minus a sum of tables, the potentials.
 
     Attributes
     ----------
-    states : each variable's labels.
-    entropy : in bits.
-    monte_carlo_error : the standard error of `entropy`; 0 unless an atom was solved by sampling,
-        in which case that atom's marginals and probabilities are estimates too.
-    residual : the largest difference between a cell of a matched marginal and the data's.
+    states : mapping
+        Each variable's labels.
+    monte_carlo_error : float
+        The standard error of `entropy`. It is 0 unless an atom was fitted by sampling, in which
+        case that atom's marginals and probabilities are estimates too.
+    residual : float
+        The largest difference between a cell of a matched marginal and the data's.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> model = gi.maxent(gi.datasets.autoworkers(), [("mental", "phys")])
+    >>> round(model.theta["mental", "phys"], 3)
+    -2.799
     """
 
-    states: Mapping[Hashable, States]
-    plan: Plan
-    entropy: float
-    monte_carlo_error: float
-    residual: float
-    assemble: Callable[[], Joined]
-
     n = None  # as data, a model is probabilities
+    monte_carlo_error = 0.0
+    residual = 0.0
+    _allows_unseen = False  # whether a count that is not among the states has probability zero
+
+    def __init__(
+        self,
+        states: Alphabets,
+        family: Family,
+        potentials: Sequence[Factor],
+        budget: Budget | None = None,
+    ) -> None:
+        self.states, self._family, self._budget = states, family, budget
+        constants = {place: 0 for place, size in enumerate(self.sizes) if size == 1}
+        self._potentials = conditioned(potentials, constants) if constants else potentials
 
     @property
-    def decomposition(self) -> Decomposition:
-        return self.plan.decomposition
-
-    @property
-    def variables(self) -> tuple[Hashable, ...]:
-        return self.decomposition.variables
+    def variables(self) -> Names:
+        """The names of the variables, in order."""
+        return self._family.variables
 
     @property
     def index(self) -> dict[Hashable, int]:
-        return self.decomposition.family.index
+        """Each variable's position."""
+        return self._family.index
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        """The number of states of each variable."""
+        return tuple(len(self.states[name]) for name in self.variables)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether marginals and samples are exact, and not drawn by Markov chains."""
+        return isinstance(self._plan, Plan) and all(b.route.is_exact for b in self._plan.batches)
+
+    @property
+    def plan(self) -> Plan:
+        """How each atom is solved. Past the exact limit, this raises `TooLargeError`."""
+        if isinstance(self._plan, Plan):
+            return self._plan
+        raise TooLargeError(
+            f"This model can be sampled, but not solved. {self._plan.cause}",
+            *(hint for hint in self._plan.hints if "budget" in hint.options),
+            Hint("analyse rows drawn from it", call="model.sample"),
+        )
+
+    @cached_property
+    def decomposition(self) -> Decomposition:
+        """The atoms of the model's graph."""
+        if isinstance(self._plan, Plan):
+            return self._plan.decomposition
+        return Decomposition(self._family, split(self._family))
 
     @cached_property
     def joined(self) -> Joined:
-        return self.assemble()
+        """The atoms' distributions, on integer positions and codes."""
+        return self._forward.joined
 
     @cached_property
-    def theta(self) -> Terms:
+    def entropy(self) -> float:
+        """The entropy in bits."""
+        return max(self._forward.entropy, 0.0) / NATS_PER_BIT
+
+    @cached_property
+    def log_z(self) -> float:
+        """The natural log of the partition function, Z = Σ exp(−energy)."""
+        return self._forward.log_z
+
+    @cached_property
+    def theta(self) -> Coordinates:
         """The coefficients of log P in 0/1 coding (eq. 14), against each variable's first state."""
-        return theta_of(self.plan, self.joined, self.states, {})
+        return self.theta_in("0/1")
 
-    def couplings(self, reference: Mapping[Hashable, Hashable] | None = None) -> pd.DataFrame:
-        """θ as a table, fields included. `reference` may give variables other reference states."""
-        theta = (
-            theta_of(self.plan, self.joined, self.states, reference) if reference else self.theta
+    def theta_in(self, coding: str, reference: Reference | None = None) -> Coordinates:
+        """Return θ, the coefficients of log P, in a coding.
+
+        A θ that rests on empty cells is ±inf or NaN, and one that the fit leaves undetermined is
+        NaN. The others of an exact model are right to 1e-6.
+
+        Parameters
+        ----------
+        coding : {"0/1", "±1", "zero-sum"}
+            "±1", which may be typed "+-1", gives the h and J of binary spins. "zero-sum" is its
+            extension to more states: every state has a coefficient, and they add up to zero.
+        reference : mapping, optional
+            Reference states, for those variables that are not to use their first.
+
+        Returns
+        -------
+        Coordinates
+            A mapping from sets of variables to their θ.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> model = gi.examples.ising(0, {("a", "b"): 0.5})
+        >>> model.theta["a", "b"], model.theta_in("±1")["a", "b"]
+        (2.0, 0.5)
+        """
+        return self._coordinates(self._theta(coding, reference), coding, reference)
+
+    def couplings(
+        self,
+        reference: Reference | None = None,
+        *,
+        coding: str = "0/1",
+        errors: bool = True,
+        confidence: float = 0.95,
+    ) -> pd.DataFrame:
+        """Return θ as a table, fields included, with standard errors if it was fitted to samples.
+
+        Parameters
+        ----------
+        reference : mapping, optional
+            As for `theta_in`.
+        coding : {"0/1", "±1", "zero-sum"}
+            As for `theta_in`.
+        errors : bool
+            Whether to compute the errors. They allow for trials, weights and serial dependence.
+        confidence : float
+            The level of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            The columns variables, states, order and value; for a fit also error, low and high.
+            `attrs["note"]` says what the errors assume, or why they are NaN.
+
+        References
+        ----------
+        K.-Y. Liang and S. L. Zeger, "Longitudinal data analysis using generalized linear models",
+        Biometrika 73 (1986), 13–22.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> model = gi.maxent(gi.datasets.autoworkers(), [("mental", "phys")])
+        >>> model.couplings(coding="±1").loc[2, ["value", "error"]].astype(float).round(3).tolist()
+        [-0.7, 0.031]
+        """
+        if not (isinstance(confidence, numbers.Real) and 0 < confidence < 1):
+            raise InputError(f"must lie between 0 and 1, not {confidence!r}.", option="confidence")
+        theta = self._theta(coding, reference)
+        table = self._coordinates(theta, coding, reference).to_frame()
+        if errors and (found := self._errors(theta, coding, reference)):
+            table = couplings.with_intervals(table, found.values, found.df, confidence)
+            table.attrs["note"] = found.assumption
+        return table
+
+    def coupling_matrix(
+        self, reference: Reference | None = None, *, coding: str = "0/1", of: str = "value"
+    ) -> pd.DataFrame:
+        """Return the couplings of a pairwise model as a labelled, symmetric matrix.
+
+        Parameters
+        ----------
+        reference : mapping, optional
+            As for `theta_in`.
+        coding : {"0/1", "±1", "zero-sum"}
+            As for `theta_in`.
+        of : {"value", "error"}
+            The couplings, or their standard errors.
+
+        Returns
+        -------
+        DataFrame
+            Labelled by variable, or by variable and state if a variable has several coefficients.
+            It is 0 on the diagonal and where there is no edge.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.ising(0, {("a", "b"): 0.5}).coupling_matrix(coding="±1")
+             a    b
+        a  0.0  0.5
+        b  0.5  0.0
+        """
+        check_choice("of", of, ("value", "error"))
+        values = self._theta(coding, reference)
+        if of == "error":
+            if (found := self._errors(values, coding, reference)) is None:
+                raise InputError("Only a model that holds the samples it was fitted to has errors.")
+            values = found.values
+        return couplings.as_matrix(self._coordinates(values, coding, reference))
+
+    def to_graph(
+        self, reference: Reference | None = None, *, coding: str = "0/1", errors: bool = True
+    ) -> nx.Graph:
+        """Return the graph, with its fields and pairwise couplings as attributes.
+
+        Parameters
+        ----------
+        reference : mapping, optional
+            As for `theta_in`.
+        coding : {"0/1", "±1", "zero-sum"}
+            As for `theta_in`.
+        errors : bool
+            Whether to compute the standard errors of a fit.
+
+        Returns
+        -------
+        nx.Graph
+            Nodes and edges have "theta", and for a fit "theta_error". Edges also have "strength":
+            the root mean square of their zero-sum θ, which is |J| for spins.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.ising(0, {("a", "b"): -0.5}).to_graph(coding="±1").edges["a", "b"]
+        {'theta': -0.5, 'strength': 0.5}
+        """
+        theta = self._theta(coding, reference)
+        found = self._errors(theta, coding, reference) if errors else None
+        return couplings.annotate(
+            self._family.graph(),
+            self._coordinates(theta, coding, reference),
+            None if found is None else self._coordinates(found.values, coding, reference),
+            self.theta_in("zero-sum"),
         )
-        return theta.to_frame()
-
-    def to_graph(self) -> nx.Graph:
-        """The graph, with each field and pairwise coupling as the attribute "theta"."""
-        graph = self.decomposition.family.graph()
-        for *names, attributes in [*graph.nodes(data=True), *graph.edges(data=True)]:
-            attributes["theta"] = self.theta.get(names, math.nan)
-        return graph
 
     def marginal(self, variables: Iterable[Hashable] | Hashable) -> Distribution:
-        """The exact distribution of a few variables, anywhere in the graph, in the order given.
+        """Return the distribution of a few variables, anywhere in the graph.
 
-        `.to_table()` of the result is the array, and `.to_frame()` a labelled table.
+        Parameters
+        ----------
+        variables : hashable or list of hashable
+            One variable, or several in the order wanted.
+
+        Returns
+        -------
+        Distribution
+            Its `.to_table()` is the array, and `.to_frame()` a labelled table.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.ising(0, {("a", "b"): 0.5}).marginal("a").to_table().tolist()
+        [0.5, 0.5]
         """
         names = self._names(variables)
-        index, sizes = self.index, self.plan.sizes
-        shape = [sizes[index[name]] for name in names]
-        check_table_size(shape)
-        table = self.joined.marginal(tuple(index[name] for name in names if sizes[index[name]] > 1))
-        return self._distribution(names, np.array(table).reshape(shape))
+        table = self._table([self.index[name] for name in names])
+        notes = () if self.is_exact else ("Estimated by sampling.",)
+        states = {name: self.states[name] for name in names}
+        return Distribution(names, states, Joint(table), "probabilities", notes=notes)
+
+    def pair_marginals(self) -> np.ndarray:
+        """Return the marginals of all pairs of variables at once, from one pass over the atoms.
+
+        Returns
+        -------
+        ndarray
+            P(xᵢ = a, xⱼ = b), with a row and a column for each state of each variable, in the
+            order of `states`. Unless the model `is_exact`, these are estimates.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.ising(0, {("a", "b"): np.log(3) / 2}).pair_marginals()[0].round(3).tolist()
+        [0.5, 0.0, 0.375, 0.125]
+        """
+        return self._pairs.copy()
 
     def conditional(
         self, variables: Iterable[Hashable] | Hashable, given: Mapping[Hashable, Hashable]
     ) -> Distribution:
-        """The distribution of `variables` when others have the states in `given`."""
-        if not isinstance(given, Mapping):
-            raise TypeError("given must map variables to their states, such as {'a': 1}.")
-        names = self._names(variables)
-        table = self.marginal([*given, *names]).to_table()
-        for name, state in given.items():
-            check_known([state], self.states[name], f"the states of {name!r}")
-            table = table[self.states[name].index(state)]
-        if not table.sum() > 0:
-            raise ValueError(f"The model gives {dict(given)} probability zero.")
-        return self._distribution(names, table / table.sum())
+        """Return the distribution of a few variables when any number of others are known.
 
-    def log_prob(self, samples: Any) -> np.ndarray:
-        """The natural log of each row's probability: −inf for a row that the model rules out.
+        Parameters
+        ----------
+        variables : hashable or list of hashable
+            One variable, or several in the order wanted.
+        given : mapping
+            Other variables, and their states.
 
-        A DataFrame's columns are found by name. An array's are the model's `variables` in order,
-        or, if those are column numbers of the array, these columns. One row may be given alone.
+        Returns
+        -------
+        Distribution
+            The conditional probabilities.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> model = gi.examples.ising(0, {("a", "b"): np.log(3) / 2})
+        >>> model.conditional("a", {"b": 1}).to_table().round(3).tolist()
+        [0.25, 0.75]
         """
-        encoded = encode(self._columns(samples))
-        found = dense(encoded.codes)
-        codes = np.zeros(found.shape, np.min_scalar_type(max(self.plan.sizes, default=0)))
-        possible = np.ones(found.shape[1], bool)
-        for row, (name, states) in enumerate(self.states.items()):
-            known = {state: code for code, state in enumerate(states)}
-            levels = [*encoded.states[row], MISSING_STATE]
-            recoded = np.array([known.get(level, -1) for level in levels])[found[row]]
-            unknown = {levels[code] for code in np.unique(found[row][recoded < 0])}
-            # A count that the data never showed has probability zero; anything else is a slip.
-            are_counts = all(isinstance(level, int) and level >= 0 for level in (*unknown, *states))
-            if not are_counts or states == (0, 1):
-                check_known(sorted(unknown, key=str), known, f"the states of {name!r}")
-            possible &= recoded >= 0
-            codes[row] = np.maximum(recoded, 0)
-        return np.where(possible, self.joined.log_prob(codes), -np.inf)
+        names, codes = self._names(variables), self._codes(given)
+        if both := [name for name in names if name in given]:
+            raise InputError(f"{both[0]!r} is both asked for and given.")
+        try:
+            return self._given(given).marginal(names)
+        except TooLargeError:  # a fit's sampled atom beside interactions that chains cannot draw
+            table = self.marginal([*given, *names]).to_table()[*codes.values()]
+        if not table.any():
+            raise InputError(f"No draw from the model has {dict(given)}.")
+        return replace(self.marginal(names), store=Joint(table / table.sum()))
 
-    def sample(self, n: int, *, rng: Any = None) -> pd.DataFrame:
-        """`n` independent rows, drawn exactly."""
+    def energy(self, samples: "DataLike") -> np.ndarray:
+        """Return each row's energy, which is −log P − log Z.
+
+        The energy is that of the θ given, in their own coding. In a fit, the row of reference
+        states has energy 0 if it is possible, and otherwise Z = 1.
+
+        Parameters
+        ----------
+        samples : DataFrame, array, Distribution or mapping
+            As for `log_prob`. A row with gaps gets its free energy.
+
+        Returns
+        -------
+        ndarray
+            One number per row.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.ising(0, {("a", "b"): 0.5}).energy([[1, 1], [1, -1]]).tolist()
+        [-0.5, 0.5]
+        """
+        codes = likelihood.read_rows(samples, self.states, self._allows_unseen)
+        return 0.0 - likelihood.log_weights(self._potentials, self.sizes, codes)
+
+    def log_prob(self, samples: "DataLike") -> np.ndarray:
+        """Return the natural log of each row's probability. Missing values are summed out.
+
+        Parameters
+        ----------
+        samples : DataFrame, array, Distribution or mapping
+            Rows, or one row alone. Labelled columns are found by name. An array's columns are the
+            model's `variables` in order; a wider array is read by the variables' column numbers.
+
+        Returns
+        -------
+        ndarray
+            One number per row, which is −inf if the model rules the row out.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> model = gi.examples.ising(0, {("a", "b"): np.log(3) / 2})
+        >>> np.exp(model.log_prob([[1, 1], [1, None]])).round(3).tolist()
+        [0.375, 0.5]
+        """
+        return -self.log_z - self.energy(samples)
+
+    def sample(
+        self, n: int, *, given: Mapping[Hashable, Hashable] | None = None, rng: Seed = None
+    ) -> pd.DataFrame:
+        """Return independent rows. They are exact, or else from well-mixed Markov chains.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        given : mapping, optional
+            Variables to hold fixed, and their states.
+        rng : int or Generator, optional
+            The seed.
+
+        Returns
+        -------
+        DataFrame
+            One column per variable.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.ising(0, {("a", "b"): 20}).sample(3, given={"a": -1})["b"].tolist()
+        [-1, -1, -1]
+        """
         if check_integer("n", n, 0) * len(self.states) > _MOST_SAMPLED_VALUES:
             raise TooLargeError(
                 f"{n:,} rows of {plural(len(self.states), 'variable')} are past the limit of "
                 f"{_MOST_SAMPLED_VALUES:,} values. Draw them in parts."
             )
-        return labelled_frame(self.joined.sample(int(n), np.random.default_rng(rng)), self.states)
+        model = self if given is None else self._given(given)
+        codes = model._distribution.sample(int(n), np.random.default_rng(rng))
+        return labelled_frame(codes, model.states)
 
-    def _names(self, variables: Any) -> tuple[Hashable, ...]:
+    def scaled(self, beta: float) -> "Model":
+        """Return the model with every energy multiplied by an inverse temperature.
+
+        Parameters
+        ----------
+        beta : float
+            1 gives this model, and 0 the uniform distribution on the rows that it allows.
+
+        Returns
+        -------
+        Model
+            P(x)^β, normalised.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.ising(0, {("a", "b"): 0.5}).scaled(3).theta_in("±1")["a", "b"]
+        1.5
+        """
+        if not (isinstance(beta, numbers.Real) and math.isfinite(beta)):
+            raise InputError(f"must be a finite number, not {beta!r}.", option="beta")
+        potentials = [
+            (scope, np.multiply(table, float(beta), out=np.array(table), where=np.isfinite(table)))
+            for scope, table in self._potentials
+        ]
+        model = Model(self.states, self._family, potentials, self._budget)
+        model._perturbations = self._perturbations * float(beta)
+        model._allows_unseen = self._allows_unseen
+        if self.is_exact:
+            model._plan = self._plan
+        return model
+
+    def to_document(self) -> Document:
+        """Return what `save` writes: the whole model in JSON, and its couplings in other formats.
+
+        Returns
+        -------
+        Document
+            The record, the table and the graph.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.ising(0, {("a", "b"): 0.5}).to_document().record["format"]
+        'graphinfo-model'
+        """
+        from .model_file import model_document
+
+        return model_document(self)
+
+    @cached_property
+    def _plan(self) -> Plan | TooLargeError:
+        """The exact plan, or why there is none."""
+        try:
+            return make_plan(self._family, self.sizes, "exact", budget=self._budget)
+        except TooLargeError as refusal:
+            if any(len(scope) > 2 for scope, _ in self._potentials):
+                raise  # Markov chains draw pairwise models only
+            return refusal.with_traceback(None)
+
+    @cached_property
+    def _forward(self) -> Forward:
+        return solve_forward(self.plan, self._potentials)
+
+    @cached_property
+    def _distribution(self) -> Joined | Simulated:
+        if isinstance(self._plan, Plan):
+            return self.joined
+        return Simulated(self.sizes, self._potentials)
+
+    @cached_property
+    def _pairs(self) -> np.ndarray:
+        if self.is_exact:
+            return moments.pair_marginals(self.joined, self.plan.routes)
+        moments.check_pair_states(sum(self.sizes))
+        codes = self._distribution.sample(_DRAWS_FOR_PAIRS, np.random.default_rng(0))
+        return moments.pair_frequencies(codes, self.sizes)
+
+    @cached_property
+    def _parameters(self) -> Parameters:
+        return Parameters(self._family, self.sizes)
+
+    @cached_property
+    def _perturbations(self) -> sparse.csr_array:
+        """Changes of θ (columns) that a fit cannot tell from no change. Given θ have none."""
+        return sparse.csr_array((self._parameters.count, 1))
+
+    def _theta(self, coding: str, reference: Reference | None) -> np.ndarray:
+        coding, orders = check_coding(coding, self.states), self._orders(reference)
+        theta = self._parameters.read(self._potentials, orders)
+        theta = self._parameters.recoding(coding) @ theta + 0.0  # never −0.0
+        if self._perturbations.nnz:
+            moved = abs(self._parameters.recoding(coding, orders) @ self._perturbations)
+            theta[np.isfinite(theta) & (moved.toarray().max(axis=1) > UNDETERMINED)] = np.nan
+        return theta
+
+    def _errors(
+        self, theta: np.ndarray, coding: str, reference: Reference | None
+    ) -> "Errors | None":
+        """Return the standard errors of these θ, if the model was fitted to samples."""
+        return None
+
+    def _orders(self, reference: Reference | None) -> list[Scope]:
+        ordered = reference_first(self.states, reference)
+        return [tuple(map(self.states[name].index, ordered[name])) for name in self.variables]
+
+    def _coordinates(
+        self, values: np.ndarray, coding: str, reference: Reference | None
+    ) -> Coordinates:
+        coding = check_coding(coding, self.states)
+        blocks = self._parameters.blocks(values, coding)
+        arrays = {self._family.labels(scope): array for scope, array in blocks}
+        return Coordinates("θ", reference_first(self.states, reference), arrays, coding)
+
+    def _table(self, positions: Sequence[int]) -> np.ndarray:
+        shape = [self.sizes[position] for position in positions]
+        check_table_size(shape)
+        varying = tuple(position for position in positions if self.sizes[position] > 1)
+        return np.array(self._distribution.marginal(varying) if varying else 1.0).reshape(shape)
+
+    def _given(self, given: Mapping[Hashable, Hashable]) -> "Model":
+        """Return the conditional model, in which each given variable has one state left."""
+        codes = self._codes(given)
+        held = {name: (self.states[name][codes[self.index[name]]],) for name in given}
+        potentials = conditioned(self._potentials, codes)
+        model = Model({**self.states, **held}, self._family, potentials, self._budget)
+        is_ruled_out = any(np.isneginf(table).all() for _, table in potentials)
+        if is_ruled_out or (model.is_exact and model.log_z == -math.inf):
+            raise InputError(f"The model gives {dict(given)} probability zero.")
+        return model
+
+    def _codes(self, given: Mapping[Hashable, Hashable]) -> dict[int, int]:
+        if not isinstance(given, Mapping):
+            raise TypeError("given must map variables to their states, such as {'a': 1}.")
+        check_known(given, self.states, "the model")
+        for name, state in given.items():
+            check_known([state], self.states[name], f"the states of {name!r}")
+        return {self.index[name]: self.states[name].index(state) for name, state in given.items()}
+
+    def _names(self, variables: Any) -> Names:
         if isinstance(variables, set | frozenset) and variables not in [*self.states]:
             variables = sorted(variables, key=lambda name: self.index.get(name, -1))
         is_one = isinstance(variables, Hashable) and variables in self.states
@@ -157,42 +601,16 @@ class Model(Reported):
         check_known(names, self.states, "the model")
         return names
 
-    def _distribution(self, names: tuple[Hashable, ...], table: np.ndarray) -> Distribution:
-        states = {name: self.states[name] for name in names}
-        notes = ("Estimated by sampling.",) if self.monte_carlo_error else ()
-        return Distribution(names, states, Joint(table), "probabilities", notes=notes)
-
-    def _columns(self, samples: Any) -> Any:
-        if isinstance(samples, Distribution):
-            samples = samples.select(self.variables).to_frame()
-        elif isinstance(samples, pd.Series | Mapping) and all(
-            map(np.isscalar, dict(samples).values())
-        ):
-            samples = {name: [state] for name, state in samples.items()}
-        elif (
-            isinstance(samples, list | tuple | np.ndarray)
-            and len(samples)
-            and np.isscalar(samples[0])
-        ):
-            samples = [list(samples)]
-        is_labelled = isinstance(samples, pd.DataFrame | Mapping)
-        samples = inputs.as_samples(samples)
-        known = {name: place for place, name in enumerate(inputs.column_names(samples, None))}
-        if is_labelled or all(name in known for name in self.variables):
-            check_known(self.variables, known, "the samples")
-            return inputs.take_columns(samples, [known[name] for name in self.variables])
-        if len(known) != len(self.variables):
-            raise ValueError(f"Each row needs a value for each of {listing(self.variables)}.")
-        return samples
-
     def _report(self) -> Report:
-        error = f" ± {self.monte_carlo_error:.2g} (an estimate)" if self.monte_carlo_error else ""
+        notes = ["It is past the exact limit, so its samples come from Markov chains."]
+        if self.monte_carlo_error:
+            entropy = with_error(self.entropy, self.monte_carlo_error)
+            notes = [f"Entropy: {entropy} bits (an estimate)"]
+        elif self.is_exact:
+            notes = [f"Entropy: {fixed(self.entropy)} bits"]
         return Report(
             f"Model of {plural(len(self.variables), 'variable')} "
-            f"{describe_order(self.decomposition.order)}: {plural(len(self.plan.homes), 'atom')}",
-            notes=[
-                f"Entropy: {fixed(self.entropy, 4 if error else 10)}{error} bits",
-                f"Largest mismatch of a marginal: {self.residual:.1e}",
-                "See .theta, .marginal(), .conditional(), .log_prob() and .sample().",
-            ],
+            f"{describe_order(self._family.order)}: "
+            f"{plural(len(self.decomposition.atom_tree.atoms), 'atom')}",
+            notes=[*notes, "See .couplings(), .marginal(), .log_prob() and .sample()."],
         )

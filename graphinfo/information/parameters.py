@@ -1,84 +1,168 @@
-"""A model's θ, read off its probabilities in the cells next to the reference cell."""
+"""A model's free parameters as one vector: θ read off its potentials, and changes of coding."""
 
 import functools
-import itertools
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from scipy import sparse
 
-from .._utils.errors import check_known
-from ..data import Scope, States, transforms
-from ..solver import Basis, Joined, Piece
-from .coordinate_terms import Terms
-from .planning import Plan
+from .._utils.errors import Hint, TooLargeError
+from ..data import Scope, cell_codes
+from ..solver import Basis, Factor
+from ..structure import Family
+from .codings import block, contrasts, features, potential_of, subsets, theta_table
 
-_CODES_AT_ONCE = 1 << 24
+_MOST_RECODING_ENTRIES = 1 << 25
 
-
-def theta_of(
-    plan: Plan,
-    joined: Joined,
-    states: Mapping[Hashable, States],
-    reference: Mapping[Hashable, Hashable],
-) -> Terms:
-    """log P = Σ log P(atom) − Σ log P(separator), so θ adds up in the same way."""
-    check_known(reference, states, "the model")
-    orders = []  # each variable's codes, with that of its reference first
-    for name, levels in states.items():
-        first = reference.get(name, levels[0])
-        check_known([first], levels, f"the states of {name!r}")
-        orders.append(np.array(sorted(range(len(levels)), key=lambda code: levels[code] != first)))
-
-    basis_of = functools.cache(lambda route: route.basis or Basis(route.sizes, route.marginals))
-    terms: dict[Scope, np.ndarray] = {}
-    with np.errstate(invalid="ignore"):  # +inf in one atom and −inf in the next is undefined
-        for route, scope, piece in zip(plan.routes, joined.scopes, joined.pieces, strict=True):
-            if scope:
-                found = _atom_terms(basis_of(route), piece, [orders[v] for v in scope])
-                for local, values in found.items():
-                    key = tuple(scope[place] for place in local)
-                    terms[key] = terms.get(key, 0) + values
-    for separator, logs in zip(joined.separators, joined.separator_logs, strict=True):
-        logs = logs[np.ix_(*(orders[variable] for variable in separator))]
-        theta = transforms.to_theta(np.ravel(logs), np.shape(logs)).reshape(np.shape(logs))
-        for key, values in _subset_terms(separator, theta):
-            terms[key] = terms[key] - values
-
-    label = plan.decomposition.family.labels
-    return Terms(
-        "θ",
-        {
-            name: tuple(levels[code] for code in order)
-            for (name, levels), order in zip(states.items(), orders, strict=True)
-        },
-        {label(key): terms[key] for key in sorted(terms, key=lambda key: (len(key), key))},
-    )
+Orders = Sequence[tuple[int, ...]]  # each variable's codes, with that of its reference first
 
 
-def _atom_terms(
-    basis: Basis, piece: Piece, orders: Sequence[np.ndarray]
-) -> dict[Scope, np.ndarray]:
-    starts = np.cumsum([0, *basis.sizes])
-    recoded = np.concatenate(orders).astype(np.min_scalar_type(max(basis.sizes)))
-    logs, step = [], _CODES_AT_ONCE // len(orders) + 1
-    for first in range(0, basis.n_features, step):
-        variables, states = (
-            basis.variables[first : first + step],
-            basis.states[first : first + step],
+class Parameters:
+    """The layout of θ in a vector: one block for each set of variables inside a marginal.
+
+    `sets` are in order of size. Unless a method says otherwise, θ is in 0/1 coding against each
+    variable's first state, and `starts` has the place of each set's block.
+    """
+
+    def __init__(self, family: Family, sizes: Sequence[int]) -> None:
+        self.sizes = sizes
+        marginals = family.marginals(range(len(sizes)))
+        found = {part for m in marginals for part in subsets([v for v in m if sizes[v] > 1])}
+        self.sets = sorted(found, key=lambda scope: (len(scope), scope))
+        self.starts, self.count = self._layout("0/1")
+
+    def shape(self, scope: Scope, coding: str = "0/1") -> list[int]:
+        """Return the shape of one set's block."""
+        dropped = 0 if coding == "zero-sum" else 1
+        return [self.sizes[variable] - dropped for variable in scope]
+
+    def blocks(self, theta: np.ndarray, coding: str = "0/1") -> Iterator[tuple[Scope, np.ndarray]]:
+        """Return each set with its block of a vector."""
+        for scope, start in self._layout(coding)[0].items():
+            shape = self.shape(scope, coding)
+            yield scope, theta[start : start + math.prod(shape)].reshape(shape)
+
+    def read(self, potentials: Iterable[Factor], orders: Orders) -> np.ndarray:
+        """Return θ of a sum of potentials, in 0/1 coding with the states in these orders."""
+        theta = np.zeros(self.count)
+        for scope, logs in potentials:
+            for axis, variable in enumerate(scope):
+                if orders[variable][0]:
+                    logs = logs.take(orders[variable], axis)
+            logs, scope = logs.transpose(np.argsort(scope)), tuple(sorted(scope))
+            table = theta_table(logs, "0/1")
+            for part in self._sets_within(scope):
+                values, start = table[block(scope, part)].ravel(), self.starts[part]
+                with np.errstate(invalid="ignore"):  # +inf from one table and −inf from the next
+                    theta[start : start + len(values)] += values
+        return theta
+
+    def potentials(self, theta: np.ndarray) -> list[Factor]:
+        """Return potentials that have this finite θ."""
+        return [
+            (scope, potential_of(values, "0/1", [self.sizes[variable] for variable in scope]))
+            for scope, values in self.blocks(theta)
+            if values.any()
+        ]
+
+    def recoding(self, coding: str, orders: Orders | None = None) -> sparse.csr_array:
+        """Return the matrix that takes θ to a coding, with the states in these orders."""
+        orders = orders or [tuple(range(size)) for size in self.sizes]
+        if coding == "0/1" and not any(order[0] for order in orders):
+            return sparse.eye_array(self.count, format="csr")
+        starts, count = self._layout(coding)
+        alike = defaultdict(list)
+        for scope in self.sets:
+            alike[tuple(orders[variable] for variable in scope)].append(scope)
+        self._check_recoding(coding, alike)
+        rows, columns, values = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros(0)]
+        for kinds, scopes in alike.items():
+            steps = [_recoding_step(coding, order) for order in kinds]
+            sources = np.array([self.starts[scope] for scope in scopes])
+            # A set's coefficients add to its own in the new coding, and to those of its subsets.
+            for axes in subsets(range(len(kinds))):
+                parts = [step[1:] if axis in axes else step[:1] for axis, step in enumerate(steps)]
+                matrix = functools.reduce(_kronecker, parts)
+                row, column = np.nonzero(matrix)
+                targets = [starts[tuple(scope[axis] for axis in axes)] for scope in scopes]
+                rows.append(np.add.outer(targets, row).ravel())
+                columns.append(np.add.outer(sources, column).ravel())
+                values.append(np.tile(matrix[row, column], len(scopes)))
+        places = np.concatenate(rows), np.concatenate(columns)
+        return sparse.csr_array((np.concatenate(values), places), shape=(count, self.count))
+
+    def places(self, basis: Basis, scope: Scope) -> np.ndarray:
+        """Return where the features of a basis on `scope` lie in the vector, the constant aside."""
+        places = []
+        for variables, states in zip(basis.variables.tolist(), basis.states.tolist(), strict=True):
+            members, offset = [], 0
+            for variable, state in zip(variables, states, strict=True):
+                if state:
+                    members.append(scope[variable])
+                    offset = offset * (basis.sizes[variable] - 1) + state - 1
+            if members:
+                places.append(self.starts[tuple(members)] + offset)
+        return np.array(places, np.intp)
+
+    def evaluate(self, codes: np.ndarray) -> np.ndarray:
+        """Return whether each parameter's feature is 1 in each row: parameters × rows."""
+        values = np.empty((self.count, codes.shape[1]), bool)
+        for places, variables, states in self._features_by_shape:
+            is_active = codes[variables[0]] == states[0]
+            for variable, state in zip(variables[1:], states[1:], strict=True):
+                is_active &= codes[variable] == state
+            values[places] = is_active
+        return values
+
+    @functools.cached_property
+    def _features_by_shape(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For blocks of each shape: the features' places, and each factor's variable and state."""
+        alike = defaultdict(list)
+        for scope in self.sets:
+            alike[tuple(self.shape(scope))].append(scope)
+        found = []
+        for shape, scopes in alike.items():
+            cells = np.arange(math.prod(shape))
+            places = np.add.outer([self.starts[scope] for scope in scopes], cells).ravel()
+            states = np.tile(cell_codes(cells, shape) + 1, len(scopes))[:, :, None]
+            found.append((places, np.repeat(np.transpose(scopes), len(cells), axis=1), states))
+        return found
+
+    def _layout(self, coding: str) -> tuple[dict[Scope, int], int]:
+        starts, count = {}, 0
+        for scope in self.sets:
+            starts[scope] = count
+            count += math.prod(self.shape(scope, coding))
+        return starts, count
+
+    def _sets_within(self, scope: Scope) -> list[Scope]:
+        found: list[Scope] = [()]
+        for variable in scope:
+            found += [(*part, variable) for part in found if (*part, variable) in self.starts]
+        return found[1:]
+
+    @staticmethod
+    def _check_recoding(coding: str, alike: dict[tuple[tuple[int, ...], ...], list[Scope]]) -> None:
+        entries = sum(
+            len(scopes) * math.prod(_recoding_step(coding, order).size for order in kinds)
+            for kinds, scopes in alike.items()
         )
-        codes = np.repeat(recoded[starts[:-1], None], len(states), axis=1)
-        column, factor = np.nonzero(states)
-        active = variables[column, factor]
-        codes[active, column] = recoded[starts[active] + states[column, factor]]
-        logs.append(piece.log_prob(codes))
-    cells = np.concatenate(logs)[basis.feature_of_cell]
-    tables = basis.tables(basis.by_group(transforms.to_theta_with_zeros, cells))
-    return dict(itertools.chain.from_iterable(itertools.starmap(_subset_terms, tables)))
+        if entries > _MOST_RECODING_ENTRIES:
+            raise TooLargeError(
+                "This model's interactions are too large to recode.",
+                Hint("keep their own coding", coding="0/1", errors=False),
+                Hint("recode a joint table", call="gi.coordinates.theta"),
+            )
 
 
-def _subset_terms(scope: Scope, theta: np.ndarray) -> Iterator[tuple[Scope, np.ndarray]]:
-    """A table of θ cut into one block for each non-empty subset of its variables."""
-    for size in range(1, len(scope) + 1):
-        for axes in itertools.combinations(range(len(scope)), size):
-            block = tuple(slice(1, None) if axis in axes else 0 for axis in range(len(scope)))
-            yield tuple(scope[axis] for axis in axes), theta[block]
+@functools.lru_cache(maxsize=256)
+def _recoding_step(coding: str, order: tuple[int, ...]) -> np.ndarray:
+    """Return one variable's 0/1 features (columns) as a constant and coefficients in a coding."""
+    return contrasts(coding, len(order)) @ features("0/1", len(order))[list(order), 1:]
+
+
+def _kronecker(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    product = one[:, None, :, None] * other[None, :, None, :]
+    return product.reshape(len(one) * len(other), -1)

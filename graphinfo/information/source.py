@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -13,14 +13,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from .._utils.errors import check_known
-from ..data import Distribution, check_no_count_column, entropies, inputs
+from .._utils.errors import Hint, InputError, check_known
+from ..data import Distribution, check_no_count_column, check_table_size, entropies, inputs
 from ..structure import Family, GraphLike, Order, as_family
 from .model import Model
+from .moments import MOST_PAIR_STATES
 
 DataLike: TypeAlias = Distribution | Model | pd.DataFrame | ArrayLike | sparse.sparray
 
 MOST_COUNTED_CELLS = 1 << 16  # past this, an entropy comes from the distinct rows
+_FEW_PAIRS_PER_VARIABLE = 4  # more are quicker to get from the table of all pairs
+_SMALLEST_IN_ALL_PAIRS = 1e-7  # that table is right to 1e-15 or so, and not to 15 digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +45,10 @@ class Source:
         return tuple(len(states[name]) for name in self.variables)
 
     def probabilities(self, scopes: np.ndarray) -> np.ndarray:
-        """The marginals on scopes (one a row) that share one shape."""
+        """Return the marginals on scopes (one per row) that share one shape."""
         if isinstance(self.data, Model):
-            names = ([self.variables[position] for position in scope] for scope in scopes)
-            return np.stack([self.data.marginal(scope).to_table().ravel() for scope in names])[None]
+            places = np.array([self.data.index[name] for name in self.variables], np.intp)
+            return _marginals_of_model(self.data, places[scopes])[None]
         tables = self.data.probabilities(scopes)[None]
         return (
             tables * (1 - self._smoothing) + self._smoothing / tables.shape[2]
@@ -54,17 +57,17 @@ class Source:
         )
 
     def entropies(self, scopes: np.ndarray) -> np.ndarray:
-        """Their entropies in nats, replicates × scopes, even where no table would fit in memory."""
+        """Return their entropies in nats, replicates × scopes, even where no table would fit."""
         cells = math.prod(self.sizes[position] for position in scopes[0])
         if cells <= MOST_COUNTED_CELLS or isinstance(self.data, Model):
             return entropies(self.probabilities(scopes))
         found, store = [], self.data.store
         for scope in scopes.tolist():
-            masses = store.select(scope).cell_masses() / store.total
+            seen = store.select(scope).cell_masses() / store.total
             floor = self._smoothing * math.exp(-math.log(cells))
-            unseen = self._smoothing - floor * len(masses)
+            unseen = self._smoothing - floor * len(seen)
             rest = unseen * (math.log(cells) - math.log(self._smoothing)) if self.pseudocount else 0
-            found.append(entropies(masses * (1 - self._smoothing) + floor) + rest)
+            found.append(entropies(seen * (1 - self._smoothing) + floor) + rest)
         return np.array([found])
 
     @property
@@ -73,8 +76,23 @@ class Source:
         return self.pseudocount / (self.pseudocount + (self.data.n or 1))
 
 
+def _marginals_of_model(model: Model, scopes: np.ndarray) -> np.ndarray:
+    """Return scopes × cells."""
+    shape = [model.sizes[position] for position in scopes[0]]
+    check_table_size(shape)
+    tables = np.zeros((len(scopes), math.prod(shape)))
+    has_many_pairs = len(shape) == 2 and len(scopes) > _FEW_PAIRS_PER_VARIABLE * len(model.sizes)
+    if has_many_pairs and model.is_exact and sum(model.sizes) <= MOST_PAIR_STATES:
+        starts = np.cumsum([0, *model.sizes])[scopes]
+        first, second = np.indices(shape).reshape(2, -1)
+        tables = model._pairs[starts[:, :1] + first, starts[:, 1:] + second]
+    for row in np.flatnonzero(tables.min(axis=1) < _SMALLEST_IN_ALL_PAIRS):
+        tables[row] = model._table(scopes[row].tolist()).ravel()
+    return tables
+
+
 def prepare(
-    data: Any, graph: "GraphLike | None", order: Order | None, pseudocount: float = 0.0
+    data: DataLike, graph: "GraphLike | None", order: Order | None, pseudocount: float = 0.0
 ) -> tuple[Source, Family]:
     """Read a user's `data`, `graph` and `order`. Both results list variables as the data do."""
     if isinstance(data, nx.Graph):
@@ -89,9 +107,9 @@ def prepare(
 
 
 def as_source(
-    data: Any, names: Sequence[Hashable] | None = None, pseudocount: float = 0.0
+    data: DataLike, names: Sequence[Hashable] | None = None, pseudocount: float = 0.0
 ) -> Source:
-    """Any `data`, on these variables (default all), with its missing values dealt with."""
+    """Return any `data`, on these variables (default all), with its missing values dealt with."""
     is_raw = not isinstance(data, Distribution | Model)
     if is_raw:
         data = inputs.as_samples(data)
@@ -110,8 +128,16 @@ def as_source(
         data = Distribution.from_samples(columns, variables=labels, counts=False)
     if isinstance(data, Distribution):
         data = data.select(chosen).complete()
+    else:
+        _ = data.joined  # refuses a model that can only be sampled
     if not (isinstance(pseudocount, numbers.Real) and 0 <= pseudocount < math.inf):
-        raise ValueError(f"pseudocount must be a number of at least 0, not {pseudocount!r}.")
+        raise InputError(
+            f"must be a number of at least 0, not {pseudocount!r}.", option="pseudocount"
+        )
     if pseudocount and data.n is None:
-        raise ValueError("A pseudocount needs a sample size: give n= to Distribution.from_table.")
+        raise InputError(
+            "needs a sample size, and these data are probabilities.",
+            Hint("give a table one", call="gi.Distribution.from_table", n=...),
+            option="pseudocount",
+        )
     return Source(data, chosen, len(known), float(pseudocount))

@@ -1,27 +1,19 @@
 """Coordinates held as one table, since a million small arrays would be slow to make."""
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import chain, combinations, islice
-from typing import Any
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from .._utils.report import MOST_ROWS, Report
-from ..data import States
-from .coordinate_terms import Terms
-
-Names = tuple[Hashable, ...]
-Alphabets = Mapping[Hashable, States]
+from ..information.codings import Alphabets, Coordinates, Names, block
 
 
-class TableTerms(Terms):
-    """The coordinates of a joint table.
+class TableCoordinates(Coordinates):
+    """The coordinates of a joint table. Index 0 on an axis of `table` leaves that variable out.
 
-    `listed` is the distribution's own order of states, which the way back restores. `sets` marks
-    the sets of variables that have a coordinate (default all): it has one axis a variable, with
+    `listed` is the distribution's own order of states, which converting back restores. `sets` marks
+    the sets of variables that have a coordinate (default all): it has one axis per variable, with
     "out" and, unless the variable is constant, "in". `present` marks their cells in the table.
     """
 
@@ -39,10 +31,13 @@ class TableTerms(Terms):
         self.sets = np.full(np.minimum(table.shape, 2), sets)
         self.sets.flat[0] = False
         self.present = _by_cell(self.sets, table.shape)
-        self._arrays = _Blocks(tuple(states), table, self.sets)  # type: ignore[assignment]
+        self._arrays = _Blocks(tuple(states), table, self.sets)
 
-    def on(self, sets: np.ndarray) -> "TableTerms":
-        return TableTerms(self.symbol, self.states, self.table, self.coding, self.listed, sets)
+    def on(self, sets: np.ndarray) -> "TableCoordinates":
+        """Return the coordinates of the marked sets only."""
+        return TableCoordinates(
+            self.symbol, self.states, self.table, self.coding, self.listed, sets
+        )
 
     def to_frame(self) -> pd.DataFrame:
         numbers = np.arange(self.sets.size, dtype=np.int32).reshape(self.sets.shape)
@@ -50,26 +45,19 @@ class TableTerms(Terms):
         orders = np.bitwise_count(sets)
         rows = np.lexsort((-sets, orders))
         cells = np.flatnonzero(self.present)[rows]
-        names = [[name] * len(labels) for name, labels in self.states.items()]
+        labels = [self.labels(name) for name in self.states]
+        names = [[name] * len(self.labels(name)) for name in self.states]
         return pd.DataFrame(
             {
                 "variables": _tuples(names, cells),
-                "states": _tuples(list(self.states.values()), cells),
+                "states": _tuples(labels, cells),
                 "order": orders[rows].astype(np.int64),
                 "value": self.table.ravel()[cells],
             }
         )
 
-    def _report(self) -> Report:
-        first = dict(islice(self._arrays.values(), MOST_ROWS))
-        report = Terms(self.symbol, self.states, first, self.coding)._report()
-        notes, values = list(report.notes[:1]), self.table[self.present]
-        if not np.isfinite(values).all():
-            notes.append(
-                f"Cells of probability zero leave {np.isinf(values).sum():,} θ infinite and "
-                f"{np.isnan(values).sum():,} undefined (NaN)."
-            )
-        return replace(report, notes=notes, omitted=len(values) - len(report.rows))
+    def _values(self) -> np.ndarray:
+        return self.table[self.present]
 
 
 class _Blocks(Mapping[frozenset, tuple[Names, np.ndarray]]):
@@ -98,7 +86,7 @@ class _Blocks(Mapping[frozenset, tuple[Names, np.ndarray]]):
 
 
 def _by_cell(by_set: np.ndarray, shape: Sequence[int]) -> np.ndarray:
-    """For each cell of a table, the entry of the set that it stands for."""
+    """Return, for each cell of a table, the entry of the set that it stands for."""
     for axis, size in enumerate(shape):
         if size > 2:
             by_set = by_set.repeat([1, size - 1], axis)
@@ -106,29 +94,10 @@ def _by_cell(by_set: np.ndarray, shape: Sequence[int]) -> np.ndarray:
 
 
 def _tuples(labels: Sequence[Sequence[Hashable]], cells: np.ndarray) -> np.ndarray:
-    """Each cell's labels on the axes where it is not first. Joining halves makes each but once."""
+    """Return each cell's labels on the axes where its index is not 0, by joining two halves."""
     if len(labels) == 1:
-        return np.fromiter([(), *zip(labels[0][1:])], object)[cells]
+        return np.fromiter([(), *zip(labels[0])], object)[cells]
     halves = labels[: len(labels) // 2], labels[len(labels) // 2 :]
-    left, right = (_tuples(half, np.arange(math.prod(map(len, half)))) for half in halves)
+    counts = (math.prod(1 + len(axis) for axis in half) for half in halves)
+    left, right = map(_tuples, halves, map(np.arange, counts))
     return left[cells // len(right)] + right[cells % len(right)]
-
-
-def subsets(members: Collection[Any]) -> Iterator[tuple[Any, ...]]:
-    """The non-empty subsets, smallest first."""
-    return chain.from_iterable(combinations(members, k) for k in range(1, len(members) + 1))
-
-
-def block(variables: Iterable[Hashable], names: Collection[Hashable]) -> tuple[Any, ...]:
-    """Where the coordinates of `names` lie in a table on `variables`."""
-    return tuple(slice(1, None) if name in names else 0 for name in variables)
-
-
-def only(terms: Terms, sets: Iterable[Names]) -> Terms:
-    """Some of the coordinates, in the order asked for. Sets with a constant have none."""
-    arrays = {
-        names: np.reshape(terms[list(names)], [len(terms.states[name]) - 1 for name in names])
-        for names in sets
-        if all(len(terms.states[name]) > 1 for name in names)
-    }
-    return Terms(terms.symbol, terms.states, arrays, terms.coding)

@@ -1,0 +1,140 @@
+"""A joint table in η and θ coordinates (§3.1), and back.
+
+Coordinates are held as a table with one axis per variable. A cell stands for the variables whose
+index is not 0 in it, so the first cell is the empty set.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._utils.errors import Hint, InputError, check_choice
+from .._utils.text import braces, listing
+from ..data import Distribution, Joint, check_table_size, log_of, transforms
+from ..information.codings import (
+    Alphabets,
+    Coordinates,
+    Names,
+    Reference,
+    along_axes,
+    block,
+    check_coding,
+    contrasts,
+    features,
+    reference_first,
+    theta_table,
+)
+from .table import TableCoordinates
+
+ETA_CODINGS = ("0/1", "±1", "+-1")
+ROUNDING = 1e-13  # what the alternating sums of η may leave in an empty cell
+
+
+def eta_of(data: Distribution, coding: str, reference: Reference | None) -> TableCoordinates:
+    """Return the mean of every product of variables (eq. 10)."""
+    check_choice("coding", coding, ETA_CODINGS)
+    coding, states, table = _prepared(data, coding, reference)
+    if coding == "0/1":
+        moments = _mapped(transforms.to_moments, table)
+    else:
+        moments = along_axes(table, [features(coding, size).T for size in table.shape])
+    return TableCoordinates("η", states, moments, coding, data.states)
+
+
+def theta_of(data: Distribution, coding: str, reference: Reference | None) -> TableCoordinates:
+    """Return the coefficients of log P (eq. 14)."""
+    coding, states, table = _prepared(data, coding, reference)
+    return TableCoordinates("θ", states, theta_table(log_of(table), coding), coding, data.states)
+
+
+def with_eta(eta: Coordinates) -> Distribution:
+    """Return the distribution with these η, all of which must be given."""
+    check_choice("coding", eta.coding, ETA_CODINGS)
+    moments = as_table(eta, absent=np.nan)
+    moments.flat[0] = 1
+    if not np.isfinite(moments).all():
+        raise InputError(
+            f"A distribution needs a finite η for every set of variables, but there is none for "
+            f"{braces(first_set(eta.states, ~np.isfinite(moments)))}.",
+            Hint("get the maximum-entropy distribution", call="gi.coordinates.from_mixed"),
+        )
+    if eta.coding == "0/1":
+        table = _mapped(transforms.from_moments, moments)
+    else:
+        table = along_axes(moments, [contrasts(eta.coding, size).T for size in moments.shape])
+    if table.min() < -ROUNDING * table.ndim:
+        cell = np.unravel_index(table.argmin(), table.shape)
+        pairs = zip(eta.states.items(), cell, strict=True)
+        where = listing(f"{name} = {labels[code]}" for (name, labels), code in pairs)
+        raise InputError(f"No distribution has these η: they make P({where}) = {table.min():.3g}.")
+    return as_distribution_like(eta, np.maximum(table, 0))
+
+
+def with_theta(theta: Coordinates) -> Distribution:
+    """Return the distribution with these θ, and zero for those not given."""
+    logs = energies(theta)
+    return as_distribution_like(theta, np.exp(logs - logs.max()))
+
+
+def energies(theta: Coordinates) -> np.ndarray:
+    """Return log P up to a constant. In 0/1 coding, θ = −∞ rules out its cells."""
+    values = as_table(theta, absent=0.0)
+    values.flat[0] = 0
+    forbidden = np.isneginf(values) & (theta.coding == "0/1")
+    if (lost := ~np.isfinite(values) & ~forbidden).any():
+        raise InputError(
+            f"θ for {braces(first_set(theta.states, lost))} is infinite or undetermined, and "
+            "such θ do not determine a distribution. Use η instead."
+        )
+    if theta.coding != "0/1":
+        sizes = map(len, theta.states.values())
+        return along_axes(values, [features(theta.coding, size) for size in sizes])
+    logs = _mapped(transforms.from_theta, np.where(forbidden, 0, values))
+    if forbidden.any():
+        logs[_mapped(transforms.from_theta, forbidden.astype(float)) > 0] = -np.inf
+    return logs
+
+
+def as_table(coordinates: Coordinates, absent: float) -> np.ndarray:
+    """Return a new table of these coordinates."""
+    if isinstance(coordinates, TableCoordinates):
+        return np.where(coordinates.present, coordinates.table, absent)
+    shape = [1 + len(coordinates.labels(name)) for name in coordinates.states]
+    check_table_size(shape)
+    table = np.full(shape, absent)
+    axis = {name: place for place, name in enumerate(coordinates.states)}
+    for names, array in coordinates.arrays().items():
+        table[block(axis, names)] = array.transpose(np.argsort([axis[name] for name in names]))
+    return table
+
+
+def first_set(states: Alphabets, where: np.ndarray) -> Names:
+    """Return the variables that the first marked cell stands for."""
+    cell = np.unravel_index(where.argmax(), where.shape)
+    return tuple(name for name, code in zip(states, cell, strict=True) if code)
+
+
+def as_distribution_like(coordinates: Coordinates, weights: np.ndarray) -> Distribution:
+    """Return the distribution proportional to `weights`, whose axes follow `coordinates.states`."""
+    listed = coordinates.listed if isinstance(coordinates, TableCoordinates) else coordinates.states
+    table = _restated(weights, coordinates.states, listed)
+    return Distribution(tuple(listed), dict(listed), Joint(table / table.sum()), "probabilities")
+
+
+def _prepared(
+    data: Distribution, coding: str, reference: Reference | None
+) -> tuple[str, Alphabets, np.ndarray]:
+    """Return the coding, the states with each reference first, and the table in their order."""
+    coding, states = check_coding(coding, data.states), reference_first(data.states, reference)
+    return coding, states, _restated(data.to_table(), data.states, states)
+
+
+def _restated(table: np.ndarray, old: Alphabets, new: Alphabets) -> np.ndarray:
+    for axis, name in enumerate(old):
+        if new[name] != old[name]:
+            table = table.take([old[name].index(label) for label in new[name]], axis)
+    return table
+
+
+def _mapped(transform: Any, table: np.ndarray) -> np.ndarray:
+    return transform(table.ravel(), table.shape).reshape(table.shape)
