@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import graphinfo as gi
+from graphinfo.information import solving
 from graphinfo.information.solving import atom_information
 from graphinfo.information.source import as_source
 from graphinfo.solver import FullTable, dense, elimination, junction, newton, routes, threeway
@@ -17,6 +18,12 @@ from graphinfo.solver.table import TableKernel
 from . import oracle
 
 ROUTES = ["full table", "three-way", "blocked", "junction tree"]
+
+
+@pytest.fixture(autouse=True)
+def _refit_models(monkeypatch):
+    """A model in the family is its own MED, which would leave the routes nothing to do."""
+    monkeypatch.setattr(solving, "own_med", lambda *arguments: None)
 
 
 @pytest.fixture(params=ROUTES)

@@ -27,6 +27,13 @@ class _SentOnce(Generic[Shared]):
         return 1 << 20
 
 
+def check_n_jobs(n_jobs: int | None) -> None:
+    """Refuse anything but a number of workers as joblib counts them, or None."""
+    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
+        cause = f"must be a number of workers, or -1 for all, not {n_jobs!r}."
+        raise InputError(cause, option="n_jobs")
+
+
 def spread(
     work: Callable[[Shared, Task], Result],
     shared: Shared,
@@ -40,9 +47,7 @@ def spread(
     The arrays in `shared` (the data) travel to each worker once. Give each task its own generator,
     from `rng.spawn`, and results do not depend on `n_jobs`.
     """
-    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
-        cause = f"must be a number of workers, or -1 for all, not {n_jobs!r}."
-        raise InputError(cause, option="n_jobs")
+    check_n_jobs(n_jobs)
     if len(tasks) == 0:
         return []
     workers = min(effective_n_jobs(n_jobs), len(tasks))

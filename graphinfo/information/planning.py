@@ -191,8 +191,6 @@ def make_plan(
     method: str = "auto",
     device: str = "cpu",
     budget: Budget | None = None,
-    *,
-    has_options: bool = True,
 ) -> Plan:
     """Split the family and route every atom, or raise `TooLargeError` for one that has no route."""
     tree = split(family)

@@ -21,11 +21,12 @@ from ..solver import (
     Joined,
     KernelRoute,
     Limits,
+    Summary,
     Support,
     is_small,
     submodel_entropies,
 )
-from .fitted import fitted_model
+from .fitted import FittedModel, own_med
 from .model import Model
 from .planning import Batch, Plan, for_model, route_atoms, saturated_batches, without_constants
 from .source import Source
@@ -52,6 +53,7 @@ class Solution:
     fits: list[Fits]  # for each batch of the plan
     rng: Seed = None  # with `n_jobs`, for a model that needs a fit of its own
     n_jobs: int | None = None
+    own_model: Model | None = None  # data that are their own MED, so that nothing was fitted
 
     @property
     def total(self) -> np.ndarray:
@@ -98,9 +100,11 @@ class Solution:
     @cached_property
     def model(self) -> Model:
         """The MED of the first replicate. Atoms solved for their value alone are fitted again."""
+        if self.own_model is not None:
+            return self.own_model
         if (plan := for_model(self.plan)) is not self.plan:
             return solve(plan, self.source, self.rng, self.n_jobs).model
-        return fitted_model(self, self._joined)
+        return FittedModel(self, self._joined)
 
     def _joined(self) -> Joined:
         pieces = [
@@ -137,7 +141,8 @@ def solve(plan: Plan, source: Source, rng: Seed = None, n_jobs: int | None = Non
     for batch in plan.separator_batches:
         joint = source.entropies(batch.scopes)
         separators[:, batch.members] = singles[:, batch.scopes].sum(axis=2) - joint
-    fitted = _information(plan.batches, singles, _job(source, rng, n_jobs))
+    own_model, entropies = own_med(plan, source) or (None, None)
+    fitted = _information(plan.batches, singles, _job(source, rng, n_jobs), entropies)
     if any(taken is not first for taken, first in zip(fitted.batches, plan.batches, strict=True)):
         plan = replace(plan, batches=fitted.batches)
     return Solution(
@@ -151,6 +156,7 @@ def solve(plan: Plan, source: Source, rng: Seed = None, n_jobs: int | None = Non
         fitted.fits,
         rng,
         n_jobs,
+        own_model,
     )
 
 
@@ -245,12 +251,18 @@ def _job(source: Source, rng: Seed, n_jobs: int | None) -> Job:
     return Job(source, rows, information, generator, n_jobs)
 
 
-def _information(batches: Sequence[Batch], singles: np.ndarray, job: Job) -> Fitted:
+def _information(
+    batches: Sequence[Batch], singles: np.ndarray, job: Job, known: np.ndarray | None = None
+) -> Fitted:
     """Fit the batches, given each variable's entropy in nats."""
     count = sum(len(batch.members) for batch in batches)
     information, errors, truncation = np.zeros((3, len(singles), count))
     taken, all_fits = [], []
-    for batch, fits in _fit_all(batches, job):
+    if known is None:
+        results = list(_fit_all(batches, job))
+    else:  # each member's entropy, in nats
+        results = [(batch, Fits(Summary(known[None, batch.members]))) for batch in batches]
+    for batch, fits in results:
         members, summary = batch.members, fits.summary
         information[:, members] = singles[:, batch.scopes].sum(axis=2) - summary.entropy
         errors[:, members] = summary.monte_carlo_error

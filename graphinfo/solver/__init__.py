@@ -11,16 +11,15 @@ from .kernel import KernelRoute
 from .newton import EXCLUDED, Fresh, Point, minimise
 from .path import mean_theta, quadrature
 from .route import Atom, Cost, Count, Fits, Job, Route, Summary
-from .routes import CLOSED_FORM, FULL_TABLE, METHODS, choose_route
+from .routes import METHODS, choose_route
 from .starts import commonest_state_first
 from .submodels import Features, features_of, is_small, submodel_entropies
+from .summation import log_sum_exp, sum_out
 from .support import Support
 from .table import TableKernel
 
 __all__ = [
-    "CLOSED_FORM",
     "EXCLUDED",
-    "FULL_TABLE",
     "METHODS",
     "Atom",
     "Basis",
@@ -54,9 +53,11 @@ __all__ = [
     "format_seconds",
     "is_small",
     "junction_tree",
+    "log_sum_exp",
     "mean_theta",
     "minimise",
     "namespace",
     "quadrature",
     "submodel_entropies",
+    "sum_out",
 ]
