@@ -18,6 +18,7 @@ from ._utils.text import fixed
 from .inference import Interval
 from .information.export import graph_of, result_document
 from .information.model import Model
+from .information.model_file import model_from_record
 from .information.result_reports import terms_report
 from .information.term_table import TermTable
 
@@ -196,7 +197,7 @@ def load(path: FilePath) -> Saved | Model:
     kind = name.removeprefix(FORMAT_PREFIX)
     with parsing(file, f"a saved {kind}"):
         if kind == "model":
-            raise ValueError("it has no variables")
+            return model_from_record(record)
         saved = SavedResult(record) if kind == "result" else Saved(record)
         saved.to_frame()  # a damaged file fails now, and not when it is first used
     return saved
