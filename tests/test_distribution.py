@@ -6,6 +6,8 @@ import pytest
 from scipy import sparse
 
 import graphinfo as gi
+from graphinfo._utils.errors import InputError
+from graphinfo.data import as_distribution
 
 from_samples, from_table = gi.Distribution.from_samples, gi.Distribution.from_table
 BITS = np.random.default_rng(0).integers(0, 2, (300, 4))
@@ -180,7 +182,7 @@ COUNTS = gi.datasets.autoworkers().to_frame()
         (lambda: from_samples(np.broadcast_to(0, (10**6, 10**5))), "limit"),
         (lambda: from_samples(sparse.csc_array((10**9, 3))), "limit"),
         (lambda: from_samples(GAPS, counts=pd.Series([1, 2, 3, 4])[::-1]), "index"),
-        (lambda: from_table(GAPS.value_counts()), "one row a cell"),
+        (lambda: from_table(GAPS.value_counts()), "one row per cell"),
         (lambda: from_table(pd.crosstab(GAPS["a"], GAPS["c"], margins=True)), "totals"),
     ],
 )
@@ -194,10 +196,75 @@ def test_columns_can_be_declared_discrete():
     assert from_samples(frame, counts=False).sizes.tolist() == [3, 30]
 
 
-def test_margins_among_named_counts_are_refused():
-    cells = pd.DataFrame([[310, 120], [45, 270], [80, 66]], list("abc"), ["y", "n"])
-    cells = cells.assign(Sum=cells.sum(axis=1)).stack().rename("Freq").reset_index()
-    with pytest.raises(ValueError, match=r"sums of others.*as an array"):
-        gi.Distribution.from_samples(cells, counts="Freq")
-    kept = gi.Distribution.from_samples(cells.drop(columns="Freq"), counts=cells["Freq"])
-    assert kept.n == 2 * 891
+@pytest.mark.parametrize("name", ["weight", "total", "N", "count", "frequency", "freq"])
+@pytest.mark.parametrize(("n_items", "top"), [(4, 5), (4, 900), (15, 5), (15, 900)])
+def test_a_name_alone_does_not_make_counts(name, n_items, top):
+    rng = np.random.default_rng(top)
+    frame = pd.DataFrame(rng.integers(1, 6, (300, n_items))).add_prefix("q")
+    frame[name] = rng.integers(1, top + 1, 300)
+    assert gi.connected_information(frame, [("q0", "q1")]).n == 300
+    assert as_distribution(frame, ["q1", "q0"]).variables == ("q0", "q1")
+
+
+CASES = pd.DataFrame({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1], "cases": [80, 20, 20, 80]})
+
+
+@pytest.mark.parametrize(
+    ("frame", "name"),
+    [(CASES, "cases"), (CASES.assign(cases=[8, 2, 2, 8]), "cases"), (COUNTS, "count")],
+)
+def test_counts_are_noticed_though_they_are_not_analysed(frame, name):
+    with pytest.raises(InputError) as refusal:
+        gi.connected_information(frame, [frame.columns[:2]])
+    assert any(hint.options.get("counts") == name for hint in refusal.value.hints)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        np.array([[30, 10], [10, 30]]),
+        np.array([[30, 5], [2, 6]]),
+        np.array([[50, 50], [50, 50]]),
+        pd.crosstab(pd.Series(list("aaabb"), name="x"), pd.Series(list("uuvuv"), name="y")),
+        pd.DataFrame({"dept": [*"AABBCC"], "sex": [*"mfmfmf"]}).assign(
+            admitted=[512, 89, 353, 17, 120, 202], rejected=[313, 19, 207, 8, 205, 391]
+        ),
+    ],
+)
+def test_a_cross_tabulation_is_not_samples(table):
+    with pytest.raises(InputError) as refusal:
+        from_samples(table)
+    assert any("from_table" in (hint.call or "") for hint in refusal.value.hints)
+    assert from_samples(table, counts=False).n == len(table)
+
+
+def test_designs_truth_tables_and_panels_are_samples():
+    rng = np.random.default_rng(0)
+    for levels, size in [(2, 2), (2, 6), (3, 2), (6, 2)]:
+        inputs = np.array(list(itertools.product(range(1, levels + 1), repeat=size)))
+        for output in inputs.sum(axis=1), inputs.sum(axis=1) % levels:
+            assert from_samples(np.c_[inputs, output]).n == levels**size
+    person, wave = np.divmod(np.arange(600), 6)
+    panel = pd.DataFrame({"a": rng.integers(5, size=600), "person": person, "wave": wave})
+    assert from_samples(panel.assign(visits=rng.geometric(0.5, 600))[1:]).n == 599
+
+
+@pytest.mark.parametrize("levels", [[-1, 1, 2], [0, 10, 20, 99], [1, 2, 3, 9], ["-", ".", "N/A"]])
+def test_values_in_memory_are_taken_as_they_are(levels):
+    samples = np.random.default_rng(0).choice(levels, (200, 2))
+    assert from_samples(samples).states[0] == tuple(levels)
+
+
+def test_nan_is_missing_in_every_kind_of_float_column():
+    values = np.array([0.5, np.nan, 1.5, 0.5])
+    columns = [pd.arrays.FloatingArray(values, np.zeros(4, bool))]
+    arrow = pytest.importorskip("pyarrow").array(values, from_pandas=False)
+    for column in [*columns, pd.arrays.ArrowExtensionArray(arrow)]:
+        data = from_samples({"x": column}, missing="drop").complete()
+        assert (data.n, data.states["x"]) == (3, (0.5, 1.5))
+
+
+def test_columns_that_are_not_analysed_may_hold_anything():
+    frame = pd.DataFrame(BITS).assign(tags=[[k] for k in range(300)], age=np.arange(300) / 7)
+    assert as_distribution(frame, [2, 0]).variables == (0, 2)
+    assert from_samples(frame[[0, "age"]], discrete=True).sizes.tolist() == [2, 300]

@@ -1,10 +1,14 @@
 """Graphs from files and from inline text."""
 
+from pathlib import Path
+
 import networkx as nx
+import numpy as np
 import pytest
 
 import graphinfo as gi
-from graphinfo.io.graphs import read_graph
+from graphinfo._utils.errors import InputError
+from graphinfo.io import read_graph, read_positions
 
 PATH = nx.Graph([("a", "b"), ("b", "c")])
 PATH.add_node("d")
@@ -68,7 +72,7 @@ def test_graphml_keeps_its_order(tmp_path):
     graph = read_graph(tmp_path / "g.graphml")
     assert (list(graph.edges), graph.graph) == ([(1, 2), (2, "x")], {"order": 3})
     nx.write_graphml(nx.DiGraph([(1, 2)]), tmp_path / "g.graphml")
-    with pytest.raises(ValueError, match="directed"):
+    with pytest.raises(InputError, match="directed"):
         read_graph(tmp_path / "g.graphml")
 
 
@@ -79,7 +83,7 @@ def test_graphml_keeps_its_order(tmp_path):
         ("source,target\n,a\n,b\n", "names two nodes"),
         ("a b c\nb c\n", "Line 1 of the graph has 3 cells"),
         ("0 1 0\n1 0 1\n0 1 0\n", "needs its names"),
-        ("a b 1\nb c 0\n", "line 2 has weight 0"),
+        ("source,target,lag\na,b,1\nb,c,0\n", "'lag'"),
         ("gene,partner\na,b\n", "If it is a header"),
         ("a b\nb smoke\n", "Not in the data: 'smoke'"),
         (",a,b,c\na,0,1,0\nb,0,0,1\nc,1,0,0\n", "links 'a' to 'b' and not back"),
@@ -87,16 +91,16 @@ def test_graphml_keeps_its_order(tmp_path):
     ],
 )
 def test_refusals(reading, text, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         reading(text, variables=["a", "b", "c", 0, 1])
 
 
 def test_inline_refusals():
     with pytest.raises(FileNotFoundError, match=r"my-edges\.csv"):
         read_graph("my-edges.csv")
-    with pytest.raises(ValueError, match="two hyphens"):
+    with pytest.raises(InputError, match="two hyphens"):
         read_graph("a-b-c", variables=["a", "a-b", "b-c", "c"])
-    with pytest.raises(ValueError, match="lacks an end"):
+    with pytest.raises(InputError, match="lacks an end"):
         read_graph("a-b b-")
 
 
@@ -140,7 +144,7 @@ def test_no_edge_is_taken_for_a_header_or_a_comment(reading):
 
 @pytest.mark.parametrize("text", ["a,b b,c", "a b, c d", "a b b c"])
 def test_inline_pairs_are_not_isolated_nodes(text):
-    with pytest.raises(ValueError, match="names no edge"):
+    with pytest.raises(InputError, match="names no edge"):
         read_graph(text)
 
 
@@ -158,3 +162,126 @@ def test_a_saved_result_gives_back_nodes_that_are_tuples(tmp_path):
     for graph in read_graph(path), read_graph(path, variables=model.variables):
         assert nx.utils.edges_equal(graph.edges, grid.edges)
     assert "(0, 1)" in read_graph(path, variables=map(str, grid))  # as a CSV file names them
+
+
+WEIGHTED = nx.Graph()
+WEIGHTED.add_weighted_edges_from([("a", "b", 0.5), ("b", "c", -2.0), ("c", "d", 0.0)])
+MATRIX = nx.to_pandas_adjacency(WEIGHTED)
+LONG = MATRIX.stack().rename_axis(["Var1", "Var2"])
+
+
+@pytest.mark.parametrize("variables", [None, "abcd"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        LONG.rename("value").to_csv(),
+        LONG.rename("Freq").reset_index().to_csv(),
+        (LONG != 0).rename("weight").to_csv(),
+        LONG.replace(0, np.nan).rename("r").to_csv(),
+        LONG.to_csv(header=False),
+        MATRIX.where(np.triu(np.ones((4, 4), bool), 1)).to_csv(na_rep="NA"),
+        "\n".join(nx.generate_edgelist(WEIGHTED, data=["weight"])),
+        "\n".join(nx.generate_edgelist(WEIGHTED)),
+        "Source,Target,Type,Id,Weight\na,b,Undirected,0,1\nb,c,Undirected,1,1\nc,d,Undirected,2,0\n",
+    ],
+)
+def test_weight_zero_is_no_edge_in_text(reading, text, variables):
+    assert shape(reading(text, variables=variables)) == shape(PATH)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "write"),
+    [
+        ("graphml", nx.write_graphml),
+        ("gml", nx.write_gml),
+        ("gexf", nx.write_gexf),
+        ("net", nx.write_pajek),
+        ("lgl", lambda graph, path: path.write_text("# a\nb 0.5\n# c\nb\nd 0\n")),
+    ],
+)
+def test_weight_zero_is_no_edge_in_any_format(tmp_path, suffix, write):
+    write(WEIGHTED, tmp_path / f"g.{suffix}")
+    graph = read_graph(tmp_path / f"g.{suffix}")
+    assert shape(graph) == shape(PATH)
+    assert not nx.get_node_attributes(graph, "pos")
+
+
+def test_a_correlation_matrix_in_long_form_is_refused(reading):
+    with pytest.raises(InputError, match="complete graph"):
+        reading((LONG + 0.1).rename("value").to_csv())
+    assert len(reading("a b 0.5\nb c 2\na c 3\n").edges) == 3
+
+
+@pytest.mark.parametrize(
+    ("suffix", "attribute"), [("graphml", "name"), ("graphml", "label"), ("gexf", "label")]
+)
+def test_nodes_go_by_their_names_and_not_their_ids(tmp_path, suffix, attribute):
+    stored, path = nx.path_graph(3), tmp_path / f"g.{suffix}"
+    nx.set_node_attributes(stored, {0: "1", 1: "2", 2: "0"}, attribute)
+    getattr(nx, f"write_{suffix}")(stored, path)
+    for variables in None, range(3):
+        assert shape(read_graph(path, variables=variables)) == shape(nx.path_graph([1, 2, 0]))
+    stored.nodes[2][attribute] = "1"
+    getattr(nx, f"write_{suffix}")(stored, path)
+    with pytest.raises(InputError, match=attribute):
+        read_graph(path)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "attributes"),
+    [
+        ("graphml", lambda x, y: {"x": x, "y": y}),
+        ("net", lambda x, y: {"x": x, "y": y}),
+        ("gml", lambda x, y: {"graphics": {"x": x, "y": y}}),
+        ("gml", lambda x, y: {"pos": [x, y]}),
+        ("gexf", lambda x, y: {"viz": {"position": {"x": x, "y": y, "z": 0.0}}}),
+    ],
+)
+def test_positions_are_kept(tmp_path, suffix, attributes):
+    positions = {"a": (0.5, 0.25), "b": (1.0, 0.0)}
+    stored, path = nx.Graph([("a", "b")]), tmp_path / f"g.{suffix}"
+    nx.set_node_attributes(stored, {node: attributes(*at) for node, at in positions.items()})
+    getattr(nx, f"write_{'pajek' if suffix == 'net' else suffix}")(stored, path)
+    assert nx.get_node_attributes(read_graph(path), "pos") == positions
+
+
+def test_a_table_of_positions(tmp_path):
+    (tmp_path / "at.csv").write_text("name,x,y\n7,0,1.5\nb,2,3\n")
+    assert read_positions(tmp_path / "at.csv", ["B", "7"]) == {"B": (2, 3), "7": (0, 1.5)}
+
+
+def test_files_as_igraph_writes_them(tmp_path):
+    (tmp_path / "g.net").write_text("*Vertices 3\r\n*Edges\r\n1 2\r\n")
+    assert shape(read_graph(tmp_path / "g.net")) == ({1, 2, 3}, {frozenset([1, 2])})
+    nodes = 'node [ id 0 name "a" ] node [ id 1 name "b" ]'
+    (tmp_path / "g.gml").write_text(f"Version 1 graph [ {nodes} edge [ source 1 target 0 ] ]")
+    assert list(read_graph(tmp_path / "g.gml").edges) == [("a", "b")]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "mark"),
+    [
+        ("gml", {"n": 50}),
+        ("gml", '{"n": 50}'),
+        ("graphml", '{"n": 50}'),
+    ],
+)
+def test_a_learned_graph_stays_marked(tmp_path, suffix, mark):
+    path, write = tmp_path / f"g.{suffix}", getattr(nx, f"write_{suffix}")
+    write(nx.Graph([("a", "b")], order="all", learned=mark), path)
+    assert read_graph(path).graph == {"order": "all", "learned": {"n": 50}}
+
+
+def test_a_learned_graph_saved_by_the_first_release():
+    graph = read_graph(Path(__file__).parent / "released" / "files" / "learned.graphml")
+    assert (graph.graph["learned"], graph.graph["order"], len(graph.edges)) == (True, 3, 6)
+    assert (0, 0) in read_graph(Path(__file__).parent / "released" / "files" / "tuples.graphml")
+
+
+def test_names_may_hold_commas_and_dashes():
+    names = ["Sleep badly, most nights?", "Tired - even at noon?", "age"]
+    bare, quoted = "{}-{}, {}--{}", '"{}"-"{}" "{}"-{}'
+    ends = [names[0], names[1], names[1], names[2]]
+    for text, variables in (bare, names), (quoted, names), (quoted, None):
+        graph = read_graph(text.format(*ends), variables=variables)
+        assert shape(graph) == shape(nx.path_graph(names))

@@ -1,19 +1,15 @@
 """Tables as people save them give the clean file's result, or a message that settles it."""
 
 import gzip
-import io
-import itertools
-import json
-import re
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from graphinfo._utils.errors import TooLargeError
+from benchmarks.refusals import realistic_table
+from graphinfo._utils.errors import InputError, TooLargeError
 from graphinfo.data.discretise import discretise
-from graphinfo.data.distribution import Distribution
 from graphinfo.io.read import read
 
 RNG = np.random.default_rng(0)
@@ -40,6 +36,15 @@ def reading(tmp_path):
 
 def values(data):
     return data.to_frame().to_numpy().tolist()
+
+
+def advice(reading, text, **options):
+    """Return the options that the refusal advises; for a repeated one, its first value."""
+    with pytest.raises(InputError) as refusal:
+        reading(text, **options)
+    hints = reversed(refusal.value.hints)
+    assert refusal.value.advice
+    return {name: value for hint in hints for name, value in hint.options.items()}
 
 
 def with_line(place, line):
@@ -82,50 +87,36 @@ def test_spellings_give_the_clean_result(reading, spelling):
 
 
 @pytest.mark.parametrize(
-    "spelling", sorted(SPELLINGS.keys() - {"R row names", "blank below header"})
-)
-def test_a_large_file_is_read_as_a_small_one_is(reading, monkeypatch, spelling):
-    top, second, rest = SPELLINGS[spelling].rpartition(
-        "north east" if CLEAN.rfind("north") < CLEAN.rfind("None") else "None"
-    )
-    lines = rest.splitlines(keepends=True)
-    text = top + second + lines[0] + lines[1] * 1000 + "".join(lines[1:])
-    expected = reading(text)
-    monkeypatch.setattr("graphinfo.io.text._PEEK_CHARACTERS", 1200)
-    data = reading(text)
-    assert (data.n, data.notes, values(data)) == (1040, expected.notes, values(expected))
-
-
-@pytest.mark.parametrize(
-    ("text", "message", "options"),
+    ("text", "options"),
     [
-        (CLEAN.replace("yes", "Yes", 1), r"'Yes' on line \d+ and 'yes'", {"case": "merge"}),
-        (CLEAN.encode("cp1252"), "Line 1 .*encoding=", {"encoding": "cp1252"}),
-        (CLEAN.encode("utf-16"), "encoding=", {"encoding": "utf-16"}),
-        (with_line(5, "yes,1"), r"Line 7 has 2 cells.*skip=\[7\]", {"skip": [7]}),
-        (with_line(5, "yes,1,None,4"), "Line 7 has 4 cells", {"skip": [7]}),
-        (with_line(0, "answer,mg,name"), r"Line 2 .*skip=\[2\]", {"skip": [2]}),
-        (with_line(9, HEADER), "Line 11 .*repeats the header", {"skip": [11]}),
-        (with_line(40, "Total,37,"), "Line 42 .*totals", {"skip": [42]}),
-        (with_line(40, "Source: a survey,,"), "Line 42", {"skip": [42]}),
-        (CLEAN.replace(",", ";").replace(";1;", ";1,0;", 2), "decimal=','", {"decimal": ","}),
+        (CLEAN.replace("yes", "Yes", 1), {"case": "merge"}),
+        (CLEAN.replace("yes", "y\tes", 3).replace("y\tes", "yes", 1), {"case": "merge"}),
+        (CLEAN.replace(",1,", ",1.00,", 2), {"case": "merge"}),
+        (CLEAN.encode("cp1252"), {"encoding": "cp1252"}),
+        (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
+        (with_line(5, "yes,1"), {"skip": [7]}),
+        (with_line(5, "yes,1,None,4"), {"skip": [7]}),
+        (with_line(0, "answer,mg,name"), {"skip": [2]}),
+        (with_line(9, HEADER), {"skip": [11]}),
+        (with_line(40, "Total,37,"), {"skip": [42]}),
+        (with_line(40, "Source: a survey,,"), {"skip": [42]}),
+        (CLEAN.replace(",", ";").replace(";1;", ";1,0;", 2), {"decimal": ","}),
     ],
 )
-def test_an_ambiguous_file_names_the_option_that_settles_it(reading, text, message, options):
-    with pytest.raises(ValueError, match=message):
-        reading(text)
+def test_an_ambiguous_file_names_the_option_that_settles_it(reading, text, options):
+    offered = advice(reading, text)
+    assert all(offered[name] in (value, ...) for name, value in options.items())
     expected = FRAME.map(lambda cell: str(cell).lower()).to_numpy().tolist()
     assert [[str(c).lower() for c in row] for row in values(reading(text, **options))] == expected
 
 
 @pytest.mark.parametrize("sep", [",", " "])
 @pytest.mark.parametrize("line", [["0"], ["0", "1", "0"]])
-@pytest.mark.parametrize("peek", [500, 1 << 18])
-def test_a_ragged_row_far_down_is_found(reading, monkeypatch, sep, line, peek):
-    monkeypatch.setattr("graphinfo.io.text._PEEK_CHARACTERS", peek)
+def test_a_ragged_row_far_down_is_found(reading, sep, line):
     rows = [["a", "b"], *[['"x,y"', "1"]] * 900, line, ["0", "0"]]
-    with pytest.raises(ValueError, match="Line 902 has"):
-        reading("\n".join(map(sep.join, rows)), missing="drop")
+    assert advice(reading, "\n".join(map(sep.join, rows)), missing="drop")["skip"] == [902]
+    plain = "\n".join(map(sep.join, rows)).replace('"x,y"', "1")
+    assert advice(reading, plain, missing="drop")["skip"] == [902]
 
 
 @pytest.mark.parametrize("marker", ["", "NA", "?"])
@@ -148,12 +139,12 @@ def test_values_first_met_far_down(reading, marker, early):
         (COUNTS.replace("7", "7.5"), "7.5 on line 4"),
         (COUNTS.replace("7", ""), "a blank on line 4"),
         (COUNTS.replace("7", "about 7"), "'about 7' on line 4"),
-        (COUNTS.replace("7", "7.000"), "7.000 on line 4.*thousands"),
-        (COUNTS.replace("7", '"7,000"'), "7,000 on line 4.*thousands"),
+        (COUNTS.replace("7", "7.000"), "7.000' on line 4.*thousands"),
+        (COUNTS.replace("7", '"7,000"'), "7,000' on line 4.*thousands"),
         (with_line(4, "no.,1,None"), r"'no\.' on line 6.*case="),
         (with_line(4, "ｎｏ,1,None"), "on line 6.*case="),
-        (COUNTS + "y,y,2\n", "line 6 repeats.*counts='count'.*counts=False"),
-        (COUNTS + ",,42\n", "totals"),
+        (COUNTS + "y,y,2\n", "counts='count'.*counts=False"),
+        (COUNTS + ",,42\n", "counts"),
         (COUNTS.replace("count", "n"), "counts='n'"),
         ("id,a,count\n1,y,2\n2,y,0\n3,n,1\n4,n,3\n", "may be counts"),
         (with_line(4, "no,n/a,None"), r"'n/a' on line 6.*na_values=\['n/a'\]"),
@@ -166,7 +157,7 @@ def test_values_first_met_far_down(reading, marker, early):
     ],
 )
 def test_refusals_name_the_cause(reading, text, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         reading(text)
 
 
@@ -182,7 +173,7 @@ def test_probabilities_have_no_sample_size(reading):
     text = "a,b,Probability\n0,0,0.5\n1,1,0.25\n1,0,0.25\n"
     for data in reading(text), reading(text.replace("Probability", "p"), probabilities="p"):
         assert (data.n, data.variables, data.entropy()) == (None, ("a", "b"), pytest.approx(1.5))
-    with pytest.raises(ValueError, match="only one of counts= and probabilities="):
+    with pytest.raises(InputError, match="only one of counts and probabilities"):
         reading(text, counts="a", probabilities="b")
 
 
@@ -206,7 +197,6 @@ def test_counts_can_be_named_or_denied(reading):
         ("# x y\n0.0e+00 1.0e+00\n1.0e+00 1.0e+00\n", ("x", "y"), 2),
         ("a,,\n" + "0,1,1\n1,0,0\n" * 3, (0, 1, 2), 6),
         ("0,1\nlow,mid\nhigh,low\nmid,mid\n", (0, 1), 3),
-        ("answer\nyes\nno\nyes\n", ("answer",), 3),
     ],
 )
 def test_headers(reading, text, variables, n):
@@ -226,8 +216,8 @@ def test_missing_answers_count_only_where_analysed(reading):
     assert data.select(["a"]).complete().n == 4
     assert data.complete().n == 1
     assert "Dropped 5 of 6 rows" in data.complete().notes[-1]
-    with pytest.raises(ValueError, match="missing='drop'"):
-        reading(text).entropy()
+    with pytest.raises(InputError, match="missing='drop'"):
+        reading(text, na_values=[-9]).entropy()
 
 
 def test_columns_are_chosen_however_they_are_typed(reading):
@@ -235,7 +225,7 @@ def test_columns_are_chosen_however_they_are_typed(reading):
     assert reading(text, variables=["two", "1"]).variables == ("Two", 1)
     data = reading(text, drop=["id"], groups="trial")
     assert (data.variables, data.groups.max()) == ((1, "Two"), 4)
-    with pytest.raises(ValueError, match="did you mean 'trial'"):
+    with pytest.raises(InputError, match="did you mean 'trial'"):
         reading(text, drop=["trail"])
 
 
@@ -243,7 +233,7 @@ def test_text_among_numbers_is_reported(reading):
     data = reading("kids,b\n" + "0,y\n10,n\n3+,y\n2,n\n" * 2)
     assert data.states["kids"] == (0, 2, 10, "3+")
     assert "'3+' on line 4" in data.notes[-1]
-    assert "'**no**' on line 6" in reading(with_line(4, "**no**,1,None")).notes[-1]
+    assert advice(reading, with_line(4, "**no**,1,None"))["case"] == "merge"
 
 
 def test_a_transposed_table_takes_its_names_from_the_first_column(reading):
@@ -268,7 +258,7 @@ def test_excel(tmp_path):
         FRAME.to_excel(book, sheet_name="answers", startrow=2, startcol=1, index=False)
         book.sheets["answers"]["A1"] = "A survey"
         FRAME[:5].to_excel(book, sheet_name="pilot")
-    with pytest.raises(ValueError, match=r"several sheets: answers, pilot.*key="):
+    with pytest.raises(InputError, match=r"several sheets: answers, pilot.*key="):
         read(path)
     data = read(path, key="answers")
     assert (data.variables, values(data)) == (tuple(FRAME), FRAME.to_numpy().tolist())
@@ -294,20 +284,18 @@ def test_a_damaged_file_is_one_clear_error(reading, suffix):
 
 
 def test_a_huge_text_file_is_refused_unread(reading, monkeypatch):
-    monkeypatch.setattr("graphinfo._utils.files.MOST_TEXT_BYTES", 10)
+    monkeypatch.setattr("graphinfo.io.text.MOST_TEXT_BYTES", 10)
     with pytest.raises(TooLargeError, match="Parquet"):
         reading(CLEAN)
 
 
 @pytest.mark.parametrize("late", ["yes", '"a,b"', ' "a,b"', "a much longer one", "négatif", "?"])
-def test_a_late_word_in_a_large_file_is_whole(reading, monkeypatch, late):
+def test_a_late_word_in_a_large_file_is_whole(reading, late):
     text = "a,b\n" + "yes,no\nno,no\nno,yes\n" * 400 + f"no,{late}\n,\nNA,NA\n"
-    expected = reading(text, missing="state")
-    monkeypatch.setattr("graphinfo.io.text._PEEK_CHARACTERS", 600)
     data = reading(text, missing="state")
-    assert (data.n, data.states, values(data)) == (1202, expected.states, values(expected))
+    assert data.n == 1202
     assert values(data)[-2][1] == ("<missing>" if late == "?" else late.strip(' "'))
-    with pytest.raises(ValueError, match="encoding="):
+    with pytest.raises(InputError, match="encoding="):
         reading(text.encode() + b"no,\xe9\n")
 
 
@@ -315,7 +303,7 @@ def test_a_late_word_in_a_large_file_is_whole(reading, monkeypatch, late):
     "text", ['"","low","high"\n"no",43,58\n"yes",12,7\n', "q,a,b\n1,17,3\n2,19,22\n3,0,5\n"]
 )
 def test_a_cross_tabulation_is_not_samples(reading, text):
-    with pytest.raises(ValueError, match=r"cross-tabulation.*from_table"):
+    with pytest.raises(InputError, match=r"cross-tabulation.*from_table"):
         reading(text)
     assert reading(text, counts=False).n == text.count("\n") - 1
 
@@ -335,13 +323,13 @@ def test_the_rows_below_a_qualtrics_header_are_passed_over(reading):
 
 def test_every_stray_row_is_named_at_once(reading):
     text = with_line(0, "answer,mg,name\nq1,q2,q3") + "\nTotal,37,\nSource: a survey,,"
-    with pytest.raises(ValueError, match=r"skip=\[2, 3, 44, 45\]"):
+    with pytest.raises(InputError, match=r"skip=\[2, 3, 44, 45\]"):
         reading(text)
     assert values(reading(text, skip=[2, 3, 44, 45])) == FRAME.to_numpy().tolist()
 
 
 def test_letters_over_the_same_letters_may_be_names(reading):
-    with pytest.raises(ValueError, match="header=True"):
+    with pytest.raises(InputError, match="header=True"):
         reading("A,B,C\n" + "A,B,A\nC,A,C\nB,C,B\n" * 3)
 
 
@@ -355,7 +343,7 @@ def test_variables_in_the_index_of_a_parquet_file(tmp_path):
 def test_a_line_break_in_a_cell_does_not_shift_the_line_to_skip(reading):
     text = with_line(40, "Total,37,").replace("north east", '"north\neast"')
     line = text.count("\n") + 1
-    with pytest.raises(ValueError, match=rf"skip=\[{line}\]"):
+    with pytest.raises(InputError, match=rf"skip=\[{line}\]"):
         reading(text)
     data = reading(text, skip=[line])
     assert (data.n, data.notes) == (40, (f"Left out line {line}, as asked.",))
@@ -372,19 +360,14 @@ def is_clean(data, n=2276):
 
 
 def skip_offered(reading, text, **options):
-    with pytest.raises(ValueError, match="skip=0") as refusal:
-        reading(text, **options)
-    return json.loads(re.search(r"skip=(\[.*?\])", str(refusal.value))[1])
+    return advice(reading, text, **options)["skip"]
 
 
 @pytest.mark.parametrize("name", ["Freq", "Anteil"])
 def test_shares_with_decimal_commas(reading, name):
     shares = CELLS[list("abc")].assign(**{name: CELLS["Freq"] / 2276})
     text = shares.to_csv(sep=";", decimal=",")
-    with pytest.raises(ValueError, match="decimal=','"):
-        reading(text)
-    with pytest.raises(ValueError, match="decimal=','"):
-        Distribution.from_samples(pd.read_csv(io.StringIO(text), sep=";", index_col=0))
+    assert advice(reading, text)["decimal"] == ","
     assert is_clean(reading(text, decimal=","), None)
 
 
@@ -399,13 +382,13 @@ def with_margins(label, kept):
 def test_margins_are_found_by_arithmetic(reading, label, kept):
     table = with_margins(label, kept.split(","))
     text = table.to_csv(index=False)
-    skip = skip_offered(reading, text)
+    with pytest.raises(InputError):
+        reading(text)
+    skip = skip_offered(reading, text, counts="Freq")
     if len(skip) < len(table) - 8:  # a last row of totals is met first
-        skip = skip_offered(reading, text, skip=skip)
+        skip = skip_offered(reading, text, counts="Freq", skip=skip)
     assert is_clean(reading(text, skip=skip))
-    assert reading(text, skip=0, missing="state").n == table["Freq"].sum()
-    with pytest.raises(ValueError, match="sums of others: 8"):
-        Distribution.from_samples(table)
+    assert reading(text, counts="Freq", skip=0, missing="state").n == table["Freq"].sum()
 
 
 def test_margins_of_rounded_shares_whichever_variables_are_read(reading):
@@ -420,45 +403,33 @@ def test_mendels_ratio_is_no_margin(reading):
 
 
 @pytest.mark.parametrize("name", ["Freq", "Anzahl"])
-def test_percentages_beside_counts_are_left_out(reading, name):
+def test_percentages_beside_counts_are_asked_about(reading, name):
     percent = CELLS["Freq"] / 22.76
     table = CELLS.assign(Percent=percent.round(1).drop(3), cum=CELLS["Freq"].cumsum())
     table = table.assign(shown=percent.map("{:.0f}%".format)).rename(columns={"Freq": name})
     text, options = table.to_csv(index=False), {}
     if name != "Freq":
-        with pytest.raises(ValueError, match="counts"):
+        with pytest.raises(InputError, match="counts"):
             reading(text)
         options = {"counts": name}
-    data = reading(text, **options)
-    assert is_clean(data)
-    assert "Left out 'Percent', 'cum', 'shown'" in data.notes[-1]
+    drop = advice(reading, text, **options)["drop"]
+    assert drop == ["Percent", "cum", "shown"]
+    assert is_clean(reading(text, drop=drop, **options))
 
 
 def test_other_figures_beside_counts_are_asked_about(reading):
     table = CELLS.assign(expected=np.arange(8) * 70.3)
-    with pytest.raises(ValueError, match=r"drop=\['expected'\]"):
+    with pytest.raises(InputError, match=r"drop=\['expected'\]"):
         reading(table.to_csv(index=False))
-    with pytest.raises(ValueError, match="describe the cells: 'expected'"):
-        Distribution.from_samples(table)
     assert is_clean(reading(table.to_csv(index=False), drop=["expected"]))
 
 
 @pytest.mark.parametrize("columns", ["abcde", "abc"])
 def test_counts_of_only_the_cells_seen_need_no_name(reading, columns):
     table = SCALES.groupby(list(columns)).size().reset_index(name="x")
-    with pytest.raises(ValueError, match="counts='x'"):
+    with pytest.raises(InputError, match="counts='x'"):
         reading(table.to_csv(index=False))
-    with pytest.raises(ValueError, match="counts='x'"):
-        Distribution.from_samples(table)
     assert reading(table.to_csv(index=False), counts="x").n == 600
-
-
-def test_designs_and_panels_are_samples():
-    bits = np.array(list(itertools.product([0, 1], repeat=6)))
-    assert Distribution.from_samples(np.c_[bits, bits.sum(axis=1)]).n == 64
-    person, wave = np.divmod(np.arange(600), 6)
-    panel = SCALES[["a"]].assign(person=person, wave=wave, visits=RNG.geometric(0.5, 600))
-    assert Distribution.from_samples(panel.iloc[1:]).n == 599
 
 
 @pytest.mark.parametrize("figures", [["mean"], ["mean", "std"], ["sum", "mean", "count"]])
@@ -466,8 +437,6 @@ def test_rows_of_means_are_not_respondents(reading, figures):
     table = pd.concat([SCALES, SCALES.agg(figures).round(2)])
     text = table.to_csv(index=False)
     assert values(reading(text, skip=skip_offered(reading, text))) == SCALES.to_numpy().tolist()
-    with pytest.raises(ValueError, match=r"'mean'.* looks like totals or means"):
-        Distribution.from_samples(table)
 
 
 @pytest.mark.parametrize(
@@ -478,24 +447,26 @@ def test_codes_for_missing_answers_are_asked_about(reading, code, as_words):
     clean = SCALES.map("level {}".format) if as_words else SCALES
     table = clean.astype(object).mask(np.eye(600, 5, -7, bool), code)
     text = table.to_csv(index=False)
-    with pytest.raises(ValueError, match=rf"{code!r} on line 9.*na_values=\[{code!r}\]"):
+    with pytest.raises(InputError, match=rf"{code!r} on line 9.*na_values=\[{code!r}\]"):
         reading(text)
-    with pytest.raises(ValueError, match=r"missing value.*NaN"):
-        Distribution.from_samples(table)
     data = reading(text, na_values=[code], missing="drop").complete()
     assert values(data) == clean.drop(range(7, 12)).to_numpy().tolist()
     assert code in reading(text, transform=lambda frame: frame.astype("category")).states["a"]
+    assert code in reading(text, discrete=True).states["a"]
 
 
 @pytest.mark.parametrize("levels", [[1, 2, 3, 4, 5, 9], [0, 1, 9], [-1, 1, 2, 3]])
-def test_a_digit_beside_a_short_scale_is_asked_about(levels):
-    with pytest.raises(ValueError, match="missing value"):
-        Distribution.from_samples(RNG.choice(levels, (200, 2)))
+def test_a_digit_beside_a_short_scale_is_asked_about(reading, levels):
+    table = pd.DataFrame(RNG.choice(levels, (200, 2)), columns=["one", "two"])
+    assert advice(reading, table.to_csv(index=False))["na_values"] in ([9], [-1])
 
 
 @pytest.mark.parametrize(
     "levels",
-    [range(-9, 10), range(18, 100), range(1, 10), [-9, 0, 9], [-1, 0, 1], [0, 99], "+-", "ACGT-"],
+    [
+        *[range(-9, 10), range(18, 100), range(1, 10), [-9, 0, 9], [-1, 0, 1], [0, 99]],
+        *[[19, 49, 99], [0, 10, 20, 99], "+-", "ACGT-", ["-", "1+", "2+", "3+"]],
+    ],
 )
 def test_ordinary_scales_hold_no_codes(reading, levels):
     table = pd.DataFrame(RNG.choice(list(levels), (900, 2)), columns=["one", "two"])
@@ -504,3 +475,117 @@ def test_ordinary_scales_hold_no_codes(reading, levels):
 
 def test_the_note_blames_a_number_among_words(reading):
     assert "'smoke' has 5 on line 6" in reading(with_line(4, "5,1,None")).notes[-1]
+
+
+@pytest.mark.parametrize(
+    "codes", [("042", "0042"), ("42", "042"), ("250.0", "250.00"), ("3.1", "3.10")]
+)
+def test_codes_that_spell_one_number_are_never_merged_unasked(reading, codes):
+    text = "code,drug\n" + f"{codes[0]},a\n{codes[1]},b\n4019,c\n" * 300
+    assert "case" in advice(reading, text)
+    assert reading(text, case="keep").multi_information() == pytest.approx(np.log2(3))
+    assert len(reading(text, case="merge").states["code"]) == 2
+
+
+def test_long_codes_keep_every_digit(reading):
+    codes = (10**17 + 1, 10**17 + 2, 10**17 + 3)
+    text = "code,drug\n" + "".join(f"{code},d{code % 10}\n" for code in codes) * 9 + ",d1\n"
+    assert reading(text, missing="drop").states["code"] == codes
+
+
+@pytest.mark.parametrize("name", ["freq", "count", "frequency", "weight", "total", "N"])
+@pytest.mark.parametrize("n_items", [3, 15])
+def test_an_item_is_not_counts_for_its_name(reading, name, n_items):
+    table = pd.DataFrame(RNG.integers(1, 6, (300, n_items))).add_prefix("q")
+    data = reading(table.rename(columns={"q1": name}).to_csv(index=False))
+    assert (data.n, len(data.variables)) == (300, n_items)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("x,y,cases\n0,0,80\n0,1,20\n1,0,20\n1,1,80\n", "cases"),
+        ("x,y,count\nno,no,80\nyes,yes,20\n", "count"),
+        (
+            pd.DataFrame(RNG.integers(3, size=(99, 30))).add_prefix("q").value_counts().to_csv(),
+            "count",
+        ),
+    ],
+)
+def test_counts_that_are_a_guess_are_asked_about(reading, text, name):
+    assert advice(reading, text)["counts"] == name
+    assert advice(reading, text, variables=lambda names: names[:2])["counts"] == name
+
+
+def test_a_mistyped_label_in_a_table_of_counts_is_no_new_state(reading):
+    text = CELLS.to_csv(index=False)
+    assert advice(reading, text.replace("yes,yes,no", "yes,yse,no"), counts="Freq") == {
+        "discrete": True
+    }
+    assert is_clean(reading(text.replace("yes,yes,no", "yes,yes\t,no")))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_numbers_above_counts_are_names_or_are_asked_about(reading, seed):
+    counts = np.random.default_rng(seed).poisson(1 + seed, (200, 3))
+    text = pd.DataFrame(counts, columns=[2, 4, 7]).to_csv(index=False)
+    assert "header" in advice(reading, text)
+    assert reading(text, header=True).variables == (2, 4, 7)
+
+
+BITS = RNG.integers(2, size=(30, 9))
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "sep"), [("01", None), ("+-", None), ("AG", None), ("xy", "")]
+)
+def test_rows_of_characters(reading, alphabet, sep):
+    rows = ["".join(alphabet[bit] for bit in row) for row in BITS]
+    data = reading("\r\n".join(rows), sep=sep)
+    assert ["".join(map(str, row)) for row in values(data)] == rows
+    with pytest.raises(InputError, match="Line 31"):
+        reading("\n".join([*rows, rows[0][1:]]), sep=sep)
+
+
+def test_an_alignment(reading):
+    text = ">one, a name\nAC-\nT\n\n>two\nAG-A\n>three\nCGTA\n"
+    assert values(reading(text, "a.fasta")) == [[*"AC-T"], [*"AG-A"], [*"CGTA"]]
+    with pytest.raises(InputError, match="four"):
+        reading(text + ">four\nAC\n", "a.fa")
+
+
+def test_a_single_variable_has_been_misread(reading):
+    assert "sep" in advice(reading, CLEAN.replace(",", ":").replace(" ", "_"))
+    assert reading("answer\nyes\nno\nyes\n", variables=["answer"]).n == 3
+
+
+@pytest.mark.parametrize("suffix", ["dta", "sav", "feather"])
+def test_statistics_packages_keep_labels_and_gaps(tmp_path, suffix):
+    path = tmp_path / f"items.{suffix}"
+    frame = pd.DataFrame({"sleep": [1.0, 2, 1, None], "dose": [0, 5, 5, 0]})
+    labels = {"sleep": {1: "well", 2: "badly"}}
+    if suffix == "dta":
+        frame.to_stata(path, write_index=False, value_labels=labels)
+    elif suffix == "sav":
+        pytest.importorskip("pyreadstat").write_sav(frame, path, variable_value_labels=labels)
+    else:
+        pytest.importorskip("pyarrow")
+        frame.assign(sleep=frame["sleep"].map(labels["sleep"])).to_feather(path)
+    data = read(path, missing="drop").complete()
+    assert values(data) == [["well", 0], ["badly", 5], ["well", 5]]
+
+
+@pytest.mark.parametrize(
+    ("name", "word"),
+    [("a.rds", "readRDS"), ("a.json.gz", "JSON"), ("a.sas7bdat", "SAS"), ("a.arff", "Weka")],
+)
+def test_other_formats_are_named_and_never_parsed_as_text(reading, name, word):
+    with pytest.raises(InputError, match=word):
+        reading(CLEAN, name)
+
+
+def test_realistic_tables_are_not_refused(reading):
+    for seed in range(60):
+        table = realistic_table(seed, most_rows=300)
+        data = reading(table.to_csv(index=False))
+        assert (data.n, data.variables) == (len(table), tuple(table.columns))

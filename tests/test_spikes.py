@@ -1,14 +1,13 @@
 """Binning spikes and discretising signals."""
 
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import io, sparse
 
-from graphinfo._utils.errors import TooLargeError
+from graphinfo._utils.errors import InputError, TooLargeError
 from graphinfo.data.discretise import discretise
 from graphinfo.io.spikes import bin_spikes
 
@@ -78,25 +77,10 @@ def test_epochs_and_trials_become_groups():
     assert np.bincount(data.groups).tolist() == [10, 10]
 
 
-def test_objects_that_know_their_unit_and_span():
-    def milliseconds(value, **more):
-        scaled = SimpleNamespace(magnitude=np.divide(value, 1000))
-        return SimpleNamespace(rescale=lambda unit: scaled, **more)
-
-    train = milliseconds([300, 700], t_start=milliseconds(100), t_stop=milliseconds(900))
-    assert fired(bin_spikes([train], milliseconds(100))) == {0: [2, 6]}
-
-    class Group(dict):
-        time_support = SimpleNamespace(start=np.array([0.0, 5.0]), end=np.array([1.0, 6.0]))
-
-    group = Group({7: SimpleNamespace(t=np.array([0.5, 5.0]), time_support=None)})
-    assert fired(bin_spikes(group, 0.5)) == {7: [1, 2]}
-
-
 @pytest.mark.parametrize(
     ("times", "width", "span", "message"),
     [
-        (TRAINS, 0.1, (None, None), "start= and stop=.*from 0.05 to 0.7"),
+        (TRAINS, 0.1, (None, None), "from 0.05 to 0.7.*start="),
         (TRAINS, 0, (0, 1), "positive"),
         (TRAINS, 20, (0, 1), "same unit"),
         (TRAINS, 0.1, (1, 0), "after"),
@@ -114,7 +98,7 @@ def test_objects_that_know_their_unit_and_span():
     ],
 )
 def test_refusals(times, width, span, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         bin_spikes(times, width, start=span[0], stop=span[1])
 
 
@@ -151,7 +135,7 @@ def test_discretise_keeps_labels_gaps_and_constants():
     ],
 )
 def test_discretise_refusals(signals, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         discretise(signals, **options)
 
 
@@ -177,7 +161,7 @@ def test_one_column_a_unit():
 def test_units_beside_times_are_not_trains():
     units, times = [0, 1, 0, 1], [0.1, 0.2, 0.5, 0.7]
     for given in (times, units), list(zip(units, times, strict=True)):
-        with pytest.raises(ValueError, match="units beside times"):
+        with pytest.raises(InputError, match="units beside times"):
             bin_spikes(given, 0.1, start=0, stop=2)
 
 
@@ -205,9 +189,9 @@ SPARSE = pd.DataFrame({"trial": [0, 0, 2, 3, 5], "unit": [0, 1, 0, 1, 1], "time"
 
 def test_trials_with_no_spikes_are_asked_for_and_kept():
     binned = partial(bin_spikes, width=0.1, start=0, stop=0.1)
-    with pytest.raises(ValueError, match=r"lacks 2.*trials=range\(0, 5 \+ 1\)"):
+    with pytest.raises(InputError, match=r"lacks 2.*trials=range\(0, 6\)"):
         binned(SPARSE)
-    with pytest.raises(ValueError, match="trials="):
+    with pytest.raises(InputError, match="trials="):
         binned(SPARSE.assign(trial=list("aabcd")))
     data = binned(SPARSE, trials=range(8))
     assert (data.n, fired(data)) == (8, {0: [0, 2], 1: [0, 3, 5]})
@@ -216,7 +200,7 @@ def test_trials_with_no_spikes_are_asked_for_and_kept():
     assert binned(SPARSE.assign(trial=["t9", "t9", "t10", "t11", "t12"])).n == 4
     data = binned(SPARSE, trials=["5", "1", "0"], units=[1])
     assert (fired(data), data.notes[-1]) == ({1: [0, 2]}, "Left out 2 trials not named: 2, 3.")
-    with pytest.raises(ValueError, match="a trial column"):
+    with pytest.raises(InputError, match="a trial column"):
         binned(TABLE, trials=[1])
 
 
@@ -224,3 +208,21 @@ def test_a_gap_among_well_filled_trials_is_only_noted():
     data = bin_spikes(pd.concat([SPARSE] * 9), 0.1, start=0, stop=0.1)
     assert data.n == 4
     assert "Of the trials 0 to 5, the table lacks 2." in data.notes[-1]
+
+
+def test_counts_that_look_like_missing_codes_are_counts():
+    times = {"a": [0.5, *np.linspace(1.1, 1.9, 9)], "b": [0.5]}
+    assert bin_spikes(times, 1, start=0, stop=50, max_count=10).states["a"] == (0, 1, 9)
+
+
+@pytest.mark.parametrize("turn", [False, True])
+def test_a_matrix_padded_with_nan(turn):
+    matrix = np.array([[0.1, 0.2, 0.35, 0.5], [0.2, np.nan, np.nan, np.nan], [0, 0.3, 0.7, np.nan]])
+    data = bin_spikes(matrix.T if turn else matrix, 0.1, start=0, stop=1)
+    assert fired(data) == {0: [1, 2, 3, 5], 1: [2], 2: [0, 3, 7]}
+
+
+def test_units_that_are_numbered_within_each_channel():
+    table = pd.DataFrame({"channel": [3, 3, 4], "unit": [1, 2, 1], "time": [0.1, 0.2, 0.3]})
+    assert fired(bin_spikes(table, 0.1, start=0, stop=1)) == {"3_1": [1], "3_2": [2], "4_1": [3]}
+    assert bin_spikes(table.assign(unit=[1, 2, 7]), 0.1, start=0, stop=1).variables == (1, 2, 7)

@@ -1,14 +1,15 @@
 """Data with no graphs: samples, tables and their marginals."""
 
+from .._utils.names import as_names
 from .counting import Joint, Rows, number_patterns, tally
 from .discretise import discretise
-from .distribution import Clock, Distribution, labelled_frame
+from .distribution import Clock, Column, Distribution, Samples, as_distribution, labelled_frame
 from .encoding import States, dense, encode
-from .inputs import MOST_DENSE_VALUES, as_names
+from .inputs import MOST_DENSE_VALUES
 from .lags import split_lag
 from .missing import MISSING_STATE
 from .pairs import Pairs, count_pairs
-from .screening import UndeclaredGaps, check_discrete, gap_marks
+from .screening import check_are_samples, check_discrete, figure_columns, find_count_column
 from .tables import (
     NATS_PER_BIT,
     Scope,
@@ -21,36 +22,29 @@ from .tables import (
     marginals_of,
     strides_of,
 )
-from .tabulations import (
-    COUNT_NAMES,
-    MOST_COLUMNS_JUDGED,
-    check_no_count_column,
-    check_no_cross_table,
-    summary_rows,
-)
 from .transforms import Shape, to_moments
 
 __all__ = [
-    "COUNT_NAMES",
     "MISSING_STATE",
-    "MOST_COLUMNS_JUDGED",
     "MOST_DENSE_VALUES",
     "NATS_PER_BIT",
     "Clock",
+    "Column",
     "Distribution",
     "Joint",
     "Pairs",
     "Rows",
+    "Samples",
     "Scope",
     "Shape",
     "States",
-    "UndeclaredGaps",
     "aligned",
+    "as_distribution",
     "as_names",
     "cell_codes",
+    "check_are_samples",
     "check_discrete",
     "check_no_count_column",
-    "check_no_cross_table",
     "check_table_size",
     "count_pairs",
     "dense",
@@ -58,14 +52,19 @@ __all__ = [
     "discretise",
     "encode",
     "entropies",
-    "gap_marks",
+    "figure_columns",
+    "find_count_column",
     "labelled_frame",
     "log_of",
     "marginals_of",
     "number_patterns",
     "split_lag",
     "strides_of",
-    "summary_rows",
     "tally",
     "to_moments",
 ]
+
+
+def check_no_count_column(samples, names):  # type: ignore[no-untyped-def]
+    """Superseded by `as_distribution`."""
+    check_are_samples(samples, names, samples)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .._utils.errors import InputError, check_integer
 from .encoding import dense
@@ -16,20 +17,28 @@ _BLOCK_CELLS = 1 << 22
 
 
 def discretise(
-    signals: Any,
+    signals: pd.DataFrame | ArrayLike,
     *,
     z: float | Sequence[float] | None = None,
     quantiles: int | float | Sequence[float] | None = None,
-) -> Any:
-    """Each column of samples × variables as levels 0, 1, …: how many of its thresholds it exceeds.
+) -> pd.DataFrame | np.ndarray:
+    """Return continuous signals as levels 0, 1, …: how many thresholds each value exceeds.
 
-    Equal values get equal levels, and NaN stays NaN. A DataFrame gives a DataFrame, and anything
-    else an array. Time is linear in the size of `signals`.
+    Each column has its own thresholds. Equal values get equal levels, and NaN stays NaN.
 
     Parameters
     ----------
-    z : thresholds, in standard deviations above each column's mean. The default is 0, the mean.
-    quantiles : instead, a number of equally filled levels, or the fractions at which to cut.
+    signals : DataFrame or array_like
+        Samples × variables.
+    z : float or list of float, optional
+        Thresholds, in standard deviations above the column's mean. The default is 0, the mean.
+    quantiles : int, float or list of float, optional
+        In place of `z`: a number of equally filled levels, or the fractions at which to cut.
+
+    Returns
+    -------
+    DataFrame or ndarray
+        The levels: a DataFrame if `signals` is one.
 
     Examples
     --------
@@ -52,7 +61,7 @@ def discretise(
     if table.dtype.kind not in "biuf":
         raise TypeError(f"Signals must be real numbers, not {table.dtype}.")
     if np.isinf(table).any():
-        raise ValueError("The signals hold infinity. Set it to NaN if it is a missing value.")
+        raise InputError("The signals hold infinity. Set it to NaN if it is a missing value.")
     gaps = np.isnan(table)
     levels = np.zeros(table.shape, np.int8)
     observed, step = np.flatnonzero(~gaps.all(axis=0)), _BLOCK_CELLS // len(table) + 1
@@ -75,13 +84,15 @@ def discretise(
 
 def _cuts(z: Any, quantiles: Any) -> np.ndarray:
     if z is not None and quantiles is not None:
-        raise ValueError("Give z= or quantiles=, not both.")
+        raise InputError("Give z-scores or quantiles, not both.")
     if isinstance(quantiles, numbers.Integral):
         n_levels = min(check_integer("quantiles", quantiles, 2), _MOST_LEVELS + 1)
         quantiles = np.arange(1, n_levels) / n_levels
     cuts = np.ravel(np.asarray((0 if z is None else z) if quantiles is None else quantiles, float))
     if not (0 < len(cuts) < _MOST_LEVELS and np.isfinite(cuts).all()):
-        raise ValueError(f"Give finite thresholds that make from 2 to {_MOST_LEVELS} levels.")
+        raise InputError(f"Give finite thresholds that make from 2 to {_MOST_LEVELS} levels.")
     if quantiles is not None and not ((cuts > 0) & (cuts < 1)).all():
-        raise ValueError("quantiles= must be a number of levels, or fractions between 0 and 1.")
+        raise InputError(
+            "must be a number of levels, or fractions between 0 and 1.", option="quantiles"
+        )
     return cuts

@@ -6,25 +6,28 @@ import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._utils.errors import InputError, check_choice, check_known
+from .._utils.names import as_names
 from .._utils.report import MOST_ROWS, Report, Reported
 from .._utils.text import fixed, listing, plural
 from . import inputs
-from .cell_tables import cell_advice
 from .counting import Joint, Rows
 from .encoding import States, dense, encode
 from .lags import as_lags, lagged_name, rows_with_past
 from .missing import POLICIES, complete_rows, with_missing_state
 from .pairs import count_pairs
-from .screening import check_discrete
+from .screening import check_are_samples, check_discrete
 from .tables import NATS_PER_BIT, cell_codes, check_table_size, entropies
-from .tabulations import check_no_count_column
+
+Samples: TypeAlias = pd.DataFrame | Mapping[Any, Any] | ArrayLike | sparse.sparray
+Column: TypeAlias = Hashable | ArrayLike  # a column's name, or one value per row
 
 _MASS_COLUMN = {"counts": "count", "weights": "weight", "probabilities": "probability"}
 
@@ -45,12 +48,24 @@ class Distribution(Reported):
 
     Attributes
     ----------
-    variables : the names, in order.
-    states : each variable's labels. The first is the reference state of θ.
-    kind : "samples", "counts", "weights" or "probabilities".
-    rows : "series", "independent", or None if undeclared.
-    groups : each row's trial or cluster, numbered from 0, or None.
-    notes : what was done to the data on the way in, such as dropping rows.
+    variables : tuple
+        The names, in order.
+    states : mapping
+        Each variable's labels: numbers, then text, or as a Categorical orders them. The first is
+        the reference state of θ.
+    kind : {"samples", "counts", "weights", "probabilities"}
+        What a row or cell stands for.
+    rows : {"series", "independent", None}
+        Whether the rows are in time order; None if undeclared.
+    groups : ndarray or None
+        Each row's trial or cluster, numbered from 0.
+    notes : tuple of str
+        What was done to the data on the way in, such as dropping rows.
+
+    Examples
+    --------
+    >>> Distribution.from_samples({"rain": ["no", "yes", "no"], "wet": [0, 1, 1]}).states
+    {'rain': ('no', 'yes'), 'wet': (0, 1)}
     """
 
     variables: tuple[Hashable, ...]
@@ -66,26 +81,47 @@ class Distribution(Reported):
     @classmethod
     def from_samples(
         cls,
-        samples: Any,
+        samples: Samples,
         *,
         variables: Iterable[Hashable] | None = None,
-        counts: Any = None,
-        weights: Any = None,
-        groups: Any = None,
+        counts: Column = None,
+        weights: Column = None,
+        groups: Column = None,
         rows: str | None = None,
         missing: str = "raise",
+        discrete: bool = False,
     ) -> "Distribution":
-        """From a DataFrame, an array or a sparse matrix, one row a sample.
+        """Return the distribution of a table with one row per sample, or per cell with its count.
 
         Parameters
         ----------
-        variables : names for an array's columns (default 0..N−1), or a DataFrame's columns to use.
-        counts : how often each row was seen, as a column's name or one number a row. False says
-            that no column holds counts, whatever it looks like.
-        weights : sampling weights, given likewise. Their scale means nothing.
-        groups : each row's trial or cluster, given likewise.
-        rows : "series" if the rows are in time order, "independent" if their order means nothing.
-        missing : "raise", "drop" or "state", applied in each analysis to the variables analysed.
+        samples : DataFrame, mapping of columns, array_like or sparse matrix
+            Samples × variables. None and NaN are missing, and every other value is a state.
+        variables : list of names, optional
+            The columns of a DataFrame to use, or names for an array's (default 0..N−1).
+        counts : column name, array_like or False, optional
+            How often each row was seen. False says that each row is one sample, even if the table
+            looks like counts.
+        weights : column name or array_like, optional
+            Sampling weights. Their scale means nothing.
+        groups : column name or array_like, optional
+            Each row's trial or cluster, which resampling keeps whole.
+        rows : {"series", "independent"}, optional
+            Whether the rows are in time order, or their order means nothing.
+        missing : {"raise", "drop", "state"}
+            What each analysis does with gaps in the variables that it analyses.
+        discrete : bool
+            Whether to accept columns that look continuous or like identifiers. A column of dtype
+            "category" is always accepted.
+
+        Returns
+        -------
+        Distribution
+
+        Raises
+        ------
+        InputError
+            If a column looks continuous, or the table looks like counts that were not declared.
 
         Examples
         --------
@@ -94,59 +130,72 @@ class Distribution(Reported):
         """
         check_choice("rows", rows, (None, "series", "independent"))
         check_choice("missing", missing, POLICIES)
-        by_position = isinstance(samples, list | tuple | np.ma.MaskedArray)
-        samples = inputs.as_samples(samples)
-        if by_position and variables is not None:
-            samples.columns = pd.Index(inputs.axis_names(variables, samples.shape[1], "column"))
-        names = inputs.column_names(samples, variables)
-        if counts is None and weights is None:
-            check_no_count_column(samples, names)
-        counts = None if counts is False else counts
-        kind, mass = inputs.row_masses(counts, weights, samples, names)
-        if kind == "counts" and rows == "series":
-            raise ValueError("Counts have no order in time. Give one row a sample for a series.")
-
-        reserved = [given for given in (counts, weights, groups) if inputs.names_column(given)]
-        chosen = names if variables is None else inputs.as_names(variables)
+        table = inputs.as_samples(samples)
+        if isinstance(samples, list | tuple | np.ma.MaskedArray) and variables is not None:
+            table.columns = pd.Index(inputs.axis_names(variables, table.shape[1], "column"))
+        names = inputs.column_names(table, variables)
+        reserved = [
+            given
+            for given in (counts, weights, groups)
+            if given is not False and inputs.names_column(given)
+        ]
+        chosen = names if variables is None else as_names(variables)
         chosen = tuple(name for name in chosen if name not in reserved)
         if not chosen:
-            raise ValueError("No columns are left to be variables.")
-        columns = inputs.take_columns(samples, inputs.positions(chosen, names))
+            raise InputError("No columns are left to be variables.")
+        columns = inputs.take_columns(table, inputs.positions(chosen, names))
         inputs.check_size(*columns.shape, sparse.issparse(columns))
-        is_table = inputs.names_column(counts) and isinstance(columns, pd.DataFrame)
-        if is_table and (advice := cell_advice(columns, np.asarray(mass))):
-            raise ValueError(f"{advice} Or, to keep them, give counts= as an array.")
+        if counts is None and weights is None:
+            check_are_samples(table, names, columns)
+        kind, mass = inputs.row_masses(None if counts is False else counts, weights, table, names)
+        if kind == "counts" and rows == "series":
+            raise InputError("Counts have no order in time. A series needs one row per sample.")
+
         encoded = encode(columns)
         if encoded.has_gaps and missing == "state":
             encoded = with_missing_state(encoded)
         store = Rows(encoded.codes, np.array([len(levels) for levels in encoded.states]), mass)
-        dtypes = columns.dtypes.items() if isinstance(columns, pd.DataFrame) else ()
-        declared = {name for name, dtype in dtypes if isinstance(dtype, pd.CategoricalDtype)}
-        check_discrete(
-            chosen, encoded.states, store.total if kind == "counts" else len(store), declared
-        )
+        states = dict(zip(chosen, encoded.states, strict=True))
+        if not discrete:
+            dtypes = columns.dtypes.items() if isinstance(columns, pd.DataFrame) else ()
+            declared = {name for name, dtype in dtypes if isinstance(dtype, pd.CategoricalDtype)}
+            undeclared = {name: states[name] for name in chosen if name not in declared}
+            check_discrete(undeclared, store.total if kind == "counts" else len(store))
         return cls(
             chosen,
-            dict(zip(chosen, encoded.states, strict=True)),
+            states,
             store,
             kind,
             rows="independent" if kind == "counts" else rows,
-            groups=None if groups is None else inputs.group_numbers(groups, samples, names),
+            groups=None if groups is None else inputs.group_numbers(groups, table, names),
             missing=missing if encoded.has_gaps else None,
         )
 
     @classmethod
     def from_table(
         cls,
-        table: Any,
+        table: pd.DataFrame | ArrayLike,
         *,
         variables: Iterable[Hashable] | None = None,
         states: Mapping[Hashable, Sequence[Hashable]] | Sequence[Sequence[Hashable]] | None = None,
         n: float | None = None,
     ) -> "Distribution":
-        """From a table of counts or probabilities, one axis a variable, or from `pd.crosstab`.
+        """Return the distribution of a table of counts or probabilities, one axis per variable.
 
-        Whole numbers are counts. Any other table has no sample size unless `n` gives one.
+        Parameters
+        ----------
+        table : array_like or DataFrame
+            Whole numbers are counts. A result of `pd.crosstab` brings its own names and states.
+        variables : list of names, optional
+            One per axis. The default is 0..N−1.
+        states : mapping or list of lists, optional
+            Each axis's labels. The default is 0, 1, …
+        n : float, optional
+            The sample size. Without it, a table that is not whole numbers has none.
+
+        Returns
+        -------
+        Distribution
 
         Examples
         --------
@@ -155,7 +204,7 @@ class Distribution(Reported):
         """
         masses = inputs.as_masses(table, "The table's cells")
         if not masses.ndim:
-            raise ValueError("A table needs one axis a variable, not a single number.")
+            raise InputError("A table needs one axis per variable, not a single number.")
         own_names, own_states = inputs.table_labels(table)
         names = inputs.axis_names(
             own_names if variables is None else variables, masses.ndim, "axis"
@@ -163,7 +212,7 @@ class Distribution(Reported):
         states = own_states if states is None else states
         labels = dict(zip(names, inputs.table_states(states, names, masses.shape), strict=True))
         if n is not None and not (isinstance(n, numbers.Real) and 1 <= n < math.inf):
-            raise ValueError(f"n must be a sample size of at least 1, not {n!r}.")
+            raise InputError(f"must be a sample size of at least 1, not {n!r}.", option="n")
         if n is None and inputs.is_whole(masses):
             return cls(names, labels, Joint(masses), "counts", "independent")
         masses /= masses.max()  # so that the sum cannot overflow
@@ -190,8 +239,23 @@ class Distribution(Reported):
         return {name: place for place, name in enumerate(self.variables)}
 
     def select(self, names: Iterable[Hashable]) -> "Distribution":
-        """The marginal distribution of these variables, in this order."""
-        names = inputs.as_names(names)
+        """Return the marginal distribution of some variables.
+
+        Parameters
+        ----------
+        names : list of names
+            The variables to keep, in this order.
+
+        Returns
+        -------
+        Distribution
+
+        Examples
+        --------
+        >>> Distribution.from_samples({"x": [0, 1], "y": [0, 0]}).select(["y"]).states
+        {'y': (0,)}
+        """
+        names = as_names(names)
         if names == self.variables:
             return self
         check_known(names, self.index, "the data")
@@ -200,7 +264,22 @@ class Distribution(Reported):
         return replace(self, variables=names, states=states, store=store)
 
     def complete(self, *, keep_states: bool = False) -> "Distribution":
-        """Return the data with the `missing` policy applied. Every analysis does this."""
+        """Return the data with the `missing` policy applied, as every analysis applies it.
+
+        Parameters
+        ----------
+        keep_states : bool
+            Whether to keep states that were seen only in dropped rows.
+
+        Returns
+        -------
+        Distribution
+
+        Examples
+        --------
+        >>> Distribution.from_samples({"x": [0, None, 1]}, missing="drop").complete().n
+        2
+        """
         if self.missing is None:
             return self
         kept, tally = complete_rows(self.store.rows, self.variables, self.missing)
@@ -245,7 +324,7 @@ class Distribution(Reported):
         groups = np.zeros(len(self.store), np.int8) if self.groups is None else self.groups
         lags = as_lags(lags, int(np.bincount(groups).max()))
         copies = [(lagged_name(name, lag), name) for lag in lags for name in source.variables]
-        names = inputs.as_names([*self.variables, *(copy for copy, _ in copies)])
+        names = as_names([*self.variables, *(copy for copy, _ in copies)])
         states = {**self.states, **{copy: self.states[name] for copy, name in copies}}
 
         order, places = rows_with_past(groups, lags[-1])
@@ -282,21 +361,69 @@ class Distribution(Reported):
         sizes = np.array([len(labels) for labels in states.values()])
         return replace(self, states=states, store=Rows(recoded.codes, sizes, mass))
 
-    def take_rows(self, index: Any) -> "Distribution":
-        """Some rows, by slice, mask or positions. Every variable keeps all of its states."""
+    def take_rows(self, index: slice | Sequence[int] | np.ndarray) -> "Distribution":
+        """Return some of the rows. Every variable keeps all of its states.
+
+        Parameters
+        ----------
+        index : slice or array_like
+            A slice, a mask or positions.
+
+        Returns
+        -------
+        Distribution
+
+        Examples
+        --------
+        >>> Distribution.from_samples({"x": [0, 1, 1]}).take_rows([1, 2]).to_table().tolist()
+        [0.0, 1.0]
+        """
         places = np.arange(len(self.store.rows))[index]
         if not places.size:
-            raise ValueError("No rows were selected.")
+            raise InputError("No rows were selected.")
         groups = None if self.groups is None else pd.factorize(self.groups[places])[0]
         return replace(self, store=self.store.rows.take(places), groups=groups, clock=None)
 
     def probabilities(self, scopes: np.ndarray) -> np.ndarray:
-        """Marginals, scopes × cells, of rows of variable positions that share one shape."""
+        """Return many marginals of the same shape at once.
+
+        Parameters
+        ----------
+        scopes : ndarray of int
+            The positions of each marginal's variables, one marginal per row.
+
+        Returns
+        -------
+        ndarray
+            Probabilities, scopes × cells, over all of `states`.
+
+        Examples
+        --------
+        >>> data = Distribution.from_table([[1, 1], [0, 2]])
+        >>> data.probabilities(np.array([[0], [1]])).tolist()
+        [[0.5, 0.5], [0.25, 0.75]]
+        """
         store = self.complete(keep_states=True).store
         return store.count(scopes) / store.total
 
     def to_table(self) -> np.ndarray:
-        """The joint probabilities, one axis a variable."""
+        """Return the joint probabilities.
+
+        Returns
+        -------
+        ndarray
+            One axis per variable, indexed as the states of `complete()` are.
+
+        Raises
+        ------
+        TooLargeError
+            If the table would have more than 2²⁶ cells.
+
+        Examples
+        --------
+        >>> Distribution.from_samples([[0, 0], [1, 1]]).to_table().tolist()
+        [[0.5, 0.0], [0.0, 0.5]]
+        """
         data = self.complete()
         check_table_size(data.sizes.tolist())
         return data.probabilities(np.arange(len(data.variables))[None]).reshape(data.sizes)
@@ -305,7 +432,18 @@ class Distribution(Reported):
         return np.asarray(self.to_table(), dtype)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row a sample, or a cell of a table, with its count, weight or probability if any."""
+        """Return the data as rows of labels.
+
+        Returns
+        -------
+        DataFrame
+            One row per sample or cell, with any count, weight or probability, indexed by any group.
+
+        Examples
+        --------
+        >>> Distribution.from_table([3, 1], variables=["x"]).to_frame().to_dict("list")
+        {'x': [0, 1], 'count': [3, 1]}
+        """
         if isinstance(self.store, Joint):
             mass: np.ndarray | None = self.store.cell_masses()
             codes = cell_codes(np.arange(self.store.table.size), self.store.table.shape)
@@ -323,12 +461,34 @@ class Distribution(Reported):
         return frame
 
     def entropy(self) -> float:
-        """The joint entropy in bits (eq. 1), of the frequencies as they are."""
+        """Return the joint entropy H(x) of the frequencies as they are (eq. 1).
+
+        Returns
+        -------
+        float
+            In bits.
+
+        Examples
+        --------
+        >>> Distribution.from_table([[1, 1], [1, 1]]).entropy()
+        2.0
+        """
         store = self.complete().store
         return float(entropies(store.cell_masses() / store.total)) / NATS_PER_BIT
 
     def multi_information(self) -> float:
-        """Σ H(xᵢ) − H(x), in bits (eq. 2)."""
+        """Return the multi-information Σ H(xᵢ) − H(x): all of the dependence (eq. 2).
+
+        Returns
+        -------
+        float
+            In bits, with no correction for bias.
+
+        Examples
+        --------
+        >>> Distribution.from_table([[1, 0], [0, 1]]).multi_information()
+        1.0
+        """
         data = self.complete()
         sizes = data.sizes
         alike = (np.flatnonzero(sizes == size)[:, None] for size in np.unique(sizes))
@@ -336,12 +496,33 @@ class Distribution(Reported):
         return max(float(singles) / NATS_PER_BIT - data.entropy(), 0.0)
 
     def pairwise_information(self) -> float:
-        """Σ H(xᵢ) − Σ H(xᵢ, xⱼ)/(N − 1), in bits (eq. 4), which is Σ I(xᵢ; xⱼ)/(N − 1)."""
+        """Return the sum of all pairs' mutual informations, divided by N − 1 (eq. 4).
+
+        Returns
+        -------
+        float
+            In bits, with no correction for bias.
+
+        Examples
+        --------
+        >>> round(Distribution.from_table([[1, 0], [0, 1]]).pairwise_information(), 9)
+        1.0
+        """
         total = count_pairs(self.complete().store.rows).total_information()
         return max(total / max(len(self.variables) - 1, 1) / NATS_PER_BIT, 0.0)
 
     def describe_sample(self) -> str:
-        """The sample size in words."""
+        """Return the sample size in words.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> Distribution.from_table([900, 300]).describe_sample()
+        '1,200 samples'
+        """
         if self.n is None:
             return "probabilities, with no sample size"
         return plural(self.n, "weighted sample" if self.kind == "weights" else "sample")
@@ -351,10 +532,10 @@ class Distribution(Reported):
         if self.groups is not None:
             headline += f" in {plural(int(self.groups.max()) + 1, 'group')}"
         notes = list(self.notes)
-        if self.missing:
-            notes.append(
-                f"Some values are missing; each analysis applies missing={self.missing!r}."
-            )
+        if self.missing == "drop":
+            notes.append("Each analysis drops the rows that have a gap in its own variables.")
+        elif self.missing:
+            notes.append("Some values are missing, so an analysis of those variables will stop.")
         if self.kind == "probabilities" and math.prod(self.sizes.tolist()) <= MOST_ROWS:
             cells = zip(itertools.product(*self.states.values()), self.to_table().flat, strict=True)
             table = [[*map(str, labels), fixed(share)] for labels, share in cells]
@@ -369,8 +550,23 @@ class Distribution(Reported):
         return Report(headline, ["variables", "states"], table[:MOST_ROWS], notes, labels=2)
 
 
+def as_distribution(data: Samples, names: Sequence[Hashable] | None = None) -> Distribution:
+    """Return raw samples as a `Distribution` of the named columns, in the data's own order.
+
+    Columns that are not named may hold anything, except the counts of those that are.
+    """
+    table = inputs.as_samples(data)
+    known = inputs.column_names(table, None)
+    places = range(len(known)) if names is None else sorted(inputs.positions(names, known))
+    columns = inputs.take_columns(table, places or [0])
+    check_are_samples(table, known, columns)
+    labels = [known[place] for place in places or [0]]
+    whole = Distribution.from_samples(columns, variables=labels, counts=False)
+    return whole if places else whole.select([])
+
+
 def labelled_frame(codes: np.ndarray, states: Mapping[Hashable, States]) -> pd.DataFrame:
-    """Codes, variables × rows, as a DataFrame of their labels."""
+    """Return codes, variables × rows, as a DataFrame of their labels."""
     columns = {}
     for place, (row, levels) in enumerate(zip(codes, states.values(), strict=True)):
         labels = pd.Series([*levels, None] if row.max(initial=0) >= len(levels) else levels)

@@ -1,4 +1,4 @@
-"""Users' values to integer codes: one row of codes a variable, counting its sorted states."""
+"""Users' values to integer codes: one row of codes per variable, indexing its sorted states."""
 
 import numbers
 from collections.abc import Hashable, Iterable, Sequence
@@ -40,6 +40,7 @@ def encode(samples: Any) -> Encoded:
 
 
 def dense(codes: Codes) -> np.ndarray:
+    """Return a sparse matrix as an array, and anything else as it is."""
     return codes.toarray() if sparse.issparse(codes) else codes
 
 
@@ -53,7 +54,7 @@ def _joined(columns: Iterable[Encoded]) -> Encoded:
 
 
 def _encode_small_integers(samples: np.ndarray) -> Encoded | None:
-    """Rasters and rating scales, without hashing; None for anything else."""
+    """Encode rasters and rating scales without hashing. Return None for anything else."""
     if samples.dtype.kind not in "biuf":
         return None
     # fmin and fmax pass over NaN.
@@ -72,7 +73,7 @@ def _encode_small_integers(samples: np.ndarray) -> Encoded | None:
 
 
 def _as_bytes(samples: np.ndarray, offset: int, gap: int) -> np.ndarray | None:
-    """The transpose less `offset`, with `gap` for NaN, if every value is a whole number."""
+    """Return the transpose minus `offset`, with `gap` for NaN; None if a value is not whole."""
     codes = np.empty(samples.shape[::-1], np.uint8)
     # Transposing tile by tile keeps both sides in cache.
     width = min(samples.shape[1], 512)
@@ -106,6 +107,8 @@ def _rank_in_place(row: np.ndarray, low: int, high: int) -> list[int]:
 
 
 def _encode_column(column: Any) -> Encoded:
+    if column.dtype.kind == "f" and not _is_plain_number(column.dtype):
+        column = column.to_numpy(float, na_value=np.nan)  # these hold NaN apart from their nulls
     if _is_plain_number(column.dtype):
         if encoded := _encode_small_integers(np.asarray(column)[:, None]):
             return encoded
@@ -130,12 +133,12 @@ def _encode_column(column: Any) -> Encoded:
 
 
 def _plain(level: Any) -> Hashable:
-    """1.0 as 1: a blank turns a column of integers into floats."""
+    """Return 1.0 as 1, since a blank turns a column of integers into floats."""
     return int(level) if isinstance(level, float) and level.is_integer() else level
 
 
 def _sorted_places(levels: Sequence[Any]) -> list[int]:
-    """Numbers in order, then other labels by their text, so that row order never matters."""
+    """Sort numbers first, then other labels by their text, so that row order never matters."""
     keys = [
         (0, level, "") if isinstance(level, numbers.Real) else (1, 0, str(level))
         for level in levels

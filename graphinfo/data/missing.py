@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from .._utils.errors import Hint, InputError
 from .._utils.text import listing
 from .counting import Rows
 from .encoding import Encoded
@@ -11,9 +12,13 @@ from .encoding import Encoded
 POLICIES = ("raise", "drop", "state")
 MISSING_STATE = "<missing>"
 
+_CALL = "gi.Distribution.from_samples"
+_DROP = Hint("leave those rows out", call=_CALL, missing="drop")
+_KEEP = Hint("count a gap as an answer of its own", call=_CALL, missing="state")
+
 
 def with_missing_state(encoded: Encoded) -> Encoded:
-    """The code of a missing value already follows each variable's last state: name it."""
+    """Name the code of a missing value, which already follows each variable's last state."""
     states = [
         (*levels, MISSING_STATE) if highest == len(levels) else levels
         for levels, highest in zip(encoded.states, encoded.codes.max(axis=1), strict=True)
@@ -22,24 +27,20 @@ def with_missing_state(encoded: Encoded) -> Encoded:
 
 
 def complete_rows(rows: Rows, names: Sequence[Hashable], policy: str) -> tuple[np.ndarray, str]:
-    """The rows with no missing value, and a tally of the others (empty if there are none)."""
+    """Return the rows with no missing value, and a note on the others (empty if there are none)."""
     gaps = rows.codes == rows.sizes[:, None]
-    incomplete = gaps.any(axis=0)
-    kept = np.flatnonzero(~incomplete)
+    kept = np.flatnonzero(~gaps.any(axis=0))
     if len(kept) == len(rows):
         return kept, ""
     counts = zip(names, gaps.sum(axis=1).tolist(), strict=True)
     by_column = listing(f"{name!r}: {count:,}" for name, count in counts if count)
     tally = f"{len(rows) - len(kept):,} of {len(rows):,} rows"
     if policy == "raise":
-        raise ValueError(
-            f"{tally} have missing values ({by_column}). Choose missing='drop' to leave those rows "
-            "out, or missing='state' to count missing as an answer of its own, in "
-            "gi.Distribution.from_samples or gi.read."
-        )
+        raise InputError(f"{tally} have missing values ({by_column}).", _DROP, _KEEP)
     if not (len(kept) if rows.mass is None else rows.mass[kept].any()):
-        raise ValueError(
+        raise InputError(
             f"No rows are left once missing values are dropped ({by_column}). "
-            "Analyse fewer variables, or choose missing='state'."
+            "Analyse fewer variables.",
+            _KEEP,
         )
     return kept, f"Dropped {tally} with missing values ({by_column})."

@@ -1,121 +1,245 @@
-"""Refuse values that are not states: measurements, identifiers and codes for gaps."""
+"""The checks on samples: their values must be discrete, and their rows must not be cells' counts.
+
+Values are otherwise taken as they are. Missing-value codes and layouts are a matter for `io`.
+"""
 
 import math
-import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from .._utils.delimited import as_number
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .._utils.errors import Hint, InputError
 from .._utils.text import listing
+from .counting import number_patterns
 from .encoding import States
 from .missing import MISSING_STATE
 
-_MOST_FRACTIONAL_LEVELS = 32
-_MOST_WHOLE_LEVELS = 1000
+FROM_SAMPLES, FROM_TABLE = "gi.Distribution.from_samples", "gi.Distribution.from_table"
+COUNT_NAMES = {"count", "counts", "freq"}
+_AMOUNT_NAMES = COUNT_NAMES | {"n", "frequency", "weight", "total", "percent"}
+_AMOUNT_NAMES |= {"p", "prob", "probability", "proportion"}
+_AS_SAMPLES = Hint("take each row as one sample", call=FROM_SAMPLES, counts=False)
 
-_CODES = {77, 88, 777, 888, *(10**digits - k for digits in (2, 3, 4, 5) for k in (1, 2, 3))}
-_CODES |= {-code for code in (7, 8, 9, *_CODES)}
-_MARK = re.compile(r"\.?|n/a|n\.a\.|nan|null|#[a-z/0]+[!?]|#n/a", re.IGNORECASE)
-_MARK_AMONG_NUMBERS = re.compile(r"na|missing|\.[a-z]", re.IGNORECASE)
-_DASHES = re.compile(r"[.*–—-]+")
-
-
-class UndeclaredGaps(ValueError):
-    """A column has `codes` that seem to stand for missing values."""
-
-    name: Hashable
-    codes: list[Hashable]
+_MOST_FRACTIONS, _MOST_STATES = 32, 1000
+_WIDEST_SCALE = 200  # whole numbers within this range, such as ages, need not repeat often
+_FEW_ROWS = 20  # with fewer, a table is more likely to be a summary than a sample
+_ROWS_JUDGED, _COLUMNS_JUDGED = 4096, 40
+_SURE_REPEATS = 12  # where chance gives this many pairs of equal rows, none has probability e^−12
 
 
-def check_discrete(
-    names: Sequence[Hashable], states: Sequence[States], n_samples: float, declared: set[Hashable]
-) -> None:
-    """Refuse codes for gaps, measurements and identifiers, except in `declared` columns."""
-    way_out = "pass them as DataFrame columns of dtype 'category'."
-    columns: dict[States, list[Hashable]] = {}
-    for name, levels in zip(names, states, strict=True):
-        if name not in declared:
-            columns.setdefault(levels, []).append(name)
-    digits = _digit_codes(columns) if n_samples >= 30 else {}
-    continuous, identifiers = [], []
-    for levels, alike in columns.items():
-        described = [f"{name!r} ({len(levels):,} distinct values)" for name in alike]
-        rarely_repeats = len(levels) > n_samples / 2
-        if any(isinstance(level, float) for level in levels):
-            if any(level in (math.inf, -math.inf) for level in levels):
-                raise ValueError(
-                    f"Column {alike[0]!r} holds infinity. Recode it, or set it to NaN."
-                )
-            is_many = len(levels) > _MOST_FRACTIONAL_LEVELS or (len(levels) > 4 and rarely_repeats)
-            if is_many or len(levels) == n_samples:
-                continuous += described
-                continue
-        elif len(levels) > _MOST_WHOLE_LEVELS or (len(levels) > 16 and rarely_repeats):
-            identifiers += described
-            continue
-        if codes := gap_marks(levels) or _far_codes(levels, n_samples) or digits.get(levels):
-            error = UndeclaredGaps(
-                f"Column {alike[0]!r} has {listing(map(repr, codes))}, which looks like a missing "
-                f"value. Replace it with NaN. If such values are answers, {way_out}"
-            )
-            error.name, error.codes = alike[0], codes
-            raise error
-    way_out = f"If they are discrete, {way_out}"
-    if continuous:
-        if n_samples <= 16:
-            way_out += " For a table of probabilities, use Distribution.from_table."
-        raise ValueError(
-            f"These columns look continuous: {listing(continuous, 5)}. "
-            f"Discretise them (gi.discretise) or leave them out. {way_out}"
-        )
-    if identifiers:
-        raise ValueError(
-            f"These columns look like identifiers or measurements: {listing(identifiers, 5)}. "
-            f"Leave them out, or discretise them (gi.discretise). {way_out}"
-        )
-
-
-def gap_marks(levels: Sequence[Hashable]) -> list[Hashable]:
-    """The states that are marks for a gap, such as a full stop, or −99 among words."""
-    texts = {level: level.strip() for level in levels if isinstance(level, str)}
-    texts.pop(MISSING_STATE, None)
-    if not texts:
-        return []
-    numbers: dict[Hashable, float] = {v: v for v in levels if isinstance(v, int | float)}
-    numbers |= {k: number for k, text in texts.items() if (number := as_number(text)) is not None}
-    words = [text for level, text in texts.items() if level not in numbers]
-    patterns = [_MARK, _MARK_AMONG_NUMBERS] if numbers else [_MARK]
-    # A dash is a state beside a plus sign, and among the letters of an alignment.
-    answers = [word for word in words if not _DASHES.fullmatch(word)]
-    if (numbers or answers) and all(len(word) > 1 and word.strip("+") for word in answers):
-        patterns.append(_DASHES)
-    marks: list[Hashable] = [k for k in texts if any(p.fullmatch(texts[k]) for p in patterns)]
-    if len(words) - len(marks) > 1 and _CODES.issuperset(numbers.values()):
-        marks += numbers
-    return marks
-
-
-def _far_codes(levels: States, n_samples: float) -> list[Hashable]:
-    """The customary numbers for a gap, where they lie far off the scale."""
-    numbers = [level for level in levels if isinstance(level, int | float)]
-    scale = [number for number in numbers if number not in _CODES]
-    if len(scale) < 2 or n_samples < 2 * len(levels):
-        return []
-    low, reach = min(scale), max(4, *map(abs, scale))
-    return [
-        code
-        for code in numbers
-        if code in _CODES and (abs(code) > 2 * reach or (code < 0 <= low and -code not in scale))
+def check_discrete(states: Mapping[Hashable, States], n_samples: float) -> None:
+    """Refuse variables that look like measurements or identifiers."""
+    verdicts = {levels: _is_discrete(levels, n_samples) for levels in set(states.values())}
+    if any(math.inf in levels or -math.inf in levels for levels in verdicts):
+        name = next(name for name in states if {math.inf, -math.inf} & set(states[name]))
+        raise InputError(f"Column {name!r} holds infinity. Recode it, or make it a missing value.")
+    if all(verdicts.values()):
+        return
+    described = (
+        f"{name!r} ({len(levels):,} distinct values)"
+        for name, levels in states.items()
+        if not verdicts[levels]
+    )
+    hints = [
+        Hint("leave them out", drop=[name for name in states if not verdicts[states[name]]][:20]),
+        Hint("cut them into levels", call="gi.discretise"),
+        Hint("take every value as a state", call=FROM_SAMPLES, discrete=True),
     ]
+    if n_samples < _FEW_ROWS:
+        hints.append(Hint("give a table of probabilities", call=FROM_TABLE))
+    raise InputError(
+        f"These columns look continuous, or like identifiers: {listing(described, 5)}.", *hints
+    )
 
 
-def _digit_codes(columns: dict[States, list[Hashable]]) -> dict[States, list[Hashable]]:
-    """−1 and 9 are codes only beside a short, unbroken scale, since a count may stray as far."""
-    has_counts = any(levels[:3] == (0, 1, 2) and 8 in levels for levels in columns)
-    scales = [tuple(range(1, top + 1)) for top in range(2, 6)] + [(0, 1)] * (not has_counts)
-    found: dict[States, list[Hashable]] = {}
-    for levels in columns:
-        scale = tuple(level for level in levels if level not in (-1, 8, 9, MISSING_STATE))
-        if scale in scales and (9 in levels or (-1 in levels and 0 not in levels)):
-            found[levels] = [code for code in (-1, 8, 9) if code in levels]
-    is_habit = sum(len(columns[levels]) for levels in found) > 1
-    return {levels: codes for levels, codes in found.items() if is_habit or len(levels) <= 4}
+def _is_discrete(levels: States, n_samples: float) -> bool:
+    levels = tuple(level for level in levels if level != MISSING_STATE)
+    rarely_repeats, never_repeats = len(levels) > n_samples / 2, len(levels) == n_samples
+    if any(isinstance(level, float) for level in levels):
+        return not never_repeats and len(levels) <= (4 if rarely_repeats else _MOST_FRACTIONS)
+    if len(levels) <= 16 or not rarely_repeats:
+        return len(levels) <= _MOST_STATES
+    whole = [level for level in levels if isinstance(level, int)]
+    if len(whole) < len(levels):
+        return False
+    span = max(whole) - min(whole) + 1
+    is_identifier = never_repeats and (span == n_samples or n_samples > 2 * _FEW_ROWS)
+    return span <= _WIDEST_SCALE and not is_identifier
+
+
+class CountColumn(NamedTuple):
+    """A column that seems to hold the count or share of the cell that its row names."""
+
+    place: int
+    is_plain: bool  # whether its name or its sum confirms it
+    holds_shares: bool = False
+
+
+def check_are_samples(samples: Any, names: Sequence[Hashable], analysed: Any) -> None:
+    """Refuse a table of counts that is about to be taken as one sample per row.
+
+    `analysed` is the chosen columns of `samples`. The others matter only if they are the counts.
+    """
+    found = find_count_column(samples, names)
+    if (found is None or not found.is_plain) and _is_cross_table(analysed):
+        raise InputError(
+            "This looks like a cross-tabulation, with counts in several columns. Samples need one "
+            "row each, or one row per cell with a single column of counts.",
+            Hint("give a table with one axis per variable", call=FROM_TABLE),
+            Hint("name the column of counts", counts=...),
+            _AS_SAMPLES,
+        )
+    if found is not None:
+        name = names[found.place]
+        raise InputError(
+            f"Column {name!r} may be counts, since the other columns list cells without repeating.",
+            Hint("take it as counts", call=FROM_SAMPLES, counts=name),
+            Hint("take it as probabilities", probabilities=name),
+            _AS_SAMPLES,
+        )
+
+
+def find_count_column(samples: Any, names: Sequence[Hashable]) -> CountColumn | None:
+    """Return a column of amounts without which the rows are a list of cells, if there is one."""
+    spellings = [name.strip().casefold() if isinstance(name, str) else "" for name in names]
+    is_named = not _AMOUNT_NAMES.isdisjoint(spellings)
+    is_wide = len(names) > _COLUMNS_JUDGED and not is_named
+    if sparse.issparse(samples) or is_wide or len(names) < 2:
+        return None
+    frame = pd.DataFrame(samples if is_named else _first_rows(samples))
+    places = sorted(range(len(names)), key=lambda place: spellings[place] not in COUNT_NAMES)
+    if len(names) > _COLUMNS_JUDGED:
+        places = [place for place in places if spellings[place] in _AMOUNT_NAMES]
+    cells = None
+    for place, column in ((place, frame.iloc[:, place]) for place in places):
+        spelling, amounts = spellings[place], numbers_in(column)
+        if amounts is None or not (spelling in COUNT_NAMES or _are_amounts(amounts, spelling)):
+            continue
+        cells = cells or _Cells(frame)
+        if found := cells.judge(place, amounts, spelling):
+            return found
+    return None
+
+
+def figure_columns(labels: pd.DataFrame) -> list[Hashable]:
+    """Return the columns of a list of cells that only describe them, as percentages do."""
+    kept = _Cells(labels).without_figures(list(range(labels.shape[1])))
+    return [name for place, name in enumerate(labels.columns) if place not in kept]
+
+
+def numbers_in(column: pd.Series) -> np.ndarray | None:
+    """Return a column as floats if most cells are numbers, even as "1,5" or "20%"; else None."""
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(float, na_value=np.nan)
+    first = column.iloc[:8].tolist()
+    if column.dtype.kind != "O" or not any(str(cell)[:1].isdecimal() for cell in first):
+        return None
+    texts = column.astype(str).str.rstrip("% ").str.replace(",", ".")
+    values = pd.to_numeric(texts, errors="coerce").to_numpy(float, na_value=np.nan)
+    return values if 2 * np.isnan(values).sum() <= len(values) else None
+
+
+def _first_rows(samples: Any) -> Any:
+    return (samples.iloc if isinstance(samples, pd.DataFrame) else samples)[:_ROWS_JUDGED]
+
+
+def _are_amounts(values: np.ndarray, spelling: str) -> bool:
+    """Whether numbers could be counts or shares, and are not just a scale such as 0, 1, 2."""
+    levels, times = np.unique(values[np.isfinite(values)], return_counts=True)
+    if not len(levels) or levels[0] < 0 or set(levels[:3]) <= {0, 1}:
+        return False
+    is_scale = levels[0] in range(10) and (np.diff(levels) == 1).all()
+    is_tally = levels[0] == 1 and times[0] > times[1:].max()
+    return spelling in _AMOUNT_NAMES or is_tally or not is_scale
+
+
+class _Cells:
+    """Tells whether some columns of a table list cells: each combination of labels once."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame, self.n_rows = frame, len(frame)
+        self.codes = [_codes(column) for _, column in frame.items()]
+        tallies = [np.bincount(codes).astype(float) for codes in self.codes]
+        self.sizes = [len(tally) for tally in tallies]
+        self.n_pairs = max(math.comb(self.n_rows, 2), 1)
+        self.agreement = [tally @ (tally - 1) / 2 / self.n_pairs for tally in tallies]
+
+    def n_distinct(self, places: list[int]) -> int:
+        columns, sizes = [self.codes[p] for p in places], [self.sizes[p] for p in places]
+        return int(number_patterns(columns, sizes, self.n_rows).max()) + 1
+
+    def is_needless(self, place: int, places: list[int]) -> bool:
+        """Whether the rows are distinct on `places` even without this one."""
+        return self.n_distinct([other for other in places if other != place]) == self.n_rows
+
+    def without_figures(self, places: list[int]) -> list[int]:
+        """Drop the numbers that rarely repeat and are not needed to tell the rows apart."""
+        kept = list(places)
+        for place in sorted(places, key=lambda place: (self.sizes[place], place), reverse=True):
+            if 2 * self.sizes[place] < self.n_rows or self.n_rows < 4:
+                break
+            if numbers_in(self.frame.iloc[:, place]) is not None and self.is_needless(place, kept):
+                kept.remove(place)
+        return kept
+
+    def judge(self, place: int, amounts: np.ndarray, spelling: str) -> CountColumn | None:
+        """Decide whether the column at `place`, which holds `amounts`, is the cells' counts."""
+        others = [p for p, size in enumerate(self.sizes) if p != place and size > 1]
+        is_percent = spelling == "percent" or (spelling == "freq" and (amounts % 1 > 0).any())
+        whole = 100 if is_percent and np.nanmax(amounts) > 1 else 1
+        are_shares = abs(np.nansum(amounts) / whole - 1) < 0.01 and np.nanmax(amounts) < whole
+        is_named = spelling in COUNT_NAMES
+        n_distinct = self.n_distinct(others)
+        # A few repeated cells do not make a column that is named as counts into a variable.
+        if n_distinct < (0.8 if is_named else 1) * self.n_rows:
+            return None
+        labels = self.without_figures(others)
+        fills_grid = n_distinct >= 0.75 * math.prod(self.sizes[p] for p in labels)
+        chance_repeats = self.n_pairs * math.prod(self.agreement[p] for p in labels)
+        if n_distinct < self.n_rows:
+            return CountColumn(place, is_plain=False) if fills_grid else None
+        if are_shares:
+            return CountColumn(place, is_plain=True, holds_shares=True)
+        if fills_grid or chance_repeats >= _SURE_REPEATS:
+            # A panel is distinct on person and wave alone, whatever else it holds.
+            is_list = not any(self.is_needless(p, labels) for p in labels)
+            if is_named or (is_list and (len(labels) > 1 or spelling in _AMOUNT_NAMES)):
+                return CountColumn(place, is_plain=is_named and is_list)
+        # Among many columns, rows are distinct anyway, and only the amounts themselves can tell.
+        mostly_ones = np.nanmin(amounts) == 1 and np.mean(amounts == 1) > 0.5
+        is_short = self.n_rows < _FEW_ROWS or (is_named and chance_repeats > 0.1)
+        is_like_counts = mostly_ones or (is_short and 2 * self.sizes[place] > self.n_rows)
+        return (
+            CountColumn(place, is_plain=False)
+            if is_like_counts and (is_named or spelling == "n")
+            else None
+        )
+
+
+def _codes(column: pd.Series) -> np.ndarray:
+    try:
+        return pd.factorize(column, use_na_sentinel=False)[0]
+    except TypeError:  # a column that is not analysed may hold anything, such as lists
+        return pd.factorize(column.astype(str), use_na_sentinel=False)[0]
+
+
+def _is_cross_table(samples: Any) -> bool:
+    """Whether several columns of a short table hold whole numbers that are large and varied."""
+    n_rows, n_columns = samples.shape
+    if sparse.issparse(samples) or not 1 < n_rows < _FEW_ROWS or n_columns > _COLUMNS_JUDGED:
+        return False
+    frame = pd.DataFrame(samples)
+    numbers = frame.select_dtypes("number", "timedelta").to_numpy(float, na_value=np.nan).T
+    varied = [
+        column.max()
+        for column in numbers
+        if (column >= 0).all() and (column == np.floor(column)).all()
+        if 2 * len(set(column)) > n_rows or n_rows == 2
+    ]
+    if frame.index.name is not None and frame.columns.name is not None:  # as pd.crosstab leaves it
+        return len(numbers) == n_columns and max(varied, default=0) > 1
+    is_small_square = len(varied) == n_columns == n_rows and min(varied) > 1
+    return sum(top >= 10 for top in varied) >= (1 if is_small_square else 2)

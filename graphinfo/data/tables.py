@@ -1,4 +1,4 @@
-"""Arithmetic on joint tables, which have one axis a variable."""
+"""Arithmetic on joint tables, which have one axis per variable."""
 
 import math
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ NATS_PER_BIT = math.log(2)
 
 
 def describe_cells(shape: Sequence[int]) -> str:
+    """Return the size of a table as a power of two, in words."""
     return f"2^{sum(map(math.log2, shape)):,.1f} cells".replace(".0 ", " ")
 
 
@@ -28,19 +29,19 @@ def check_table_size(shape: Sequence[int]) -> None:
 
 
 def entropies(probabilities: np.ndarray) -> np.ndarray:
-    """Entropy in nats along the last axis."""
+    """Return the entropy in nats along the last axis."""
     logs = np.log(np.maximum(probabilities, np.finfo(float).tiny))
     return 0.0 - np.einsum("...i,...i->...", probabilities, logs)
 
 
 def log_of(table: np.ndarray) -> np.ndarray:
-    """The logarithm, with −inf at zero cells."""
+    """Return the logarithm, with −inf at zero cells."""
     with np.errstate(divide="ignore"):
         return np.log(table)
 
 
 def aligned(table: np.ndarray, scope: Sequence[int], onto: Sequence[int]) -> np.ndarray:
-    """A table on `scope`, ready to broadcast against one on `onto`."""
+    """Return a table on `scope`, ready to broadcast against one on `onto`."""
     places = [onto.index(variable) for variable in scope]
     shape = [1] * len(onto)
     for place, size in zip(places, table.shape, strict=True):
@@ -49,7 +50,7 @@ def aligned(table: np.ndarray, scope: Sequence[int], onto: Sequence[int]) -> np.
 
 
 def marginals_of(table: np.ndarray, scopes: Sequence[Sequence[int]]) -> list[np.ndarray]:
-    """The table summed down to each scope of axes, in the scope's order.
+    """Return the table summed down to each scope of axes, in the scope's order.
 
     Axes are summed out from the first, where memory is contiguous, and scopes share partial sums.
     """
@@ -75,12 +76,12 @@ def marginals_of(table: np.ndarray, scopes: Sequence[Sequence[int]]) -> list[np.
 
 
 def strides_of(shape: Sequence[int]) -> np.ndarray:
-    """How far each axis moves a flat index."""
+    """Return how far each axis moves a flat index."""
     return np.array([math.prod(shape[axis + 1 :]) for axis in range(len(shape))], dtype=np.int64)
 
 
 def cell_codes(cells: np.ndarray, shape: Sequence[int]) -> np.ndarray:
-    """The codes, variables × cells, of flat indices into a table."""
+    """Return the codes, variables × cells, of flat indices into a table."""
     if len(cells) > 2 * (total := math.prod(shape)):  # look-ups beat divisions
         return cell_codes(np.arange(total), shape).take(cells, axis=1)
     codes = np.empty((len(shape), len(cells)), np.min_scalar_type(max(shape, default=0)))

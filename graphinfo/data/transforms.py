@@ -19,22 +19,22 @@ _MOST_GROUP_CELLS = 32  # axes go in groups, so that each step is one matrix pro
 
 
 def to_moments(probabilities: Any, shape: Shape) -> Any:
-    """η from P."""
+    """Return η from P."""
     return _apply(probabilities, shape, inverse=False, transpose=False)
 
 
 def from_moments(moments: Any, shape: Shape) -> Any:
-    """P from η."""
+    """Return P from η."""
     return _apply(moments, shape, inverse=True, transpose=False)
 
 
 def to_theta(logs: Any, shape: Shape) -> Any:
-    """θ from a finite log P. The first entry is −ψ."""
+    """Return θ from a finite log P. The first entry is −ψ."""
     return _apply(logs, shape, inverse=True, transpose=True)
 
 
 def to_theta_with_zeros(logs: np.ndarray, shape: Shape) -> np.ndarray:
-    """θ from a log P that may hold −inf.
+    """Return θ from a log P that may hold −inf.
 
     θ is an alternating sum of log P. It is infinite where empty cells enter it with one sign, and
     NaN, for undefined, where they enter with both.
@@ -49,7 +49,7 @@ def to_theta_with_zeros(logs: np.ndarray, shape: Shape) -> np.ndarray:
 
 
 def from_theta(theta: Any, shape: Shape) -> Any:
-    """log P from θ."""
+    """Return log P from θ."""
     return _apply(theta, shape, inverse=False, transpose=True)
 
 

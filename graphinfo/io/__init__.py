@@ -1,9 +1,8 @@
 """Files in: tables, arrays, spike times and graphs."""
 
-from .cells import check_numbers
-from .graphs import read_graph
-from .read import Format, interpret, load, read
-from .spike_files import load_spike_times
+from ._former import Format, check_numbers, interpret, load, load_spike_times
+from .graphs import read_graph, read_positions
+from .read import read
 from .spikes import bin_spikes
 
 __all__ = [
@@ -15,4 +14,5 @@ __all__ = [
     "load_spike_times",
     "read",
     "read_graph",
+    "read_positions",
 ]

@@ -4,39 +4,65 @@ Each gives paths of names as typed: one name for a node, two for an edge.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from .._utils.delimited import Names, Row, as_number, tidy
+from .._utils.errors import Hint, InputError
+from .._utils.names import Names, tidy
 from .._utils.text import listing, plural
+from .layout import Row
+from .table import MISSING, as_number
 
-Groups = list[list[str]]
+Paths = list[list[str]]
 
 _END = re.compile(
     r"(source|target|from|to|src|dst|head|tail|node|vertex|var|variable|unit|neuron|name|[uvij])"
     r"[ _.]?(id|[12ab])?",
     re.IGNORECASE,
 )
-_ENTRIES = {"": 0, "false": 0, "true": 1}
+_ENTRIES = {"false": 0, "true": 1} | {cell.lower(): 0 for cell in MISSING}
 _MOST_HYPHENS_IN_A_NAME = 12
 
 
-def inline_paths(text: str, names: Names | None) -> Groups:
-    """Paths such as a-b-c, between spaces; or between commas, where names hold spaces."""
+def is_edge(weight: object) -> bool:
+    """Return whether a weight means an edge: anything but 0, False and a missing value."""
+    return _weight(str(weight)) != 0
+
+
+def _weight(cell: str) -> float | None:
+    return _ENTRIES.get(cell.lower(), as_number(cell, ","))
+
+
+def inline_paths(text: str, names: Names | None) -> Paths:
+    """Return paths such as a-b-c, between spaces; or between commas, where names hold spaces."""
+    # Quoted names, and known names with punctuation, are set aside while the rest is split.
+    known = sorted((str(name) for name in (names.known if names else ())), key=len, reverse=True)
+    awkward = [re.escape(name) for name in known if re.search(r"[,;–—]|--|\s-\s", name)]
+    pattern = "|".join(['"[^"]+"', *(rf"(?<!\w){name}(?!\w)" for name in awkward)])
+    aside = {f"\0{k}\0": found for k, found in enumerate(set(re.findall(pattern, tidy(text))))}
+    stand_ins = {found: stand_in for stand_in, found in aside.items()}
+    text = re.sub(pattern, lambda match: stand_ins[match[0]], tidy(text))
+    if names and aside:
+        extended: list[Hashable] = [*names.known, *aside]
+        names = Names(extended)
+    return [[aside.get(node, node).strip('"') for node in path] for path in _split(text, names)]
+
+
+def _split(text: str, names: Names | None) -> Paths:
     paths = []
-    for piece in re.split(r"[,;\n]", re.sub(r"\s*(--|[–—])\s*|\s+-\s+", "--", tidy(text))):
+    for piece in re.split(r"[,;\n]", re.sub(r"\s*(--|[–—])\s*|\s+-\s+", "--", text)):
         whole = _path(piece.strip(), names)
         if names and all(node in names for node in whole):
             paths.append(whole)
         else:
             paths += [_path(word, names) for word in piece.split()]
     if any("" in path for path in paths):
-        raise ValueError(f"An edge in {text!r} lacks an end. Write edges as in 'a-b b-c'.")
+        raise InputError(f"An edge in {text!r} lacks an end. Write edges as in 'a-b b-c'.")
     lone = [path[0] for path in paths if len(path) == 1]
     is_paired = re.search(r"\w,\w+ \w|\w \w+,", text) and not (names and " " in "".join(lone))
     if len(lone) == len(paths) and (len(set(lone)) < len(lone) or is_paired):
-        raise ValueError(f"{text[:60]!r} names no edge. Write edges as in 'a-b b-c'.")
+        raise InputError(f"{text[:60]!r} names no edge. Write edges as in 'a-b b-c'.")
     return paths
 
 
@@ -47,41 +73,98 @@ def _path(word: str, names: Names | None) -> list[str]:
     if names is None:
         return parts
     # readings[k] holds up to two ways to read the first k parts as known names.
-    readings: list[Groups] = [[[]]]
+    readings: list[Paths] = [[[]]]
     for end in range(1, len(parts) + 1):
         starts = range(max(end - _MOST_HYPHENS_IN_A_NAME, 0), end)
         known = [(start, name) for start in starts if (name := "-".join(parts[start:end])) in names]
         readings.append([[*way, name] for start, name in known for way in readings[start]][:2])
     if len(readings[-1]) > 1:
         ways = " or ".join(repr("--".join(way)) for way in readings[-1])
-        raise ValueError(f"{word!r} could be {ways}. Join the ends of an edge with two hyphens.")
+        raise InputError(f"{word!r} could be {ways}. Join the ends of an edge with two hyphens.")
     if readings[-1]:
         return readings[-1][0]
     end = max(place for place, ways in enumerate(readings) if ways)
     return [*readings[end][0], "-".join(parts[end:])] if end else parts
 
 
-def table_paths(rows: Sequence[Row], names: Names | None, header: bool | None) -> Groups:
-    """The nodes and edges in an adjacency matrix or an edge list."""
+def table_paths(rows: Sequence[Row], names: Names | None, header: bool | None) -> Paths:
+    """Return the nodes and edges in an adjacency matrix or an edge list."""
     ends = None if header is False else _find_header(rows, names)
     could_be_matrix = not header and (ends is None or not rows[0].cells[0])
     if could_be_matrix and (paths := _matrix_paths(_numbered(rows, names))) is not None:
         return paths
-    if ends is None and header:
-        ends = (0, [0, 1])
-    if ends is not None:
-        top, places = ends
-        body = _without_row_names(rows[top + 1 :], rows[top])
-        paths = [_edge(row, places, rows[top]) for row in body]
-        if paths and max(map(len, paths)) < 2:
-            raise ValueError(f"No line below the header on line {rows[top].line} names two nodes.")
-        return paths
+    if rows and (ends is not None or header):
+        top, places = ends or (0, [0, 1])
+        return _list_paths(_without_row_names(rows[top + 1 :], rows[top]), places, rows[top])
     if all(len(row.cells) == 1 for row in rows) or _is_inline(rows, names):
         return inline_paths("\n".join(cell for row in rows for cell in row.cells), names)
     if any(row.cells[1:2] in (["-"], ["--"]) for row in rows):
         return inline_paths("\n".join(" ".join(row.cells) for row in rows), names)
     _check_bare_list(rows, names, header)
-    return [_edge(row, [0, 1], None) for row in rows]
+    rows = [Row(line, [*[*cells, ""][:2], _bare_weight(cells[2:])]) for line, cells in rows]
+    return _list_paths(rows, [0, 1], Row(0, ["source", "target", "weight"]))
+
+
+def _bare_weight(cells: list[str]) -> str:
+    """Return the weight after an edge's ends, which networkx writes as {'weight': 2}."""
+    if not cells or not cells[0].startswith("{"):
+        return "".join(cells)
+    found = re.search(r"'weight': *([^,} ]+)", " ".join(cells))
+    return found[1] if found else ""
+
+
+def _list_paths(body: Sequence[Row], ends: list[int], titles: Row) -> Paths:
+    """Return the edges of a list, and the nodes of its lines that have weight 0."""
+    for row in body if titles.line else ():
+        if any(row.cells[len(titles.cells) :]):
+            raise InputError(
+                f"Line {row.line} has more cells than the header on line {titles.line}."
+            )
+
+    def column(place: int) -> list[str]:
+        return [row.cells[place] if place < len(row.cells) else "" for row in body]
+
+    paths = [[one for one in pair if one] for pair in zip(*map(column, ends), strict=True)]
+    if paths and max(map(len, paths)) < 2:
+        raise InputError(f"No line below line {titles.line} of the graph names two nodes.")
+    n_nodes = len({node for path in paths for node in path})
+    n_pairs = len({frozenset(path) for path in paths if len(set(path)) == 2})
+    is_long_matrix = n_pairs == n_nodes * (n_nodes - 1) // 2
+    others = {title.lower(): column(p) for p, title in enumerate(titles.cells) if p not in ends}
+    others = {
+        title: cells
+        for title, cells in others.items()
+        if title not in ("", "id") and any(cells) and None not in map(_weight, cells)
+    }
+    title = next((title for title in ("weight", "value") if title in others), None)
+    if title is None and len(others) == 1 and is_long_matrix:
+        (title,) = others
+    if title is None:
+        for name, cells in others.items():
+            if any(cell and not is_edge(cell) for cell in cells):
+                raise InputError(
+                    f"Column {name!r} of the graph has 0 or False. Name it weight if that means "
+                    "no edge, and otherwise delete it."
+                )
+        return paths
+    linked = [is_edge(cell) or not (cell or is_long_matrix) for cell in others[title]]
+    if (
+        len({tuple(path) for path in paths if len(set(path)) == 2}) == 2 * n_pairs
+        and is_long_matrix
+    ):
+        between = [k for k, path in enumerate(paths) if len(set(path)) == 2]
+        _check_not_dense(np.array([_weight(others[title][k]) for k in between]), n_nodes)
+    pairs = zip(paths, linked, strict=True)
+    return [part for path, kept in pairs for part in ([path] if kept else [[n] for n in path])]
+
+
+def _check_not_dense(weights: np.ndarray, n_nodes: int) -> None:
+    """Refuse a matrix, such as one of correlations, in which every pair has a weight."""
+    if n_nodes > 2 and weights.all() and (weights != 1).any():
+        raise InputError(
+            "Every entry of this matrix is a weight, so it would be the complete graph. "
+            "Set to 0 the entries that are not edges."
+        )
 
 
 def _without_row_names(body: Sequence[Row], titles: Row) -> Sequence[Row]:
@@ -93,7 +176,7 @@ def _without_row_names(body: Sequence[Row], titles: Row) -> Sequence[Row]:
 
 
 def _numbered(rows: Sequence[Row], names: Names | None) -> Sequence[Row]:
-    """A bare symmetric matrix, below the names 0..N−1 that an array's columns have."""
+    """Put the names 0..N−1, which an array's columns have, above a bare symmetric matrix."""
     size = len(rows)
     if size < 3 or any(len(row.cells) != size or not _is_numeric(row) for row in rows):
         return rows
@@ -112,7 +195,7 @@ def _is_inline(rows: Sequence[Row], names: Names | None) -> bool:
 
 
 def _find_header(rows: Sequence[Row], names: Names | None) -> tuple[int, list[int]] | None:
-    """The row of column names, below any title, and the two columns that hold an edge's ends."""
+    """Return the row of column names, below any title, and the two columns of an edge's ends."""
     for top, row in enumerate(rows[:12]):
         places = [place for place, cell in enumerate(row.cells) if _END.fullmatch(cell)]
         if len(places) < 2 and not top and _is_numbering(rows, names):
@@ -140,7 +223,7 @@ def _find_header(rows: Sequence[Row], names: Names | None) -> tuple[int, list[in
 
 
 def _stem(cell: str) -> str:
-    """What v1, v2 and v30 have in common."""
+    """Return what v1, v2 and v30 have in common."""
     return cell.rstrip("0123456789")
 
 
@@ -163,23 +246,6 @@ def _is_numeric(row: Row) -> bool:
     return all(as_number(cell) is not None for cell in row.cells if cell)
 
 
-def _edge(row: Row, places: list[int], titles: Row | None) -> list[str]:
-    if titles and any(row.cells[len(titles.cells) :]):
-        raise ValueError(f"Line {row.line} has more cells than the header on line {titles.line}.")
-    if titles:
-        weights = [
-            c for c, t in zip(row.cells, titles.cells, strict=False) if t.lower() == "weight"
-        ]
-    else:
-        weights = row.cells[2:3]
-    if weights and as_number(weights[0]) == 0:
-        raise ValueError(
-            f"The edge on line {row.line} has weight 0. Weights are ignored, so delete the line "
-            "if it is no edge, or the weights if it is one."
-        )
-    return [row.cells[place] for place in places if place < len(row.cells) and row.cells[place]]
-
-
 def _check_bare_list(rows: Sequence[Row], names: Names | None, header: bool | None) -> None:
     """Refuse lines that hold more than an edge and its weight, and a header that is not known."""
     nodes = {cell for row in rows for cell in row.cells[:2]}
@@ -189,11 +255,11 @@ def _check_bare_list(rows: Sequence[Row], names: Names | None, header: bool | No
         if not extra or extra[0].startswith("{"):  # networkx's attributes
             continue
         is_node = extra[0] in nodes or as_number(cells[0]) is not None
-        is_weight = as_number(extra[0]) is not None and (
+        is_weight = _weight(extra[0]) is not None and (
             not is_node or len(thirds) == 1 < len(rows) or "." in extra[0]
         )
         if len(extra) > 1 or not is_weight:
-            raise ValueError(
+            raise InputError(
                 f"Line {line} of the graph has {plural(len(cells), 'cell')} ({listing(cells, 5)}), "
                 "but an edge has two. An adjacency matrix needs its names above it, and a list "
                 "with more columns needs a header such as source,target,weight."
@@ -201,14 +267,15 @@ def _check_bare_list(rows: Sequence[Row], names: Names | None, header: bool | No
     if names and header is None and len(rows) > 1:
         known = [any(cell in names for cell in row.cells[:2]) for row in rows[:2]]
         if known == [False, True]:
-            raise ValueError(
+            raise InputError(
                 f"Line {rows[0].line} of the graph ({listing(rows[0].cells)}) names no variable. "
-                "If it is a header, make it source,target; if it is a title, start it with '# '."
+                "If it is a header, make it source,target; if it is a title, start it with '# '.",
+                Hint("take it as a header", header=True),
             )
 
 
-def _matrix_paths(rows: Sequence[Row]) -> Groups | None:
-    """None unless the rows are a square of numbers below their names."""
+def _matrix_paths(rows: Sequence[Row]) -> Paths | None:
+    """Return the nodes and edges of a square of numbers below their names; else None."""
     labels = [cell for cell in rows[0].cells if cell] if rows else []
     size = len(rows) - 1
     if size < 2 or len(labels) not in (size, size + 1):
@@ -219,7 +286,7 @@ def _matrix_paths(rows: Sequence[Row]) -> Groups | None:
     by_label = {row.cells[0]: row.cells[1:] for row in body}
     labelled = by_label.keys() == set(labels) and all(len(row.cells) > size for row in body)
     cells = [by_label[label] for label in labels] if labelled else [row.cells for row in body]
-    spelt = {c: _ENTRIES.get(c.lower(), as_number(c, ",")) for c in set().union(*map(set, cells))}
+    spelt = {c: _weight(c) for c in set().union(*map(set, cells))}
     if any(len(row) < size or any(row[size:]) for row in cells):
         return None
     matrix = np.array([[spelt[cell] for cell in row[:size]] for row in cells], float)
@@ -231,13 +298,10 @@ def _matrix_paths(rows: Sequence[Row]) -> Groups | None:
     linked = matrix != 0
     if np.triu(linked).any() and np.tril(linked).any() and (linked != linked.T).any():
         one, other = (labels[place] for place in np.argwhere(linked & ~linked.T)[0])
-        raise ValueError(
+        raise InputError(
             f"The adjacency matrix links {one!r} to {other!r} and not back, but interactions have "
             "no direction. Make it symmetric, or fill in one triangle only."
         )
-    if not binary and (linked | linked.T).sum() == size * (size - 1) and size > 2:
-        raise ValueError(
-            "Every entry of this matrix is a weight, so it would be the complete graph. "
-            "Set to 0 the entries that are not edges."
-        )
+    upper = np.triu_indices(size, 1)
+    _check_not_dense(np.where(linked, matrix, matrix.T)[upper], size)
     return [[label] for label in labels] + [[labels[i], labels[j]] for i, j in np.argwhere(linked)]

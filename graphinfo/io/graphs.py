@@ -1,5 +1,6 @@
-"""Graphs from files and from one line of text."""
+"""Graphs, and the positions of their nodes, from files and from one line of text."""
 
+import contextlib
 import json
 import os
 import re
@@ -9,19 +10,24 @@ from pathlib import Path
 from typing import Any
 
 import networkx as nx
+import pandas as pd
 
-from .._utils.delimited import Names, as_name, separator, split_rows, tidy
-from .._utils.files import RESULT_FORMAT, FilePath, existing, parsing, read_text
+from .._utils.errors import InputError
+from .._utils.files import RESULT_FORMAT, FilePath, existing, parsing
+from .._utils.names import Names, as_name, as_names, tidy
+from .._utils.saving import tupled
 from .._utils.text import listing
-from .graph_text import Groups, inline_paths, table_paths
+from .formats import load
+from .graph_text import Paths, inline_paths, is_edge, table_paths
+from .table import Format, numbers
+from .text import read_text, separator, split_rows
 
-_MARKUP = {".graphml": nx.read_graphml, ".xml": nx.read_graphml, ".gml": nx.read_gml}
-_MARKUP |= {".gexf": nx.read_gexf, ".adjlist": nx.read_adjlist}
-_UNREAD = (".xlsx", ".xls", ".npy", ".npz", ".mat", ".json", ".pkl")
-_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".edges", ".edgelist", ".gz", *_MARKUP, *_UNREAD)
+_STORED = (".graphml", ".xml", ".gml", ".gexf", ".adjlist", ".net", ".lgl")
+_UNREAD = {".xlsx", ".xls", ".npy", ".npz", ".mat", ".json", ".pkl", ".rds", ".parquet"}
+_UNREAD |= {".dot", ".gv", ".g6", ".mtx", ".sif", ".gdf", ".tgf", ".dl", ".paj", ".gephi"}
+_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".edges", ".edgelist", ".gz", *_STORED, *_UNREAD)
 _LIKE_A_FILE = re.compile(rf"[^ ]*({'|'.join(map(re.escape, _SUFFIXES))})|[./~].*", re.I)
 _COMMENT = re.compile(r"^[ \t]*((#|```|sep=).*)", re.MULTILINE)
-_PEEK_CHARACTERS = 1 << 18
 
 
 def read_graph(
@@ -32,20 +38,35 @@ def read_graph(
     sep: str | None = None,
     encoding: str = "utf-8",
 ) -> nx.Graph:
-    """An undirected graph from an edge list, an adjacency matrix, GraphML, GML, GEXF, or text.
+    """Return the undirected graph in a file or in a line of text.
 
-    In text, "a-b b-c" is two edges, "a-b-c" the same path, and a name alone an isolated node.
-    Names that are whole numbers become integers, as `gi.read` makes them. Weights are ignored,
-    and the order that a GraphML file records is kept. Time is linear in the size of the file.
+    A file is an edge list, an adjacency matrix, GraphML, GML, GEXF, Pajek or LGL. In text,
+    "a-b b-c" is two edges, "a-b-c" the same path, and a name alone an isolated node. An edge of
+    weight 0 or False is no edge, and other weights are ignored.
 
     Parameters
     ----------
-    source : the path of a file, or the edges themselves.
-    variables : the data's names. Nodes are matched to them, whether typed as numbers or as text,
-        and a name with a hyphen or a space in it is then recognised in text.
-    header : whether an edge list starts with column names. Usual ones, such as source and
-        target, are recognised.
-    sep, encoding : as for `gi.read`.
+    source : str or Path
+        The path of a file, or the edges themselves. A name may be put in double quotes.
+    variables : list of names, optional
+        The data's names. Nodes are matched to them, whether typed as numbers or as text, and a
+        name with a hyphen, a comma or a space in it is then recognised in text.
+    header : bool, optional
+        Whether an edge list starts with column names. Usual ones, such as source and target, are
+        recognised.
+    sep, encoding : str, optional
+        As for `gi.read`.
+
+    Returns
+    -------
+    networkx.Graph
+        Names that are whole numbers become integers. Stored positions are the node attribute
+        "pos". A recorded order, and the mark of a learned graph, are kept.
+
+    Raises
+    ------
+    InputError
+        If the graph is directed, or names a node that is not among `variables`.
 
     Examples
     --------
@@ -56,32 +77,51 @@ def read_graph(
     """
     names = None if variables is None else Names(list(variables))
     graph = nx.Graph()
+    positions: dict[str, tuple[float, float]] = {}
     tuples: dict[str, Hashable] = {}
     if isinstance(source, str) and not (os.path.exists(source) or _LIKE_A_FILE.fullmatch(source)):
         paths = inline_paths(source, names)
-    elif (file := existing(source)).suffix.lower() in _MARKUP:
-        paths = _markup_paths(file, graph)
+    elif (file := existing(source)).suffix.lower() in _STORED:
+        stored = _parse(file, encoding)
+        paths, positions = _stored_paths(stored, names)
+        graph.graph.update(_attributes(stored))
         tuples = _saved_tuples(file, graph)
     elif file.suffix.lower() in _UNREAD:
-        raise ValueError(f"Cannot read a graph from {file.name}. Save it as CSV or GraphML.")
+        raise InputError(
+            f"Cannot read a graph from a {file.suffix} file. Save it as CSV or GraphML."
+        )
     else:
         text = _without_comments(read_text(file, encoding), names)
-        rows = list(split_rows(text, separator(text[:_PEEK_CHARACTERS], sep)))
-        paths = table_paths(rows, names, header)
+        paths = table_paths(list(split_rows(text, separator(text, sep))), names, header)
     typed = list(dict.fromkeys(node for path in paths for node in path))
     if not typed:
-        raise ValueError("The graph is empty: it names no variable.")
+        raise InputError("The graph is empty: it names no variable.")
     found = [tuples.get(node, node if names else as_name(tidy(node))) for node in typed]
-    found = names.find(found, "the data") if names else found
-    nodes = dict(zip(typed, found, strict=True))
-    graph.add_nodes_from(found)
+    nodes = dict(zip(typed, names.find(found, "the data") if names else found, strict=True))
+    graph.add_nodes_from(nodes.values())
     edges = ((nodes[one], nodes[other]) for path in paths for one, other in pairwise(path))
     graph.add_edges_from((one, other) for one, other in edges if one != other)
+    nx.set_node_attributes(graph, {nodes[node]: at for node, at in positions.items()}, "pos")
     return graph
 
 
+def read_positions(
+    path: FilePath, variables: Iterable[Hashable] | None = None
+) -> dict[Hashable, tuple[float, float]]:
+    """Return each variable's x and y, from a table whose first three columns are name, x and y."""
+    table = load(path, Format())
+    if not isinstance(table.samples, pd.DataFrame) or len(table.names) < 3:
+        raise InputError("Positions need a table whose first three columns are name, x and y.")
+    names = as_names(table.samples.iloc[:, 0], "The positions")
+    xs, ys = (numbers(table, name, "positions").astype(float).tolist() for name in table.names[1:3])
+    positions = dict(zip(names, zip(xs, ys, strict=True), strict=True))
+    wanted = names if variables is None else as_names(variables)
+    found = Names(positions).find(wanted, "the file of positions")
+    return {variable: positions[name] for variable, name in zip(wanted, found, strict=True)}
+
+
 def _without_comments(text: str, names: Names | None) -> str:
-    """With their lines emptied, so that the others keep their numbers. #1 may be a name."""
+    """Empty the comment lines, so that the others keep their numbers. #1 may be a name."""
 
     def kept(line: re.Match[str]) -> str:
         cell = re.split(r"[,;|\t]", line[1])[0]
@@ -93,34 +133,99 @@ def _without_comments(text: str, names: Names | None) -> str:
 
 
 def _saved_tuples(file: Path, graph: nx.Graph) -> dict[str, Hashable]:
-    """A saved result's nodes are text, but its record of the atoms shows which were tuples."""
-
-    def restored(name: Any) -> Hashable:
-        return tuple(map(restored, name)) if isinstance(name, list) else name
-
+    """Return the nodes of a saved result that were tuples, as its record of the atoms shows."""
     if RESULT_FORMAT not in graph.graph:
         return {}
     with parsing(file, "a saved result"):
         atoms = json.loads(graph.graph.get("atoms", "[]"))
         names = [name for atom in atoms for name in atom["variables"]]
-    return {str(name): restored(name) for name in names if isinstance(name, list)}
+    # Release 0.1.0 wrote a tuple's node as a list.
+    lists = [name for name in names if isinstance(name, list)]
+    return {str(form): tupled(name) for name in lists for form in (name, tupled(name))}
 
 
-def _markup_paths(file: Path, graph: nx.Graph) -> Groups:
-    """The nodes and then the edges. The file's own attributes go to `graph`."""
-    with parsing(file, file.suffix[1:]):
-        stored = _MARKUP[file.suffix.lower()](file)
-    if stored.is_directed():
-        one_way = [f"{a} → {b}" for a, b in stored.edges() if not stored.has_edge(b, a)]
-        if one_way:
-            raise ValueError(
-                f"{file.name} is directed ({listing(one_way, 3)}), but interactions have no "
-                "direction. Save it as an undirected graph."
-            )
-    graph.graph.update((k, v) for k, v in stored.graph.items() if not isinstance(v, dict))
-    if isinstance(order := graph.graph.get("order"), str):
-        graph.graph["order"] = as_name(order)
-    if isinstance(learned := graph.graph.get("learned"), str):
-        with parsing(file, "a learned graph"):
-            graph.graph["learned"] = json.loads(learned)
-    return [[str(node)] for node in stored] + [[str(a), str(b)] for a, b in stored.edges()]
+def _parse(file: Path, encoding: str) -> nx.Graph:
+    """Return a graph as networkx reads it, with the file's own ids as nodes."""
+    suffix = file.suffix.lower()
+    text = read_text(file, encoding) if suffix in (".gml", ".adjlist", ".net", ".lgl") else ""
+    with parsing(file, suffix[1:]):
+        if suffix == ".gml":
+            return nx.parse_gml(text, label=None)
+        if suffix == ".adjlist":
+            return nx.parse_adjlist(text.splitlines())
+        if suffix == ".net":
+            return nx.parse_pajek(_with_vertices(text))
+        if suffix == ".lgl":  # a line "# a", and then one line for each neighbour of a
+            graph = nx.Graph()
+            for block in f"\n{text}".split("\n#")[1:]:
+                (node,), *ends = (line.split() for line in block.splitlines() if line.strip())
+                graph.add_node(node)
+                graph.add_weighted_edges_from((node, end[0], (end[1:] or [1])[0]) for end in ends)
+            return graph
+        return nx.read_gexf(file) if suffix == ".gexf" else nx.read_graphml(file)
+
+
+def _with_vertices(pajek: str) -> list[str]:
+    """Return a Pajek file's lines. Unnamed vertices may go unlisted, but networkx needs them."""
+    lines = [line.strip() for line in pajek.splitlines() if line.strip()[:1] not in ("", "%")]
+    place = next(k for k, line in enumerate(lines) if line.lower().startswith("*vertices"))
+    count = lines[place].split()[1]
+    lines[place] = f"*vertices {count}"
+    for line in lines:
+        if line.lower().startswith(("*edgeslist", "*arcslist")):
+            raise InputError(f"{line} is not supported. Save the graph with *Edges.")
+    if not lines[place + 1 :] or lines[place + 1].startswith("*"):
+        lines[place + 1 : place + 1] = [f"{k} {k}" for k in range(1, int(count) + 1)]
+    return lines
+
+
+def _stored_paths(stored: nx.Graph, names: Names | None) -> tuple[Paths, dict[str, Any]]:
+    """Return a parsed graph's nodes and then its edges, and its nodes' positions."""
+    labels = _labels(stored, names)
+    edges = [(a, b) for a, b, weight in stored.edges(data="weight", default=1) if is_edge(weight)]
+    if stored.is_directed() and (one_way := set(edges) - {(b, a) for a, b in edges}):
+        arrows = sorted(f"{labels[a]} -> {labels[b]}" for a, b in one_way)
+        raise InputError(
+            f"The graph is directed ({listing(arrows, 3)}), but interactions have no direction. "
+            "Save it as an undirected graph."
+        )
+    positions = {}
+    for node, attributes in stored.nodes(data=True):
+        # GraphML and Pajek, GML, and GEXF each keep x and y in their own place.
+        places = attributes, attributes.get("graphics"), attributes.get("viz", {}).get("position")
+        for place in places:
+            if isinstance(place, dict) and all(isinstance(place.get(k), int | float) for k in "xy"):
+                positions[labels[node]] = (float(place["x"]), float(place["y"]))
+        if isinstance(pair := attributes.get("pos"), list) and len(pair) == 2:
+            positions[labels[node]] = tuple(pair)
+    if len(set(positions.values())) < 2:  # networkx's Pajek files put every node at the origin
+        positions = {}
+    return [[labels[node]] for node in stored] + [
+        [labels[a], labels[b]] for a, b in edges
+    ], positions
+
+
+def _labels(stored: nx.Graph, names: Names | None) -> dict[Hashable, str]:
+    """Return each node's name, else its label, else its id: the first that the data know."""
+    ids = {node: str(node) for node in stored}
+    choices = []
+    for attribute in ("name", "label"):
+        labels = {node: str(v) for node, v in nx.get_node_attributes(stored, attribute).items()}
+        if len(set(labels.values())) == len(stored):
+            choices.append(labels)
+        elif labels and not choices and all(re.fullmatch(r"n?\d+", text) for text in ids.values()):
+            raise InputError(f"Some nodes share a {attribute}, or have none. Give each its own.")
+    choices.append(ids)
+    known = (labels for labels in choices if names and all(v in names for v in labels.values()))
+    return next(known, choices[0])
+
+
+def _attributes(stored: nx.Graph) -> dict[str, Any]:
+    """Return a graph's own attributes. GraphML holds the mark of a learned graph as JSON text."""
+    kept = {k: v for k, v in stored.graph.items() if k == "learned" or not isinstance(v, dict)}
+    if isinstance(kept.get("order"), str):
+        kept["order"] = as_name(kept["order"])
+    if isinstance(kept.get("learned"), str):
+        with contextlib.suppress(json.JSONDecodeError):  # any other text still marks it
+            kept["learned"] = json.loads(kept["learned"])
+    return kept

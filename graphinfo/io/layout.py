@@ -1,159 +1,227 @@
-"""Where a table starts among a file's first rows, and whether it starts with a header."""
+"""Where a table starts among the rows of a text or a sheet, and what its columns are called."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from string import ascii_lowercase
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
-from .._utils.delimited import Row, as_name
+import numpy as np
+import pandas as pd
+
+from .._utils.errors import Hint, InputError
+from .._utils.names import as_name
 from .._utils.text import listing, plural
-from .cells import value_of
-from .source import Format
+from .table import Format, Table, check_upright, parse_column, value_of
 
-_MOST_COLUMNS_JUDGED = 200
+ROWS_JUDGED = 500
+_COLUMNS_JUDGED = 200
+_MOST_TITLE_ROWS = 12
 
 
-@dataclass(frozen=True)
-class Layout:
-    """`body` is the rows seen below the header; `titles` has one cell for each of their columns."""
+class Row(NamedTuple):
+    """The tidy cells of a row that is not blank, and the line, from 1, on which it ends."""
 
-    body: Sequence[Row]
+    line: int
+    cells: list[str]
+
+
+class Layout(NamedTuple):
+    """A table's header, if it has one, the number of lines above its body, and its width."""
+
     titles: list[str] | None
-    above: int  # lines before the body
+    above: int
+    width: int
     notes: tuple[str, ...]
-
-    @property
-    def width(self) -> int:
-        return len(self.body[0].cells if self.titles is None else self.titles)
-
-    def names(self) -> list[Hashable]:
-        """Each column's name, which is "" where the header leaves it blank."""
-        if self.titles is None:
-            return list(range(self.width))
-        names = [as_name(title) for title in self.titles]
-        for name, times in Counter(names).items():
-            if times > 1 and name != "":
-                places = [place for place, other in enumerate(names, 1) if other == name]
-                raise ValueError(
-                    f"Columns {listing(places)} on line {self.above} share the name {name!r}. "
-                    f"Rename them, or number every column with skip={self.above} and header=False."
-                )
-        return names
-
-    def check_widths(self, rows: Iterable[Row], offset: int = 0) -> None:
-        for line, cells in rows:
-            if len(cells) != self.width:
-                raise ValueError(
-                    f"Line {line + offset} has {plural(len(cells), 'cell')}, but the table has "
-                    f"{plural(self.width, 'column')}. Mend it, leave it out with "
-                    f"skip=[{line + offset}], or name the separator with sep=."
-                )
 
 
 def find_layout(rows: Sequence[Row], form: Format) -> Layout:
-    """The layout that a file's first rows, less the blank ones, imply."""
+    """Return the layout that a file's first rows imply."""
     if not rows:
-        raise ValueError("The file is empty.")
+        raise InputError("The file is empty.")
     if len(rows) > 3 and all(cell.startswith('{"ImportId"') for cell in rows[2].cells):
         note = "Passed over the two rows that Qualtrics puts below the header."
-        return Layout(rows[3:], rows[0].cells, rows[2].line, (note,))
-    top = 0 if form.skip is not None else _count_title_rows(rows, form)
-    notes = []
-    if top:
-        notes.append(f"Passed over {plural(rows[top - 1].line, 'line')} above the table.")
-    first, *rest = rows[top:]
-    if not (_is_header(first, rest, form.decimal) if form.header is None else form.header):
+        return Layout(rows[0].cells, rows[2].line, len(rows[0].cells), (note,))
+    top = _count_title_rows(rows, form.decimal) if not isinstance(form.skip, int) else 0
+    above = rows[top - 1].line if top else 0
+    notes = [f"Passed over {plural(above, 'line')} above the table."] if top else []
+    first, *body = rows[top:]
+    if not (_is_header(first, body, form.decimal) if form.header is None else form.header):
         if form.header is None:
             notes.append("The file has no header, so its variables are numbered from 0.")
-        return Layout(rows[top:], None, rows[top - 1].line if top else 0, tuple(notes))
-    if not rest:
-        raise ValueError("The file has a header and no rows of data.")
-    return Layout(rest, _titles(first.cells, rest), first.line, tuple(notes))
+        return Layout(None, above, len(first.cells), tuple(notes))
+    if not body:
+        raise InputError("The file has a header and no rows of data.")
+    titles = _titles(first.cells, body)
+    return Layout(titles, first.line, len(titles), tuple(notes))
 
 
-def _count_title_rows(rows: Sequence[Row], form: Format) -> int:
-    """Rows above the table: text that fills too few cells, or is set off from a header below."""
+def check_widths(rows: Sequence[Row], width: int, skipped: Sequence[int]) -> None:
+    """Refuse rows that are too long or too short, naming them."""
+    if ragged := [row for row in rows if len(row.cells) != width]:
+        lines = sorted([*skipped, *(row.line for row in ragged)])
+        hints = (
+            [Hint("leave out such lines", skip=lines)] if len(ragged) <= _MOST_TITLE_ROWS else []
+        )
+        raise InputError(
+            f"Line {ragged[0].line} has {plural(len(ragged[0].cells), 'cell')}, but the table has "
+            f"{plural(width, 'column')}.",
+            *hints,
+            Hint("name the separator", sep=...),
+        )
+
+
+def table_of_rows(rows: Sequence[Row], form: Format, skipped: Sequence[int]) -> Table:
+    """Return the table in rows that are all in hand, turned if each row is a variable."""
+    unit = "line"
+    if form.unit_axis == 0 and rows:
+        check_widths(rows, len(rows[0].cells), skipped)
+        turned = enumerate(zip(*(row.cells for row in rows), strict=True), 1)
+        rows, unit = [Row(place, list(cells)) for place, cells in turned if any(cells)], "column"
+    layout = find_layout(rows[:ROWS_JUDGED], form)
+    body = [row for row in rows if row.line > layout.above]
+    lines = pd.Index([row.line for row in body], name=unit)
+    cells = pd.DataFrame([row.cells for row in body], lines, dtype=object)
+    return table_of_cells(cells, layout, form, skipped)
+
+
+def table_of_cells(
+    cells: pd.DataFrame, layout: Layout, form: Format, skipped: Sequence[int]
+) -> Table:
+    """Return a body's values under their names, without blank rows, padding or row names."""
+    frame, notes = _values(cells, form.decimal), list(layout.notes)
+    if frame.empty:
+        raise InputError("The file has no rows of data.")
+    if layout.titles is None and form.unit_axis is None:
+        check_upright(*frame.shape)
+    if skipped:
+        notes.append(f"Left out {'lines' if skipped[1:] else 'line'} {listing(skipped)}, as asked.")
+    if len(frame) < len(cells):
+        inside = cells.index[cells.index < frame.index[-1]].difference(skipped)
+        if n_blank := len(inside) - len(frame) + 1:
+            notes.append(f"Passed over {plural(n_blank, 'blank row')}.")
+    names = _names(layout)
+    is_gapped = set(np.flatnonzero(frame.iloc[0].isna()))  # a look at one row spares most columns
+    unnamed = [place for place in is_gapped if layout.titles is None or names[place] == ""]
+    padding = {place for place in unnamed if frame[place].isna().all()}
+    kept = [place for place in range(len(names)) if place not in padding]
+    if len(kept) > 1 and names[kept[0]] in ("", "Unnamed: 0") and frame[kept[0]].is_unique:
+        notes.append("Took the first column as row names.")
+        kept.pop(0)
+    if len(kept) < len(names):
+        frame = frame[kept]
+    frame.columns = pd.Index(
+        [f"column {p + 1}" if names[p] == "" else names[p] for p in kept], object
+    )
+    return Table(frame, tuple(notes), skipped=skipped, form=form)
+
+
+def _values(cells: pd.DataFrame, decimal: str) -> pd.DataFrame:
+    """Return the values of the rows that are not blank. NaN among the cells is a blank."""
+    if set(cells.dtypes) == {np.dtype(np.int64)} and cells.shape[1] > _COLUMNS_JUDGED:
+        return pd.DataFrame(cells.to_numpy(), cells.index, copy=False)  # quicker as one block
+    columns: dict[Any, Any] = {}
+    is_blank: Any = True
+    for place, column in cells.items():
+        if column.dtype.kind in "iuf":
+            columns[place] = column.to_numpy()
+            blanks = np.isnan(columns[place]) if column.dtype.kind == "f" else False
+        else:
+            columns[place], blanks = parse_column(column, decimal)
+        is_blank = False if blanks is False or is_blank is False else is_blank & blanks
+    frame = pd.DataFrame(columns, cells.index, copy=False)
+    return frame[~is_blank] if columns and np.any(is_blank) else frame
+
+
+def _names(layout: Layout) -> list[Hashable]:
+    """Return each column's name, which is "" where the header leaves it blank."""
+    if layout.titles is None:
+        return list(range(layout.width))
+    names = [as_name(title) for title in layout.titles]
+    for name, times in Counter(names).items():
+        if times > 1 and name != "":
+            places = [place for place, other in enumerate(names, 1) if other == name]
+            raise InputError(
+                f"Columns {listing(places)} on line {layout.above} share the name {name!r}.",
+                Hint("number the columns instead", skip=layout.above, header=False),
+            )
+    return names
+
+
+def _count_title_rows(rows: Sequence[Row], decimal: str) -> int:
+    """Count the rows above the table: those set off from a header, or text in too few cells."""
     filled = [sum(map(bool, row.cells)) for row in rows]
     usual = sorted(filled)[len(filled) // 2]
     enough = max(usual - 1, min(usual, 2))  # a header may leave its corner blank
-    top = next(place for place, count in enumerate(filled) if count >= enough)
-    for place in range(top + 1, min(top + 12, len(rows) - 1)):
-        after_gap = rows[place].line > rows[place - 1].line + 1
-        after_comment = rows[place - 1].cells[0].startswith("#")
-        after_shorter = len(rows[place - 1].cells) < len(rows[place].cells)
-        if after_gap or after_comment or after_shorter:
-            recurring, _, over_numbers = _evidence(rows[place], rows[place + 1 :], form.decimal)
-            texts = all(isinstance(value_of(cell), str) for cell in rows[place].cells if cell)
-            ample = len(rows) > place + 8
-            if filled[place] >= enough and texts and not recurring and (over_numbers or ample):
+    for place, row in enumerate(rows[1 : min(_MOST_TITLE_ROWS, len(rows) // 2)], 1):
+        before = rows[place - 1]
+        is_set_off = row.line > before.line + 1 or before.cells[0].startswith("#")
+        if (is_set_off or len(before.cells) < len(row.cells)) and filled[place] >= enough:
+            is_text = all(isinstance(value_of(cell), str) for cell in row.cells if cell)
+            if is_text and not _compare(row, rows[place + 1 :], decimal).recurring:
                 return place
-    below = {cell for row in rows[top:] for cell in row.cells}
+    top = next(place for place, count in enumerate(filled) if count >= enough)
+    below = {cell for row in rows[top:] for cell in row.cells} if top else set()
     for place, row in enumerate(rows[:top]):
         if not any(isinstance(value_of(cell), str) and cell not in below for cell in row.cells):
             return place  # a row of data with gaps
-        if filled[place] > 1 and not row.cells[0].startswith("#") and len(row.cells) > enough:
-            recurring = _evidence(rows[top], rows[top + 1 :], form.decimal)[0]
-            if recurring and rows[top].line == row.line + 1:
-                return place  # a header with gaps
     return top
 
 
-def _evidence(first: Row, rest: Sequence[Row], decimal: str) -> tuple[int, int, int]:
-    """How many of a row's cells recur in their column, are foreign to it, are text over numbers."""
-    recurring = foreign = over_numbers = 0
-    width = len(first.cells)
-    shift = bool(rest) and all(len(row.cells) == width + 1 and row.cells[-1] for row in rest)
-    for place, cell in enumerate(first.cells[:_MOST_COLUMNS_JUDGED], shift):
-        cells = [row.cells[place] for row in rest if place < len(row.cells)]
+class _Comparison(NamedTuple):
+    """How many of a row's cells recur below, are new to a column that repeats, are its one text."""
+
+    recurring: int
+    foreign: int
+    above_numbers: int
+
+
+def _compare(first: Row, body: Sequence[Row], decimal: str) -> _Comparison:
+    recurring = foreign = above_numbers = 0
+    # R leaves its row names without a title.
+    shift = all(len(row.cells) == len(first.cells) + 1 and row.cells[-1] for row in body)
+    for place, cell in enumerate(first.cells[:_COLUMNS_JUDGED], shift):
+        cells = [row.cells[place] for row in body if place < len(row.cells)]
         values = {value_of(other, decimal) for other in set(cells)} - {None}
-        if (value := value_of(cell, decimal)) is None:
-            continue
+        value = value_of(cell, decimal)
         if value in values:
             recurring += 1
         elif isinstance(value, str):
             foreign += 1
-            over_numbers += bool(values) and not any(isinstance(other, str) for other in values)
-        elif values:  # a new number is news only among text, or among numbers that repeat
+            above_numbers += bool(values) and not any(isinstance(other, str) for other in values)
+        elif value is not None and values:
             foreign += 2 * len(values) <= len(cells) or all(isinstance(v, str) for v in values)
-    return recurring, foreign, over_numbers
+    return _Comparison(recurring, foreign, above_numbers)
 
 
-def _is_header(first: Row, rest: Sequence[Row], decimal: str) -> bool:
-    values = [value for cell in first.cells if (value := value_of(cell, decimal)) is not None]
-    distinct = len(set(values)) == len(values)
+def _is_header(first: Row, body: Sequence[Row], decimal: str) -> bool:
+    """Names differ from each other, and from the values below them. Ask if that does not tell."""
+    values: list[Any] = [v for cell in first.cells if (v := value_of(cell, decimal)) is not None]
+    are_distinct = len(set(values)) == len(values)
     has_text = any(isinstance(value, str) for value in values)
-    if has_text and distinct:  # files that were joined repeat their header
-        rest = [row for row in rest if row.cells != first.cells]
-    recurring, foreign, over_numbers = _evidence(first, rest, decimal)
-    if not distinct:
+    if has_text and are_distinct:  # files that were joined repeat their header
+        body = [row for row in body if row.cells != first.cells]
+    recurring, foreign, above_numbers = _compare(first, body, decimal)
+    if not are_distinct:
         return has_text and foreign > recurring
-    if over_numbers or foreign > recurring:
+    if has_text and (above_numbers or foreign > recurring):
         return True
-    if has_text:
-        lettered = len(values) > 2 and ascii_lowercase.startswith("".join(first.cells).lower())
-        doubtful = foreign > 0 or lettered or _names_recur(first, rest)
-    else:
-        numbering = values in (list(range(len(values))), list(range(1, len(values) + 1)))
-        if numbering and len(values) > 1 and (foreign or not first.cells[0]) and len(rest) > 3:
-            return True
-        doubtful = foreign > 0 or (numbering and len(values) > 2)
-    if doubtful:
-        raise ValueError(
-            f"Line {first.line} ({listing(first.cells, 6)}) could be column names or a row of "
-            "data. Say which with header=True or header=False."
+    is_numbering = values in ([*range(len(values))], [*range(1, len(values) + 1)])
+    is_marked = foreign == len(values) or (is_numbering and (foreign or not first.cells[0]))
+    if not has_text and len(values) > 1 and len(body) > 2 and is_marked:
+        return True
+    # Names in order, such as A, B, C or 2, 4, 7, may well be values too; so may alleles a and b.
+    is_ordered = len(values) > 2 and values == sorted(values, key=str if has_text else None)
+    twins = {cell.swapcase() for cell in first.cells} - set(first.cells)
+    if foreign or is_ordered or any(not twins.isdisjoint(row.cells) for row in body):
+        raise InputError(
+            f"Line {first.line} ({listing(first.cells, 6)}) could be column names or data.",
+            Hint("take it as names", header=True),
+            Hint("take it as data", header=False),
         )
     return False
 
 
-def _names_recur(first: Row, rest: Sequence[Row]) -> bool:
-    """Whether the cells could be names though they recur, as loci a and b do among alleles."""
-    twins = (cell.swapcase() for cell in first.cells if cell.swapcase() != cell)
-    seen = {cell for row in rest for cell in row.cells}
-    return any(twin in seen for twin in twins)
-
-
 def _titles(cells: list[str], body: Sequence[Row]) -> list[str]:
-    """The header's cells, lined up with the body's columns."""
+    """Return the header's cells, lined up with the body's columns."""
     width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
     if cells[0] == "#" and len(cells) == width + 1:  # as numpy.savetxt writes it
         return cells[1:]
@@ -162,5 +230,5 @@ def _titles(cells: list[str], body: Sequence[Row]) -> list[str]:
         return cells if any(cells[width:]) else cells[:width]
     if not any(cell for row in body for cell in row.cells[len(cells) :]):
         return cells + [""] * (width - len(cells))
-    row_names = len(cells) == width - 1 and len({row.cells[0] for row in body}) == len(body)
-    return ["", *cells] if row_names else cells  # R leaves its row names without a title
+    has_row_names = len(cells) == width - 1 and len({row.cells[0] for row in body}) == len(body)
+    return ["", *cells] if has_row_names else cells

@@ -1,45 +1,48 @@
-"""Users' files as a `Distribution`: `load` parses one, and `interpret` says what it means."""
+"""Users' files as a `Distribution`: which columns are variables, and which values are missing."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeAlias
 
-from .._utils.files import FilePath, existing
-from ..data import Distribution
-from . import arrays, text, workbooks
-from .meaning import interpret
-from .source import Format, Source
+import numpy as np
+import pandas as pd
 
-__all__ = ["Format", "Source", "interpret", "load", "read"]
+from .._utils.errors import Hint, InputError, check_choice
+from .._utils.files import FilePath
+from .._utils.names import Names, as_names, tidy
+from .._utils.text import listing
+from ..data import (
+    Column,
+    Distribution,
+    Samples,
+    check_are_samples,
+    check_discrete,
+    dense,
+    find_count_column,
+    inputs,
+)
+from . import checks
+from .formats import load
+from .table import Format, Table, locate, numbers, recode, value_of
 
-_READERS = {
-    **dict.fromkeys(arrays.KINDS, arrays.read_array),
-    **dict.fromkeys((".xlsx", ".xlsm"), workbooks.read_excel),
-    **dict.fromkeys((".parquet", ".pq"), workbooks.read_parquet),
-}
-_OPTIONS = {
-    arrays.read_array: ("key", "unit_axis", "trial_axis"),
-    text.read_delimited: ("header", "skip", "sep", "unit_axis"),
-    workbooks.read_excel: ("header", "skip", "key", "unit_axis"),
-    workbooks.read_parquet: (),
-}
-_UNREAD = {".xls", ".ods", ".pkl", ".pickle", ".json", ".sav", ".dta", ".rds", ".rdata"}
-_UNREAD |= {".zip", ".bz2", ".xz", ".zst", ".feather", ".nwb"}
+Chooser: TypeAlias = Callable[[list[Hashable]], Iterable[Hashable] | None]
 
 
 def read(
     path: FilePath,
     *,
-    variables: Iterable[Hashable] | None = None,
+    variables: Iterable[Hashable] | Chooser | None = None,
     drop: Iterable[Hashable] = (),
-    counts: Any = None,
-    weights: Any = None,
+    counts: Column = None,
+    weights: Column = None,
     probabilities: Hashable = None,
-    groups: Any = None,
+    groups: Column = None,
     rows: str | None = None,
     missing: str = "raise",
     na_values: Iterable[Hashable] = (),
     case: str | None = None,
-    transform: Callable[[Any], Any] | None = None,
+    discrete: bool = False,
+    transform: Callable[[Any], Samples] | None = None,
     header: bool | None = None,
     skip: int | Sequence[int] | None = None,
     sep: str | None = None,
@@ -49,27 +52,65 @@ def read(
     unit_axis: int | None = None,
     trial_axis: int | None = None,
 ) -> Distribution:
-    """Read samples or counts from delimited text, Excel, Parquet, NumPy, MATLAB or HDF5.
+    """Return the samples or counts in a file.
 
-    The suffix picks the format, and any that is not known is text. What was worked out about the
-    file is in the result's `.notes`; what could be read two ways is refused, with the option that
-    settles it. Time and memory are linear in the size of the table.
+    The suffix picks the format: Excel, Parquet, Feather, Stata, SPSS, FASTA, NumPy, MATLAB or
+    HDF5, and otherwise text. What was worked out about the file is in the result's `notes`.
 
     Parameters
     ----------
-    variables, drop : the columns to use, and to leave out. 1 and "1" name the same column.
-    counts, weights, groups, rows, missing : as for `Distribution.from_samples`. A column named
-        count or freq is the counts, if no two rows agree in all their other columns.
-    probabilities : the column of each row's share, where there is no sample size. One named
-        probability is recognised if it sums to 1.
-    na_values : more values that mean missing, beside blanks, NA, NaN and ?.
-    case : "merge" if Yes and yes are one answer, "keep" if they are two.
-    transform : a function applied to the chosen columns, such as `gi.discretise`.
-    header : whether the table starts with its columns' names.
-    skip : how many lines to leave out at the top, or a list of line numbers from 1.
-    sep, decimal, encoding : of text. `sep` is one character, "tab" or "space".
-    key : the sheet of a workbook, or the name of an array.
-    unit_axis, trial_axis : which axes hold the variables and, of three, the trials.
+    path : str or Path
+        The file.
+    variables : list of names, or callable, optional
+        The columns to use; 1 and "1" name the same one. A function is given the file's column
+        names, and returns those to use.
+    drop : list of names, optional
+        The columns to leave out.
+    counts : column name, array_like or False, optional
+        How often each row was seen. A column named count or freq is recognised if the other
+        columns list cells. False says that each row is one sample.
+    weights : column name or array_like, optional
+        Sampling weights.
+    probabilities : column name, optional
+        Each row's share, with no sample size. A column that sums to 1 is recognised.
+    groups : column name or array_like, optional
+        Each row's trial or cluster.
+    rows : {"series", "independent"}, optional
+        Whether the rows are in time order, or their order means nothing.
+    missing : {"raise", "drop", "state"}
+        What each analysis does with gaps in the variables that it analyses.
+    na_values : list, optional
+        More values that mean missing, beside blanks, NA, NaN and ?.
+    case : {"merge", "keep"}, optional
+        Whether spellings such as Yes and yes, or 042 and 42, are one state or two.
+    discrete : bool
+        Whether to take every value as a state, even if it looks like a measurement, a total or a
+        code for a missing value.
+    transform : callable, optional
+        A function of the chosen columns that returns the samples, such as `gi.discretise`.
+    header : bool, optional
+        Whether the table starts with its columns' names.
+    skip : int or list of int, optional
+        How many lines to leave out at the top, or their numbers from 1. With 0, every line is kept.
+    sep : str, optional
+        One character, "tab" or "space"; or "" if each character is a value.
+    decimal : {".", ","}
+        The decimal point.
+    encoding : str
+        The encoding of a text file.
+    key : str, optional
+        The sheet of a workbook, or the name of an array.
+    unit_axis, trial_axis : int, optional
+        The axis that holds the variables and, of three, the one that holds the trials.
+
+    Returns
+    -------
+    Distribution
+
+    Raises
+    ------
+    InputError
+        If the file could be read in two ways. The message names the option that settles it.
 
     Examples
     --------
@@ -81,36 +122,164 @@ def read(
     >>> data.variables, data.n, data.notes
     (('rain', 'wet'), 100, ("Took column 'Freq' as counts.",))
     """
-    form = Format(header, skip, sep, decimal, encoding, key, unit_axis, trial_axis)
-    return interpret(
-        load(path, form),
-        variables=variables,
-        drop=drop,
-        counts=counts,
-        weights=weights,
-        probabilities=probabilities,
-        groups=groups,
+    check_choice("case", case, (None, "merge", "keep"))
+    table = load(path, Format(header, skip, sep, decimal, encoding, key, unit_axis, trial_axis))
+    roles: dict[str, Any] = {
+        "counts": counts,
+        "weights": weights,
+        "probabilities": probabilities,
+        "groups": groups,
+    }
+    inputs.as_samples(table.samples)
+    notes = list(table.notes)
+    checks_rows = not discrete and table.form.skip != 0 and isinstance(table.samples, pd.DataFrame)
+    if checks_rows and table.has_lines and transform is None:
+        checks.check_no_stray_rows(table)
+
+    if callable(variables):
+        variables = variables(table.names)
+    columns = _role_columns(table, roles, notes)
+    available = [name for name in table.names if name not in columns.values()]
+    chosen = _choose(table, available, variables, drop)
+    places = inputs.positions(chosen, table.names)
+    samples = _without_values(inputs.take_columns(table.samples, places), na_values)
+    if all(
+        given is None for role, given in roles.items() if role != "groups"
+    ) and columns.keys() <= {"groups"}:
+        check_are_samples(table.samples, table.names, samples)
+    roles = roles | {role: _role_values(table, role, name) for role, name in columns.items()}
+    shares = roles.pop("probabilities")
+    if checks_rows and columns.keys() & {"counts", "probabilities"}:
+        amounts = roles["counts"] if shares is None else shares
+        checks.check_cells(table, available, amounts, chosen if variables is None else [])
+    if len(chosen) < len(available):
+        notes.append(f"Read {len(chosen):,} of {len(available):,} variables.")
+
+    if transform is not None:
+        samples = _transformed(samples, transform)
+        chosen = samples.columns.tolist() if isinstance(samples, pd.DataFrame) else chosen
+    elif isinstance(samples, pd.DataFrame):
+        samples = _with_text_settled(samples, case, discrete, table.form.decimal, notes)
+    if roles["groups"] is None and table.trials is not None:
+        roles["groups"], rows = table.trials, rows or "series"
+    data = Distribution.from_samples(
+        samples,
+        variables=chosen,
+        counts=False if roles["counts"] is None else roles["counts"],
+        weights=roles["weights"] if shares is None else shares,
+        groups=roles["groups"],
         rows=rows,
         missing=missing,
-        na_values=na_values,
-        case=case,
-        transform=transform,
+        discrete=discrete or transform is None,
     )
+    if not discrete and transform is None:  # text is held as categories, but was not declared so
+        check_discrete(data.states, data.n or 0)
+        checks.check_no_missing_codes(data, samples)
+    return replace(data, kind=data.kind if shares is None else "probabilities", notes=tuple(notes))
 
 
-def load(path: FilePath, form: Format) -> Source:
-    """A file's contents, as samples × variables."""
-    file = existing(path)
-    suffix = file.suffix.lower()
-    if suffix in _UNREAD:
-        raise ValueError(
-            f"Cannot read {suffix} files. Save the data as CSV, .xlsx, Parquet, .npz or .mat, "
-            "or load them yourself and call gi.Distribution.from_samples."
+def _role_columns(table: Table, roles: dict[str, Any], notes: list[str]) -> dict[str, Hashable]:
+    """Return the columns that are not variables, by role: those named, and any plain counts."""
+    given = {role: value for role, value in roles.items() if value is not None}
+    stated = [role for role in given if role != "groups" and given[role] is not False]
+    if len(stated) > 1:
+        raise InputError(f"Give only one of {' and '.join(stated)}.")
+    columns = {
+        role: Names(table.names).find([name], f"the file, for the {role}")[0]
+        for role, name in given.items()
+        if name is not False and inputs.names_column(name)
+    }
+    if given.keys() <= {"groups"} and isinstance(table.samples, pd.DataFrame):
+        found = find_count_column(table.samples, table.names)
+        if found is not None and found.is_plain:
+            name = table.names[found.place]
+            role = "probabilities" if found.holds_shares else "counts"
+            notes.append(f"Took column {name!r} as {role}.")
+            columns[role] = name
+    return columns
+
+
+def _choose(table: Table, available: list[Hashable], variables: Any, drop: Any) -> list[Hashable]:
+    """Return the variables to read."""
+    if variables is None and len(available) == 1:
+        raise InputError(
+            f"The file has a single variable, {available[0]!r}, so it may have been misread.",
+            Hint("name the separator, or '' if each character is a value", sep=...),
+            Hint("read that variable", variables=available),
         )
-    reader = _READERS.get(suffix, text.read_delimited)
-    for option in ("header", "skip", "sep", "key", "unit_axis", "trial_axis"):
-        if getattr(form, option) is not None and option not in _OPTIONS[reader]:
-            raise ValueError(f"{option}= does not apply to a file such as {file.name}.")
-    if reader is not arrays.read_array and form.unit_axis == 2:
-        raise ValueError("A table has two axes: give unit_axis=0 or unit_axis=1.")
-    return reader(file, form)
+    names = Names(table.names)
+    chosen = available if variables is None else names.find(as_names(variables), "the file")
+    if taken := set(chosen) - set(available):
+        raise InputError(
+            f"Column {listing(sorted(map(repr, taken)))} holds the counts, weights or groups, so "
+            "it cannot also be a variable.",
+            Hint("take each row as one sample", counts=False),
+        )
+    dropped = set(names.find(as_names(drop, "drop"), "the file"))
+    if not (chosen := [name for name in chosen if name not in dropped]):
+        raise InputError("No columns are left to be variables.")
+    return chosen
+
+
+def _role_values(table: Table, role: str, name: Hashable) -> np.ndarray:
+    """Return a column of counts, weights, probabilities or groups, or name its first bad cell."""
+    if not isinstance(table.samples, pd.DataFrame):
+        return inputs.per_row(role, name, table.samples, table.names)
+    column = table.samples[name]
+    if role == "groups":
+        values, bad, rule = column.to_numpy(), column.isna(), "filled in"
+    else:
+        values = numbers(table, name, role).astype(float)
+        bad, rule = values < 0, "numbers of at least 0"
+    hints = []
+    if role == "counts":
+        bad, rule = bad | (values % 1 > 0), f"whole {rule}"
+        hints = [
+            Hint("take it as shares", probabilities=name),
+            Hint("take it as weights", weights=name),
+        ]
+    if bad.any():
+        found = locate(column, column[bad])
+        raise InputError(f"The {role} must be {rule}, but column {name!r} has {found}.", *hints)
+    return values
+
+
+def _without_values(samples: Any, na_values: Iterable[Hashable]) -> Any:
+    """Return the samples with the values that the user declared missing made so."""
+    typed = [na_values] if np.isscalar(na_values) else list(na_values)
+    if not (declared := {value_of(tidy(str(value))) for value in typed}):
+        return samples
+    if not isinstance(samples, pd.DataFrame):
+        frame = pd.DataFrame(_densified(samples))
+        return frame.mask(frame.isin(declared)).to_numpy()
+    return samples.apply(recode, args=(lambda v: None if value_of(str(v)) in declared else v,))
+
+
+def _with_text_settled(
+    frame: pd.DataFrame, case: str | None, discrete: bool, decimal: str, notes: list[str]
+) -> pd.DataFrame:
+    """Return the table with one spelling of each answer, and note its unusual states."""
+    frame, unusual = frame.copy(deep=False), []
+    for name, column in frame.select_dtypes(exclude=["number", "bool"]).items():
+        if not discrete:
+            checks.check_no_decimal_commas(column)
+        settled = checks.with_one_spelling(column, case, decimal)
+        if settled is not column:
+            frame[name] = settled
+        unusual.append(checks.unusual_states(settled))
+    if any(unusual):
+        described = listing(filter(None, unusual), 4)
+        notes.append(f"Counted as a state of its own, though unusual: {described}.")
+    return frame
+
+
+def _densified(samples: Any) -> Any:
+    inputs.check_size(*samples.shape, is_sparse=False)
+    return dense(samples)
+
+
+def _transformed(samples: Any, transform: Callable[[Any], Any]) -> Any:
+    result = transform(_densified(samples))
+    if not hasattr(result, "shape"):
+        raise TypeError(f"transform must return a table of samples, not {type(result).__name__}.")
+    return result

@@ -1,0 +1,262 @@
+"""The rules for a file's table. Where its meaning is a guess that changes a result, they ask.
+
+1. Every row is data: `check_no_stray_rows`.
+2. In a table of counts every row is a cell, and every other column a variable: `check_cells`.
+3. No state is a customary code for a gap: `check_no_missing_codes`.
+4. No answer is spelled in two ways: `with_one_spelling`.
+"""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils.errors import Hint, InputError
+from .._utils.text import listing
+from ..data import MISSING_STATE, Distribution, figure_columns
+from .table import Table, as_number, factorise, locate, recode
+
+_AS_THEY_ARE = Hint("take every value as it is", discrete=True)
+_COLUMNS_JUDGED, _ROWS_JUDGED = 50, 1000
+_MOST_SUMMARY_ROWS = 8  # as many as pandas' describe() gives
+
+_NUMBER_CODES = {77, 88, 777, 888, *(10**digits - k for digits in (2, 3, 4, 5) for k in (1, 2, 3))}
+_NUMBER_CODES |= {-code for code in (7, 8, 9, *_NUMBER_CODES)}
+_TEXT_CODE = re.compile(r"\.|n/a|n\.a\.|nan|null|#[a-z/0]+[!?]|#n/a", re.IGNORECASE)
+_TEXT_CODE_AMONG_NUMBERS = re.compile(r"na|missing|\.[a-z]", re.IGNORECASE)
+_DASHES = re.compile(r"[.*–—-]+")
+
+
+def check_no_stray_rows(table: Table) -> None:
+    """Refuse rows that are foreign to most of their columns: totals, units, notes or a header."""
+    frame = table.samples.iloc[:, :_COLUMNS_JUDGED]
+    texts = {name: _texts(column) for name, column in frame.items()}
+    n_columns_with = Counter(text for levels in texts.values() for text in levels)
+    foreign, judged = np.zeros(len(frame), np.int8), []
+    for name, column in frame.items():
+        first = column.iloc[:_ROWS_JUDGED]
+        repeats = 2 * first.nunique() <= len(first)
+        if repeats:
+            judged.append(name)
+            foreign[_summary_cells(column)] += 1
+        if texts[name]:
+            codes, levels = factorise(column)
+            if repeats or 2 * len(texts[name]) < len(levels):
+                times = np.bincount(codes + np.intp(1), minlength=len(levels) + 1)[1:]
+                own_name = name if table.form.header is None else None
+                foreign_codes = [
+                    code
+                    for code, level in enumerate(levels)
+                    if isinstance(level, str)
+                    if level == own_name or n_columns_with[level] == times[code] == 1
+                ]
+                foreign += np.isin(codes, foreign_codes)
+    places = np.flatnonzero(foreign)
+    filled, foreign = frame.iloc[places].notna(), foreign[places]
+    is_lone = (filled.sum(axis=1) == 1) & (frame.shape[1] > 1)
+    is_stray = (2 * foreign > filled[judged].sum(axis=1)) & ((foreign > 1) | is_lone)
+    if is_stray.any():
+        lines = filled.index[is_stray]
+        cells = listing(frame.loc[lines[0]].dropna(), 5)
+        raise _rows_error(
+            table,
+            lines,
+            f"Line {lines[0]} ({cells}) is unlike the rest, as totals, units, notes or a repeated "
+            "header are.",
+        )
+
+
+def _summary_cells(column: pd.Series) -> list[int]:
+    """Return the last few cells that could be a sum, or a mean of whole numbers, and no answer."""
+    n_body = len(column) - min(_MOST_SUMMARY_ROWS, len(column) // 3)
+    parts = column.iloc[: n_body : n_body // _ROWS_JUDGED + 1], column.iloc[n_body:]
+    body, tail = (
+        [v if isinstance(v, int | float) else math.nan for v in p.tolist()] for p in parts
+    )
+    if not (body := [value for value in body if math.isfinite(value)]):
+        return []
+    are_whole = not any(value % 1 for value in body)
+    least_sum = max(10, 2 * max(body), 0.9 * min(sum(body), len(body)))
+    return [
+        place
+        for place, value in enumerate(tail, n_body)
+        if value > least_sum or (are_whole and value % 1 > 0)
+    ]
+
+
+def _rows_error(table: Table, rows: pd.Index, cause: str) -> InputError:
+    is_free = table.has_lines and table.form.skip is None
+    keep = Hint("keep every line", skip=0) if is_free else _AS_THEY_ARE
+    return InputError(cause, *table.hints_to_skip(rows), keep)
+
+
+def check_cells(
+    table: Table, labels: list[Hashable], counts: np.ndarray, chosen: list[Any]
+) -> None:
+    """Refuse a table of counts with margins, a mistyped label, or figures among the `chosen`."""
+    figures = figure_columns(table.samples[labels])
+    frame = table.samples[[name for name in labels if name not in figures]]
+    codes = pd.DataFrame({k: factorise(frame[name])[0] for k, name in enumerate(frame)})
+    if (is_margin := _margins(codes, counts)).any():
+        rows = frame.index[is_margin]
+        cause = f"The count on {rows.name} {rows[0]} is a sum of others, as in a margin or a total."
+        raise _rows_error(table, rows, cause)
+    _check_labels_recur(frame, codes)
+    if described := [name for name in chosen if name in figures]:
+        raise InputError(
+            f"Column {listing(map(repr, described))} may only describe the cells, as percentages, "
+            "expected counts and row numbers do.",
+            Hint("leave it out", drop=described),
+            Hint("name the variables", variables=...),
+        )
+
+
+def _check_labels_recur(frame: pd.DataFrame, codes: pd.DataFrame) -> None:
+    """Refuse a label that occurs once, if a table without it would have one row for each cell."""
+    sizes = codes.nunique().tolist()
+    for place, name in enumerate(frame):
+        is_single = ~codes[place].duplicated(keep=False).to_numpy()
+        fits = math.prod(sizes) // sizes[place] * (sizes[place] - 1) == len(frame) >= 4
+        if fits and is_single.any() and sizes[place] > 2:
+            raise InputError(
+                f"Column {name!r} has {locate(frame[name], frame[name][is_single])} and nowhere "
+                "else, in a table that nearly lists each cell once. Check its labels' spelling.",
+                _AS_THEY_ARE,
+            )
+
+
+def _margins(codes: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
+    """Mark the rows of any first or last label whose counts are the sums over the other labels."""
+    counts = counts.astype(float)
+    rounding = 0.005 * counts.max() if (counts % 1).any() else 0
+    is_margin = np.zeros(len(counts), bool)
+    for place, column in codes.items():
+        states = column.unique()
+        for state in states[[0, -1]] if len(states) > 2 else ():
+            own = (column == state).to_numpy()
+            lines = codes.assign(whole=0).drop(columns=place)
+            lines = lines.groupby(list(lines)).ngroup().to_numpy()
+            sums, n_parts = (
+                np.bincount(lines, part * ~own)[lines] for part in (counts, counts > 0)
+            )
+            agree = np.abs(counts - sums) <= rounding
+            if agree[own & (sums > 0)].all() and counts[own & (n_parts > 1)].sum() > 0:
+                is_margin |= own
+    top = counts.argmax()  # a grand total has labels of its own, or blanks
+    if abs(2 * counts[top] - counts.sum()) <= rounding and np.count_nonzero(counts) > 3:
+        is_margin[top] |= ((codes == codes.iloc[top]).sum() == 1).all()
+    return is_margin
+
+
+def check_no_missing_codes(data: Distribution, samples: Any) -> None:
+    """Refuse the customary codes for a gap, until the user says whether they are answers."""
+    is_table = isinstance(samples, pd.DataFrame)
+    for levels, name in {levels: name for name, levels in reversed(data.states.items())}.items():
+        levels = tuple(level for level in levels if level != MISSING_STATE)
+        codes = _text_codes(levels) or _number_codes(levels)
+        if not codes and is_table and (data.n or 0) >= 30:
+            codes = _digit_codes(levels)
+        if codes:
+            found = locate(samples[name], codes) if is_table else repr(codes[0])
+            raise InputError(
+                f"Column {name!r} has {found}, which looks like a code for a missing value.",
+                Hint("declare it missing", na_values=codes),
+                _AS_THEY_ARE,
+            )
+
+
+def _text_codes(levels: Sequence[Hashable]) -> list[Hashable]:
+    texts = [level for level in levels if isinstance(level, str)]
+    patterns = [_TEXT_CODE, _TEXT_CODE_AMONG_NUMBERS] if len(texts) < len(levels) else [_TEXT_CODE]
+    # A dash is a state beside a plus sign, and among the letters of an alignment.
+    words = [text for text in texts if not _DASHES.fullmatch(text)]
+    has_others = bool(words) or len(texts) < len(levels)
+    if has_others and all(len(word) > 1 and "+" not in word for word in words):
+        patterns.append(_DASHES)
+    return [text for text in texts if any(pattern.fullmatch(text) for pattern in patterns)]
+
+
+def _number_codes(levels: Sequence[Hashable]) -> list[Hashable]:
+    """Return codes such as 99 and −9, if they stand among words or far off a scale."""
+    numbers = [level for level in levels if isinstance(level, int | float)]
+    scale = set(numbers) - _NUMBER_CODES
+    codes = [number for number in numbers if number in _NUMBER_CODES]
+    if not scale:
+        return list(codes) if len(levels) - len(numbers) > 1 else []
+    reach = max(4, *map(abs, scale))
+    has_unit_steps = any(number + 1 in scale for number in scale)
+    return [
+        code
+        for code in codes
+        if (abs(code) > 2 * reach and has_unit_steps)
+        or (code < 0 <= min(scale) and -code not in scale)
+    ]
+
+
+def _digit_codes(levels: Sequence[Hashable]) -> list[Hashable]:
+    """Return −1, 8 and 9, if they stand beside a short unbroken scale such as 1 to 5."""
+    scale = [level for level in levels if level not in (-1, 8, 9)]
+    is_rating = 2 <= len(scale) <= 5 and scale == [*range(1, len(scale) + 1)]
+    if (is_rating and -1 in levels) or (
+        9 in levels and (is_rating or scale in ([0, 1], [0, 1, 2]))
+    ):
+        return [level for level in levels if level not in scale]
+    return []
+
+
+def with_one_spelling(column: pd.Series, case: str | None, decimal: str) -> pd.Series:
+    """Return a column with its variant spellings merged if `case` says so, or ask about them."""
+    firsts: dict[Hashable, Hashable] = {}
+    merged = {}
+    texts = _texts(column)
+    if case == "merge":  # into the commonest spelling
+        times = column.value_counts().to_dict()
+        texts.sort(key=lambda text: -times[text])
+    for text in texts:
+        number = as_number(text, decimal)
+        first = firsts.setdefault(_gist(text) if number is None else number, text)
+        if first != text and case is None:
+            raise InputError(
+                f"Column {column.name!r} has {locate(column, [first])} and "
+                f"{locate(column, [text])}.",
+                Hint("take them as one answer", case="merge"),
+                Hint("keep them apart, as alleles and codes are", case="keep"),
+            )
+        merged[text] = first if number is None else number
+    return recode(column, lambda value: merged.get(value, value)) if case == "merge" else column
+
+
+def check_no_decimal_commas(column: pd.Series) -> None:
+    """Refuse "1,5" among numbers or as measurements. A few such labels do as well as numbers."""
+    texts = [text for text in _texts(column) if "," in text and as_number(text, ",") is not None]
+    if texts and (len(_texts(column)) < len(factorise(column)[1]) or len(texts) > 16):
+        raise InputError(
+            f"Column {column.name!r} has {locate(column, texts)} among numbers.",
+            Hint("read its commas as decimal points", decimal=","),
+            _AS_THEY_ARE,
+        )
+
+
+def _gist(text: str) -> str:
+    """Return a text without its case, letter width, spaces and surrounding marks."""
+    folded = "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return folded.strip("*_`\"'“”‘’").removesuffix(".") or folded
+
+
+def unusual_states(column: pd.Series) -> str | None:
+    """Describe text among numbers, or a number among words, for a note."""
+    texts = _texts(column)
+    numbers = [level for level in factorise(column)[1] if isinstance(level, int | float)]
+    odd: list[Any] = numbers if len(numbers) < len(texts) else texts
+    return f"{column.name!r} has {locate(column, odd)}" if odd else None
+
+
+def _texts(column: pd.Series) -> list[str]:
+    if column.dtype.kind != "O":
+        return []
+    return [level for level in factorise(column)[1] if isinstance(level, str)]
