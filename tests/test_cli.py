@@ -44,7 +44,7 @@ def run(tmp_path, monkeypatch, capsys):
 def test_demo(run):
     assert "0.3070981460 bits" in run("demo")
     saved = run("demo --json")
-    assert f"bias: {saved['corrected']:.6f} bits. 95% interval" in run("demo").splitlines()[4]
+    assert f"{saved['corrected']:.3f} bits" in run("demo").splitlines()[3]
     total = sum(atom["value"] for atom in saved["atoms"])
     total -= sum(term["links"] * term["value"] for term in saved["separators"])
     assert [saved["value"], total] == pytest.approx([0.3070981460] * 2, abs=1e-9)
@@ -93,7 +93,7 @@ def test_spike_times_and_signals(run):
     Path("spikes.csv").write_text("unit,time\n1,0.3\n2,0.3\n1,0.1\n2,0.15\n")
     line = "analyse spikes.csv --bin-width 0.1 --graph 1-2 --resamples 0 --json"
     assert run(f"{line} --start 0 --stop 0.4")["value"] == pytest.approx(1)
-    assert "--start and --stop" in run(line, 1)
+    assert "--start TIMES --stop TIMES" in run(line, 1)
     signal = np.random.default_rng(0).normal(size=400)
     np.save("signals.npy", [signal, -signal, signal**2])
     line = "analyse signals.npy --unit-axis 0 --variables 0..1 --graph complete --json"
@@ -205,15 +205,69 @@ def test_error_bars_are_the_librarys(run):
     assert saved["separators"][0]["links"] == 2
     assert all(t["low"] < t["corrected"] < t["high"] for t in saved["atoms"] + saved["separators"])
     assert pd.read_csv("r.csv")["high"][0] == pytest.approx(saved["high"])
-    assert f"90% interval: {saved['low']:.6f} to {saved['high']:.6f} bits" in run(line)
+    assert f"90% interval {saved['low']:.3f} to {saved['high']:.3f}" in run(line)
 
 
-def test_sorted_rows_still_get_their_value(run):
+def test_sorted_rows_are_ordinary(run):
     Path("sorted.csv").write_text("a,b\n" + "0,0\n" * 200 + "0,1\n" * 50 + "1,1\n" * 200)
-    report = run("analyse sorted.csv --graph a-b")
-    assert "No intervals" in report
-    assert "--rows independent" in report
-    assert "95% interval" in run("analyse sorted.csv --graph a-b --rows independent")
+    assert "95% interval" in run("analyse sorted.csv --graph a-b")
+    assert run("analyse sorted.csv --json")["edges"] == [["a", "b"]]
+
+
+def test_a_column_with_a_comma_can_be_named(run):
+    frame = gi.datasets.autoworkers().to_frame().rename(columns={"phys": "work, hard"})
+    frame.to_csv("table.csv", index=False)
+    expected = gi.connected_information(gi.datasets.autoworkers(), [("mental", "phys")]).value
+    for options in (
+        """--variables 'mental,"work, hard"' --graph complete""",
+        """--graph 'mental-"work, hard"'""",
+    ):
+        assert run(f"analyse table.csv {options} --json")["value"] == pytest.approx(expected)
+
+
+def test_edges_are_required_and_forbidden(run):
+    saved = run("analyse table.csv --require family-systol --forbid mental-phys --folds 0 --json")
+    graph = nx.Graph(saved["edges"])
+    assert graph.has_edge("family", "systol")
+    assert not graph.has_edge("mental", "phys")
+
+
+def test_shares(run):
+    expected = gi.shares(gi.datasets.autoworkers(), gi.read_graph(EDGES)).edges
+    line = f"analyse table.csv --graph '{EDGES}' --shares"
+    saved = run(f"{line} --json -o r.csv -o r.graphml --figure r.png")
+    found = {frozenset(row["variables"]): row["share"] for row in saved["shares"]}
+    assert found == pytest.approx(expected)
+    rows = pd.read_csv("r.csv").query("kind == 'share'")
+    assert rows["value"].sum() == pytest.approx(saved["value"])
+    assert nx.read_graphml("r.graphml").size("share") == pytest.approx(saved["value"])
+    assert "Shares of" in run(line)
+
+
+@pytest.mark.parametrize(
+    "graph", ["mental-phys-protein", "complete --variables mental,phys,protein"]
+)
+def test_a_covariate(run, graph):
+    saved = run(f"analyse table.csv --graph {graph} --given smoke --couplings separate --json")
+    edges = nx.Graph(saved["edges"])
+    data = gi.datasets.autoworkers()
+    expected = gi.connected_information(data, edges, given="smoke", couplings="separate")
+    assert sorted(edges) == ["mental", "phys", "protein"]
+    assert saved["value"] == pytest.approx(expected.value)
+    assert saved["low"] < saved["corrected"] < saved["high"]
+
+
+def test_modules(run):
+    rng = np.random.default_rng(0)
+    signals = np.repeat(rng.normal(size=(2000, 3)), 5, axis=1) + rng.normal(size=(2000, 15))
+    names = [f"{group}{item}" for group in "abc" for item in range(5)]
+    pd.DataFrame(1 * (signals > 0), columns=names).to_csv("items.csv", index=False)
+    saved = run("modules items.csv --whole --json -o m.csv --figure m.png")
+    assert sorted(map(sorted, saved["modules"])) == [names[:5], names[5:10], names[10:]]
+    assert saved["value"] == pytest.approx(sum(saved["within"]) + saved["between"])
+    assert pd.read_csv("m.csv")["module"].nunique() == 3
+    assert Path("m.png").stat().st_size
+    assert "3 modules" in run("modules items.csv")
 
 
 def test_with_no_graph_one_is_learned_saved_and_drawn(run):
@@ -282,7 +336,7 @@ def test_edges_are_tested_as_in_python(run):
     edges = pd.read_csv("t.csv").query("kind == 'edge'")
     assert edges["value"].tolist() == pytest.approx(tests.to_frame()["gain"].tolist())
     assert edges["adjusted"].tolist() == pytest.approx(tests.to_frame()["adjusted"].tolist())
-    assert Path("t.tex").read_text().count("edge &") == len(edges)
+    assert "adjusted" in Path("t.tex").read_text()
     assert "needs --graph" in run("analyse table.csv --test-edges", 1)
     run("analyse table.csv --folds 0 --output learned.graphml")
     assert "--new-data" in run("analyse table.csv --graph learned.graphml --test-edges", 1)
@@ -294,7 +348,8 @@ def test_learned_edges_can_be_typed_back_whatever_their_names(run):
     learned = run("analyse table.csv --folds 0").splitlines()
     edges = learned[1].removeprefix("Edges: ")
     assert "mental--hard-work" in edges
-    assert learned[3] in run(f"analyse table.csv --graph '{edges}' --resamples 0")
+    again = run(f"analyse table.csv --graph '{edges}' --resamples 0 --json")
+    assert f"{again['value']:.10f} bits" in learned[3]
 
 
 @pytest.mark.parametrize(

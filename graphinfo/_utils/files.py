@@ -1,6 +1,5 @@
-"""Reading a file's text, writing files all or nothing, and the optional packages that parse."""
+"""Finding files, writing them all or nothing, and the optional packages that parse them."""
 
-import gzip
 import importlib
 import os
 import shutil
@@ -10,16 +9,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
-from .errors import Hint, InputError, TooLargeError
+from .errors import InputError
 
 FilePath = str | os.PathLike[str]
 
 RESULT_FORMAT = "graphinfo-result"  # marks every file that holds a saved result
-MOST_TEXT_BYTES = 1 << 31
 
 
 def existing(path: FilePath) -> Path:
-    """The path of a file that is there."""
+    """Return the path of a file that exists."""
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"Give the path of a file, not a {type(path).__name__}.")
     file = Path(path).expanduser()
@@ -30,32 +28,9 @@ def existing(path: FilePath) -> Path:
     return file
 
 
-def read_text(path: Path, encoding: str, most: int = -1) -> str:
-    """The text of a plain or gzipped file, or its start, with "\\n" line ends and no BOM."""
-    if path.stat().st_size > MOST_TEXT_BYTES:
-        raise TooLargeError(
-            f"{path.name} is past the limit of {MOST_TEXT_BYTES >> 30} GiB for text. "
-            "Save it as Parquet, or as a sparse .npz or .mat file."
-        )
-    hints = Hint("read Windows text", encoding="cp1252"), Hint("read UTF-16", encoding="utf-16")
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(
-            path, "rt", encoding=encoding
-        ) as stream:
-            text = stream.read(most)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"Line {line:,} of {path.name} is not {encoding} text.", *hints) from None
-    except (LookupError, UnicodeError, EOFError, gzip.BadGzipFile) as error:
-        raise InputError(f"Cannot read {path.name}: {error}.") from None
-    if "\0" in text:
-        raise InputError(f"{path.name} is binary, or is not {encoding} text.", *hints)
-    return text.removeprefix("\ufeff")
-
-
 @contextmanager
 def parsing(path: Path, kind: str) -> Iterator[None]:
-    """Around a library's parser, which can raise nearly anything at a damaged file."""
+    """Turn whatever a library's parser raises at a damaged file into an `InputError`."""
     try:
         yield
     except (MemoryError, PermissionError):
@@ -86,7 +61,7 @@ def staged(path: Path) -> Iterator[Path]:
 
 
 def require(module: str, extra: str) -> ModuleType:
-    """An optional package, or an error that gives the command to install it."""
+    """Return an optional package, or raise an error that gives the command to install it."""
     try:
         return importlib.import_module(module)
     except ImportError:

@@ -8,8 +8,10 @@ from typing import Any, NoReturn
 
 from .._utils.errors import InputError
 from .._utils.saving import version
+from ..solver import METHODS
 
 _MOST_IN_A_RANGE = 10**6
+_GIVEN = 'a covariate, such as the stimulus, or "time" for the position within a trial'
 _EXAMPLES = """examples:
   graphinfo analyse table.csv --graph "smoke-phys phys-mental"
   graphinfo analyse raster.mat --unit-axis 0 --variables 0..11 --graph complete
@@ -33,24 +35,53 @@ def make_parser() -> argparse.ArgumentParser:
     demo = commands.add_parser("demo", help="analyse the bundled table of autoworkers")
     demo.set_defaults(seed=0, jobs=None, test_edges=False, shares=False, parser=demo)
     _add_output(demo)
-    analyse = commands.add_parser(
+    analyse = _add_file_command(
+        commands,
         "analyse",
+        "Connected information of a file's data on a graph, in total and by atom.",
         aliases=["analyze"],
         help="analyse a file of samples, counts or spike times",
-        description="Connected information of a file's data on a graph, in total and by atom.",
         usage="%(prog)s FILE [--graph GRAPH] [--order K] [--json] [--figure FILE] [options]",
         epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
     )
-    analyse.add_argument("file", metavar="FILE", help="text, Excel, Parquet, NumPy or MATLAB")
-    for add in (_add_model, _add_output, _add_statistics, _add_columns, _add_layout, _add_signals):
+    for add in (_add_model, _add_output, _add_statistics, *_READING):
         add(analyse)
-    analyse.set_defaults(parser=analyse)
+    modules = _add_file_command(
+        commands,
+        "modules",
+        "The groups of variables that recur in a file's data, or why there are none.",
+        help="find the groups of variables that recur",
+        usage="%(prog)s FILE [--json] [--output FILE] [--figure FILE] [options]",
+    )
+    for add in (_add_search_for_modules, _add_output, *_READING):
+        add(modules)
     figures = commands.add_parser("figures", help="write the paper's Figures 1-4")
     figures.add_argument("folder", metavar="DIR", type=Path, help="made if it does not exist")
     figures.set_defaults(parser=figures)
     return parser
+
+
+def _add_file_command(
+    commands: Any, name: str, description: str, **texts: Any
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        name,
+        description=description,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+        **texts,
+    )
+    parser.add_argument("file", metavar="FILE", help="samples, counts, an array or spike times")
+    parser.set_defaults(parser=parser)
+    return parser
+
+
+def _add_search_for_modules(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the search").add_argument
+    add("--graph", help='the pairs to use, as a file or as edges such as "a-b b-c" (all pairs)')
+    add("--given", metavar="COLUMN", help=_GIVEN)
+    add("--whole", action="store_true", help="solve for the whole's bits, however slow that is")
+    add("--seed", type=count, default=0, metavar="N", help="for the resamples (0)")
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +97,10 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--require", metavar="GRAPH", help="edges that a learned graph must have")
     add("--forbid", metavar="GRAPH", help="edges that a learned graph must not have")
     add("--new-data", action="store_true", help="FILE played no part in learning this --graph")
-    add("--method", choices=("auto", "exact", "sampling"), help="auto samples only past the budget")
+    add("--given", metavar="COLUMN", help=_GIVEN)
+    add("--couplings", choices=("shared", "separate"), help="among the levels of --given (shared)")
+    add("--shares", action="store_true", help="divide the bits among the edges")
+    add("--method", choices=METHODS, help="auto estimates only an atom past the budget")
     add("--device", choices=("cpu", "cuda"), help="where large exact atoms are solved")
     add("--budget", type=float, metavar="SECONDS", help="for one exact atom (120)")
     add("--pseudocount", type=float, metavar="N", help="imaginary samples, spread evenly (0)")
@@ -89,8 +123,6 @@ def _add_statistics(parser: argparse.ArgumentParser) -> None:
     add("--confidence", type=float, metavar="LEVEL", help="of the intervals (0.95)")
     add("--folds", type=count, metavar="N", help="for held-out information; 0 for none")
     add("--test-edges", action="store_true", help="what each edge adds, with adjusted p-values")
-    add("--rows", choices=("series", "independent"), help="whether the rows' order is time")
-    add("--groups", metavar="COLUMN", help="each row's trial or cluster")
     add("--seed", type=count, default=0, metavar="N", help="for everything random (0)")
     add("--jobs", type=int, metavar="N", help="workers; -1 for one a core (1)")
 
@@ -107,6 +139,8 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
     add("--no-counts", dest="counts", action="store_const", const=False, help="a row is a sample")
     add("--weights", metavar="COLUMN", help="sampling weights")
     add("--probabilities", metavar="COLUMN", help="each row's share, with no sample size")
+    add("--groups", metavar="COLUMN", help="each row's trial or cluster")
+    add("--rows", choices=("series", "independent"), help="whether the rows' order is time")
     add("--missing", choices=("raise", "drop", "state"), help="what to do with gaps (raise)")
     add("--na-values", **lists, help="more values that mean missing")
     add("--case", choices=("merge", "keep"), help="whether Yes and yes are one answer")
@@ -118,7 +152,11 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
     add("--header", action=argparse.BooleanOptionalAction, help="whether columns have names")
     add("--skip", type=count, metavar="N", help="leave out the first N lines")
     add("--skip-lines", dest="skip", type=lines, metavar="LIST", help="leave out these lines")
-    add("--sep", metavar="CHARACTER", help='the separator, or "tab" or "space"')
+    add(
+        "--sep",
+        metavar="CHARACTER",
+        help='the separator, or "tab" or "space"; "" for one per character',
+    )
     add("--decimal", metavar="CHARACTER", help="the decimal point (.)")
     add("--encoding", metavar="NAME", help="of text (utf-8)")
     add("--key", metavar="NAME", help="the sheet or the array to read")
@@ -133,9 +171,13 @@ def _add_signals(parser: argparse.ArgumentParser) -> None:
     add("--stop", type=numbers, metavar="TIMES", help="likewise")
     add("--max-count", type=int, metavar="N", help="the most spikes that a bin counts (1)")
     add("--trials", type=names, metavar="LIST", help="every trial, with those that have no spikes")
+    add("--quality", type=quality, metavar="LIST", help='the curated groups to keep, or "all"')
     add("--columns", type=names, metavar="UNIT,TIME[,TRIAL]", help="of a table of spikes")
     add("--z", type=numbers, metavar="LIST", help="cut signals at these z-scores")
     add("--quantiles", type=levels, metavar="N", help="into N equal levels, or at these fractions")
+
+
+_READING = _add_columns, _add_layout, _add_signals
 
 
 # argparse names these functions in its messages: "invalid count value".
@@ -175,11 +217,15 @@ def order(text: str) -> int | str:
     return text if text == "all" else int(text)
 
 
+def quality(text: str) -> str | list[str]:
+    return text if text == "all" else names(text)
+
+
 def size(text: str) -> int | str:
     return text if text == "none" else int(text)
 
 
-def given(options: argparse.Namespace, *keywords: str) -> dict[str, Any]:
+def settings_of(options: argparse.Namespace, *keywords: str) -> dict[str, Any]:
     """Return those of these options that were given, so that the library's defaults apply."""
     return {key: value for key in keywords if (value := getattr(options, key, None)) is not None}
 

@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import networkx as nx
 
-from .. import datasets
+from .. import datasets, modularity
 from .._utils.files import staged
-from .._utils.saving import plain
-from ..data import Distribution
-from .arguments import given, refuse
-from .findings import find
-from .inputs import COMPLETE, read_inputs, read_positions
-from .outputs import check_outputs, write_outputs
+from .._utils.report import report_of
+from .arguments import refuse
+from .findings import Findings, find
+from .hints import Shell
+from .inputs import COMPLETE, Inputs
+from .outputs import check_outputs, deliver, positions_of
 
 _DEMO_EDGES = [
     *(("smoke", other) for other in ("phys", "systol", "protein")),
@@ -25,45 +25,49 @@ on the graph {edges}.
 {report}
 
 For your own data: graphinfo analyse FILE --graph "a-b b-c", or no --graph to learn one."""
-_NOT_SETTINGS = (
-    "command",
-    "json",
-    "output",
-    "figure",
-    "style",
-    "positions",
-    "jobs",
-    "overwrite",
-    "parser",
-)
+_OF_LEARNING = ("max_atom_size", "alpha", "require", "forbid")
 
 
 def demo(options: Namespace) -> str:
     check_outputs(options, "result")
-    report = _run(datasets.autoworkers(), nx.Graph(_DEMO_EDGES), options)
+    data, graph = datasets.autoworkers(), nx.Graph(_DEMO_EDGES)
+    pos = positions_of(options, list(graph))
+    report = _deliver_findings(options, find(data, graph, None, options), pos)
     edges = " ".join(map("-".join, _DEMO_EDGES))
     return report if options.json else _DEMO_INTRODUCTION.format(edges=edges, report=report)
 
 
 def analyse(options: Namespace) -> str:
     check_outputs(options, "result")
-    if options.graph is not None:
-        refuse(
-            options,
-            ("max_atom_size", "alpha", "require", "forbid"),
-            "is for learning a graph: leave out --graph",
-        )
-    elif options.resamples != 0:
-        refuse(
-            options, ("resamples", "confidence"), "needs --graph. For a learned one, use --folds"
-        )
     if options.graph is None:
+        if options.resamples != 0:
+            reason = "needs --graph. For a learned one, use --folds"
+            refuse(options, ("resamples", "confidence"), reason)
         refuse(options, ("test_edges",), "needs --graph: tests do not hold on a learned one")
+        refuse(options, ("given",), "needs --graph, which may be complete")
+    else:
+        refuse(options, _OF_LEARNING, "is for learning a graph: leave out --graph")
     if options.pseudocount:
         refuse(options, ("test_edges",), "works on the data as they are: leave out --pseudocount")
     if options.graph in (None, COMPLETE):
         refuse(options, ("new_data",), "is for a saved graph, and needs --graph FILE")
-    return _run(*read_inputs(options), options)
+    inputs = Inputs(options)
+    data = inputs.read()
+    pos = positions_of(options, [name for name in data.variables if name != inputs.given])
+    return _deliver_findings(options, find(data, inputs.graph, inputs.given, options), pos)
+
+
+def modules(options: Namespace) -> str:
+    check_outputs(options, "modules")
+    inputs = Inputs(options)
+    data = inputs.read()
+    pos = positions_of(options, [name for name in data.variables if name != inputs.given])
+    found = modularity.modules(data, inputs.graph, given=inputs.given, rng=options.seed)
+    lines = []
+    if options.whole:
+        lines.append(f"The whole: {found.value:.4f} bits, {found.between:.4f} between modules.")
+    text = "\n".join([Shell(options.parser).report(report_of(found)), *lines])
+    return deliver(options, text, found.to_document, found, pos=pos)
 
 
 def figures(options: Namespace) -> str:
@@ -73,23 +77,16 @@ def figures(options: Namespace) -> str:
         return "\n".join(str(options.folder / file.name) for file in write_figures(draft.parent))
 
 
-def _run(data: Distribution, graph: nx.Graph | None, options: Namespace) -> str:
-    pos = None
-    if options.positions:
-        pos = read_positions(options.positions, list(data.variables if graph is None else graph))
-    findings = find(data, graph, options, learn=graph is None and options.graph != COMPLETE)
-    document = findings.to_document() if options.json or options.output else None
-    if document is not None:
-        settings = given(options, *(key for key in vars(options) if key not in _NOT_SETTINGS))
-        document.record["settings"] = plain(settings) | document.record["settings"]
-    text = document.render(".json").rstrip() if document and options.json else findings.text()
-    write_outputs(options, document, findings.intervals or findings, pos)
-    return text
+def _deliver_findings(options: Namespace, findings: Findings, pos: dict | None) -> str:
+    drawn = findings.shares or findings.intervals or findings.result
+    held_out = {} if findings.held_out is None else {"held_out": findings.held_out}
+    return deliver(options, findings.text(), findings.to_document, drawn, pos=pos, **held_out)
 
 
 COMMANDS: dict[str, Callable[[Namespace], str]] = {
     "demo": demo,
     "analyse": analyse,
     "analyze": analyse,
+    "modules": modules,
     "figures": figures,
 }

@@ -1,7 +1,7 @@
 """One analysis: the graph, learned if need be, its information, and the error bars that suit it."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -27,10 +27,11 @@ from ..information.export import result_document
 from ..information.planning import Budget
 from ..information.result import ConnectedInformation
 from ..information.result_reports import result_report
-from ..io import read_graph
+from ..interior import Shares, shares_of
 from ..learning import describe_learning, learn_graph
-from .arguments import given
+from .arguments import settings_of
 from .hints import Shell
+from .inputs import COMPLETE, graph_option
 
 # Unless they are asked for, error bars are left out past these, as too slow.
 _MOST_SECONDS_A_RESAMPLE = 0.1
@@ -48,6 +49,7 @@ class Findings:
     intervals: Bootstrap | None = None
     held_out: CrossValidation | None = None
     edge_tests: Comparison | None = None
+    shares: Shares | None = None
     remarks: list[str] = field(default_factory=list)
 
     def text(self) -> str:
@@ -66,8 +68,8 @@ class Findings:
         else:
             main = report_of(self.intervals)
         blocks.append(self.shell.report(replace(main, notes=[*main.notes, *self.remarks])))
-        if self.edge_tests is not None:
-            blocks.append(self.shell.report(report_of(self.edge_tests)))
+        for further in filter(None, [self.shares, self.edge_tests]):
+            blocks.append(self.shell.report(report_of(further)))
         return "\n\n".join(blocks)
 
     def to_document(self) -> Document:
@@ -81,6 +83,8 @@ class Findings:
             record["settings"]["folds"] = len(self.held_out.scores)
         if self.edge_tests is not None:
             record["edge_tests"] = records_of(self.edge_tests.to_frame())
+        if self.shares is not None:
+            record["shares"] = records_of(self.shares.to_frame())
         return result_document(record)
 
     def attempt(self, what: str, work: Callable[[], Any], *, asked: bool) -> Any:
@@ -101,23 +105,23 @@ def _typed(graph: nx.Graph) -> str:
 
 
 def find(
-    data: Distribution, graph: nx.Graph | None, options: Namespace, *, learn: bool
+    data: Distribution, graph: nx.Graph | None, given: Hashable | None, options: Namespace
 ) -> Findings:
-    """Without `learn`, no graph is the complete one."""
-    shared = {"rng": options.seed, "n_jobs": options.jobs, **given(options, "order")}
-    budget = Budget(options.budget) if given(options, "budget") else None
-    search: Any = None
-    if learn:
-        settings = given(options, "order", "alpha", "max_atom_size")
-        if settings.get("max_atom_size") == "none":
-            settings["max_atom_size"] = None
-        for keyword, edges in given(options, "require", "forbid").items():
-            settings[keyword] = read_graph(edges, variables=data.variables)
-        search = partial(learn_graph, **settings)
+    """Return what the options ask for. With no graph, one is learned unless it is "complete"."""
+    shared = {"rng": options.seed, "n_jobs": options.jobs}
+    shared |= settings_of(options, "order", "couplings") | (
+        {} if given is None else {"given": given}
+    )
+    budget = Budget(options.budget) if settings_of(options, "budget") else None
+    search = None
+    if graph is None and options.graph != COMPLETE:
+        search = _search(options, data)
         graph = search(data)
-    solving = given(options, "method", "device", "pseudocount")
+    solving = settings_of(options, "method", "device", "pseudocount")
     result = connected_information(data, graph, budget=budget, **shared, **solving)
-    findings = Findings(result, Shell(options.parser), graph if learn else None)
+    findings = Findings(result, Shell(options.parser), graph if search else None)
+    if options.shares:
+        findings.shares = shares_of(result, options.seed, options.jobs)
     if options.test_edges:
         if result.learned:
             raise InputError(
@@ -130,10 +134,19 @@ def find(
     return findings
 
 
+def _search(options: Namespace, data: Distribution) -> Callable[[Distribution], nx.Graph]:
+    settings = settings_of(options, "order", "alpha", "max_atom_size")
+    if settings.get("max_atom_size") == "none":
+        settings["max_atom_size"] = None
+    for keyword in settings_of(options, "require", "forbid"):
+        settings[keyword] = graph_option(options, keyword, data.variables)
+    return partial(learn_graph, **settings)
+
+
 def _add_intervals(
     findings: Findings, resample: Callable[..., Bootstrap], options: Namespace
 ) -> None:
-    result, settings = findings.result, given(options, "resamples", "confidence")
+    result, settings = findings.result, settings_of(options, "resamples", "confidence")
     if settings.get("resamples") == 0:
         return
     unsuited = None
@@ -141,7 +154,7 @@ def _add_intervals(
         unsuited = "probabilities have no sample size"
     elif result.learned:
         unsuited = "they do not hold on the rows that chose the graph"
-    elif result.monte_carlo_error:
+    elif not result.solution.plan.is_exact:
         unsuited = "they need every atom to be solved exactly"
     elif result.solution.source.pseudocount:
         unsuited = "they are made without a pseudocount"
@@ -152,14 +165,16 @@ def _add_intervals(
     if unsuited:
         findings.remarks.append(f"No intervals: {unsuited}.")
         return
-    work = partial(resample, n_resamples=settings.get("resamples"), **given(options, "confidence"))
+    work = partial(
+        resample, n_resamples=settings.get("resamples"), **settings_of(options, "confidence")
+    )
     findings.intervals = findings.attempt("intervals", work, asked=bool(settings))
 
 
 def _add_held_out(
     findings: Findings, validate: Callable[..., CrossValidation], options: Namespace
 ) -> None:
-    asked = given(options, "folds")
+    asked = settings_of(options, "folds")
     if asked.get("folds") == 0 or not (
         asked or (findings.learned is not None and findings.result.n)
     ):

@@ -1,90 +1,87 @@
-"""The data, the graph and the positions that the options describe."""
+"""The data, the graph and the covariate that the options describe."""
 
 from argparse import Namespace
 from collections.abc import Hashable, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import networkx as nx
-import pandas as pd
 
-from .._utils.delimited import Names
 from .._utils.errors import InputError
+from .._utils.names import Names
 from ..data import Distribution, discretise
-from ..io import Format, bin_spikes, check_numbers, interpret, load, load_spike_times, read_graph
-from .arguments import given, refuse
+from ..information.conditioning import TIME
+from ..io import bin_spikes, read, read_graph
+from .arguments import refuse, settings_of
 
 COMPLETE = "complete"
+_OF_LAYOUT = ("header", "skip", "sep", "decimal", "encoding", "key", "unit_axis", "trial_axis")
 _OF_TABLES = ("counts", "weights", "probabilities", "groups", "missing", "na_values", "case")
-_OF_SPIKES = ("start", "stop", "max_count", "trials", "columns")
+_OF_SPIKES = ("start", "stop", "max_count", "trials", "columns", "quality")
 
 
-def read_inputs(options: Namespace) -> tuple[Distribution, nx.Graph | None]:
-    """The data, of only the graph's variables if there is one, and that graph."""
-    form = Format(**given(options, *(field.name for field in fields(Format))))
-    if options.bin_width is not None:
-        return _read_spikes(options, form)
-    refuse(options, _OF_SPIKES, "is for spike times, and needs --bin-width")
-    source = load(options.file, form)
-    graph = _read_graph(options, source.names)
-    chosen = given(options, "variables", "drop")
-    if graph is not None:  # in the file's order, as in Python
-        chosen = {"variables": [name for name in source.names if name in graph]}
-    transform = _as_categories if options.discrete else None
-    if cuts := given(options, "z", "quantiles"):
-        transform = partial(discretise, **cuts)
-    meaning = given(options, *_OF_TABLES, "rows")
-    return interpret(source, transform=transform, **chosen, **meaning), graph
+@dataclass
+class Inputs:
+    """Reads the file once, and of its columns only those that the analysis uses."""
+
+    options: Namespace
+    graph: nx.Graph | None = None
+    given: Hashable | None = None
+
+    def read(self) -> Distribution:
+        """Return the data, and set `graph` and `given` to match its names."""
+        options, layout = self.options, settings_of(self.options, *_OF_LAYOUT)
+        if options.bin_width is not None:
+            unused = (*_OF_TABLES, "z", "quantiles", "discrete")
+            refuse(options, unused, "does not apply to spike times")
+            binning = settings_of(options, *_OF_SPIKES) | layout
+            data = bin_spikes(options.file, options.bin_width, units=options.variables, **binning)
+            data = data.select(self._choose(data.variables))
+            return replace(data, **settings_of(options, "rows"))
+
+        refuse(options, _OF_SPIKES, "is for spike times, and needs --bin-width")
+        meaning = settings_of(options, *_OF_TABLES, "rows", "discrete") | layout
+        if cuts := settings_of(options, "z", "quantiles"):
+            if options.given not in (None, TIME):
+                raise InputError("would be cut into levels with the signals.", option="given")
+            meaning["transform"] = partial(discretise, **cuts)
+        if options.graph not in (None, COMPLETE) or (options.variables and options.given):
+            return read(options.file, variables=self._choose, **meaning)
+        data = read(options.file, **settings_of(options, "variables", "drop"), **meaning)
+        self._find_covariate(data.variables)
+        return data
+
+    def _choose(self, columns: Sequence[Hashable]) -> list[Hashable]:
+        """Return the columns to read: the graph's if there is one, and the covariate."""
+        options, names = self.options, Names(columns)
+        dropped = set(names.find(options.drop or (), "the file"))
+        kept = names.find(options.variables, "the file") if options.variables else columns
+        kept = [name for name in kept if name not in dropped]
+        if options.graph not in (None, COMPLETE):
+            self.graph = graph_option(options, "graph", columns)
+            if getattr(options, "new_data", False):
+                self.graph.graph.pop("learned", None)
+            for name in self.graph.nodes - set(kept):
+                raise InputError(
+                    f"The graph holds {name!r}, which --variables or --drop leaves out."
+                )
+            kept = [name for name in columns if name in self.graph]
+        self._find_covariate(columns)
+        if self.given in columns and self.given not in kept:
+            kept.append(self.given)
+        return kept
+
+    def _find_covariate(self, columns: Sequence[Hashable]) -> None:
+        self.given = self.options.given
+        if self.given not in (None, TIME):
+            (self.given,) = Names(columns).find([self.given], "the file")
 
 
-def _as_categories(samples: Any) -> pd.DataFrame:
-    return pd.DataFrame(samples).astype("category")
-
-
-def _read_spikes(options: Namespace, form: Format) -> tuple[Distribution, nx.Graph | None]:
-    refuse(options, (*_OF_TABLES, "z", "quantiles", "discrete"), "does not apply to spike times")
-    times = load_spike_times(options.file, form)
-    data = bin_spikes(
-        times, options.bin_width, units=options.variables, **given(options, *_OF_SPIKES)
-    )
-    graph = _read_graph(options, data.variables)
-    data = data.select(_chosen(options, data.variables))
-    return replace(data, **given(options, "rows")), graph
-
-
-def _chosen(options: Namespace, variables: Sequence[Hashable]) -> list[Hashable]:
-    names = Names(variables)
-    dropped = set(names.find(options.drop or (), "the file, for drop="))
-    kept = names.find(options.variables, "the file") if options.variables else variables
-    return [name for name in kept if name not in dropped]
-
-
-def _read_graph(options: Namespace, variables: Sequence[Hashable]) -> nx.Graph | None:
-    if options.graph in (None, COMPLETE):
-        return None
+def graph_option(options: Namespace, keyword: str, variables: Sequence[Hashable]) -> nx.Graph:
+    """Return the graph that an option gives, as a file or as typed edges."""
     try:
-        graph = read_graph(options.graph, variables=variables)
+        return read_graph(getattr(options, keyword), variables=variables)
     except InputError as error:
-        # Its hints would be taken for options of the data, such as --encoding.
-        raise InputError(f"In --graph: {error.cause}") from None
-    if options.new_data:
-        graph.graph.pop("learned", None)
-    if outside := set(graph) - set(_chosen(options, variables)):
-        first = next(node for node in graph if node in outside)
-        raise InputError(f"The graph holds {first!r}, which --variables or --drop leaves out.")
-    return graph
-
-
-def read_positions(path: str, variables: Sequence[Hashable]) -> dict[Hashable, Any]:
-    """Each variable's x and y, from a table whose first three columns are name, x and y."""
-    from ..plot.layouts import by_name
-
-    table = load(path, Format(unit_axis=1)).samples
-    if not isinstance(table, pd.DataFrame) or table.shape[1] < 3:
-        raise InputError("--positions needs a table whose first three columns are name, x and y.")
-    for place in (1, 2):
-        check_numbers(table.iloc[:, place], "positions")
-    places = by_name(table.iloc[:, :3].astype(dict.fromkeys(table.columns[1:3], float)))
-    found = Names(places).find(variables, "the file of positions")
-    return {variable: places[name] for variable, name in zip(variables, found, strict=True)}
+        # Its hints are left out: they would be taken for options of the data, such as --encoding.
+        cause = " ".join(filter(None, [error.option, error.cause]))
+        raise InputError(f"In --{keyword}: {cause}") from None

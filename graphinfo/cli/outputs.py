@@ -2,14 +2,27 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 from .._utils.errors import InputError
 from .._utils.files import staged
-from .._utils.saving import FORMAT_PREFIX, Document, check_target
-from .arguments import given, refuse
+from .._utils.saving import FORMAT_PREFIX, Document, check_target, plain
+from ..io import read_positions
+from .arguments import refuse, settings_of
+
+_UNSAVED = (
+    "command",
+    "parser",
+    "json",
+    "output",
+    "overwrite",
+    "figure",
+    "style",
+    "positions",
+    "jobs",
+)
 
 
 def check_outputs(options: Namespace, kind: str) -> None:
@@ -34,19 +47,31 @@ def check_outputs(options: Namespace, kind: str) -> None:
         check_target(file, FORMAT_PREFIX + kind, options.overwrite)
 
 
-def write_outputs(
-    options: Namespace, document: Document | None, drawn: Any, pos: Mapping[Hashable, Any] | None
-) -> None:
+def positions_of(options: Namespace, variables: Sequence[Hashable]) -> dict | None:
+    """Return where to draw each variable, if the options say."""
+    return read_positions(options.positions, variables) if options.positions else None
+
+
+def deliver(
+    options: Namespace, report: str, to_document: Callable[[], Document], drawn: Any, **drawing: Any
+) -> str:
+    """Write the files that the options ask for, and return the text to print."""
     with ExitStack() as drafts:
-        for file in options.output:
-            assert document is not None
-            document.write(drafts.enter_context(staged(file)))
+        if options.json or options.output:
+            document = to_document()
+            settings = settings_of(options, *(key for key in vars(options) if key not in _UNSAVED))
+            document.record["settings"] = plain(settings) | document.record["settings"]
+            for file in options.output:
+                document.write(drafts.enter_context(staged(file)))
         if options.figure:
             import matplotlib.pyplot as plt
 
             from .. import plot
 
-            figure = plot.figure(drawn, pos=pos, **given(options, "style"))
+            if options.positions:
+                drawing["scale_bar"] = True
+            figure = plot.figure(drawn, **drawing, **settings_of(options, "style"))
             drafts.callback(plt.close, figure)
             for file in options.figure:
                 plot.save(figure, drafts.enter_context(staged(file)))
+    return document.render(".json").rstrip() if options.json else report

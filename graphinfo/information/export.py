@@ -85,12 +85,13 @@ def graph_of(record: Record) -> nx.Graph:
 
 
 def _table(record: Record) -> pd.DataFrame:
-    """Return the total, each atom and separator with its factor in the sum, and any edge tests."""
+    """Return the total, each atom and separator with its factor, and any edge tests or shares."""
     tests = record.get("edge_tests", ())
     rows = [{**record, "kind": "total", "variables": None}]
     rows += [{"kind": "atom", "factor": 1, **atom} for atom in record["atoms"]]
     rows += [{"kind": "separator", "factor": -s["links"], **s} for s in record["separators"]]
     rows += [{"kind": "edge", "value": test["gain"], **test} for test in tests]
+    rows += [{"kind": "share", "value": part["share"], **part} for part in record.get("shares", ())]
     graph = graph_of(record)
     for row in rows[1:]:
         row["variables"] = tupled(row["variables"])
@@ -122,6 +123,9 @@ def _graphml(record: Record) -> nx.Graph:
         raise InputError("A graph cannot hold this list of marginals. Save the result as .json.")
     graph = graph_of(record)
     graph.graph |= {"value": record["value"], "atoms": record["atoms"]}
+    for part in record.get("shares", ()):
+        if len(part["variables"]) == 2:
+            graph.edges[tupled(part["variables"])]["share"] = part["share"]
     if graph.graph.get("learned") is True:
         graph.graph["learned"] = "true"  # the mark is JSON text in every file
     for number, atom in enumerate(record["atoms"]):
