@@ -16,7 +16,6 @@ import pandas as pd
 
 import graphinfo as gi
 from graphinfo.data import count_pairs
-from graphinfo.modularity import modules
 from graphinfo.modularity.tracking import adjusted_rand_index
 from tests import planted
 
@@ -41,7 +40,7 @@ def on_partial_correlations(data, seed):
 
 
 def ours(data, seed):
-    found = modules(data, rng=seed)
+    found = gi.modules(data, rng=seed)
     return [level.modules for level in found.levels] or [[frozenset(data.variables)]]
 
 
@@ -82,7 +81,7 @@ def recordings(folder):
     samples = np.load(folder / "retina160.npz")["samples"]
     repeats = np.arange(len(samples)) // 953
     yield "retina160", gi.Distribution.from_samples(samples, groups=repeats), repeats % 2 == 0
-    waves = gi.bin_spikes(gi.read_spikes(folder / "waves367_spikes.csv"), width=0.5)
+    waves = gi.bin_spikes(folder / "waves367_spikes.csv", 0.5, start=0, stop=1920)
     series = {"waves367": gi.Distribution.from_samples(waves.to_frame().to_numpy(), rows="series")}
     for name in ("worm128", "hippocampus1485"):
         samples = np.load(folder / f"{name}.npz")["samples"]

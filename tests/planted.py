@@ -134,6 +134,39 @@ def _cliques(count, size, coupling):
     return lambda rng: (uniform_ising(graph, rng, coupling)[list(range(len(labels)))], labels)
 
 
+def _blocks(rng):
+    """Four dense random graphs with a few edges between them, all with one coupling."""
+    graph = nx.planted_partition_graph(4, 8, 0.8, 0.02, seed=int(rng.integers(1 << 30)))
+    return uniform_ising(graph, rng, 0.12, 20_000)[list(range(32))], np.arange(32) // 8
+
+
+def _ring_and_cliques(rng):
+    graph = nx.disjoint_union_all([nx.cycle_graph(16), nx.complete_graph(5), nx.complete_graph(3)])
+    return uniform_ising(graph, rng)[list(range(24))], np.repeat([0, 1, 2], [16, 5, 3])
+
+
+def _ratings(loadings, rng, rows=3000):
+    """Answers on scales of 2 to 6 points."""
+    size, factors = loadings.shape
+    drive = rng.normal(size=(rows, factors)) @ loadings.T + rng.normal(size=(rows, size))
+    ranks = drive.argsort(axis=0).argsort(axis=0)
+    return ranks * rng.integers(2, 7, size) // rows
+
+
+def _rated_groups(rng):
+    labels = np.repeat(np.arange(4), [5, 6, 9, 14])
+    loadings = [group_loadings(labels, rng), group_loadings(0 * labels, rng, 0.5)]
+    return _ratings(np.hstack(loadings), rng), labels
+
+
+def _spikes(labels, rng, rows=50_000):
+    """Log-normal rates of about 3%, times a common gain and a gain for each group."""
+    loadings = np.hstack([group_loadings(labels, rng), group_loadings(0 * labels, rng)])
+    gains = rng.normal(size=(rows, loadings.shape[1])) @ loadings.T
+    rates = np.exp(gains + rng.normal(-4, 0.7, len(labels)))
+    return rng.random(rates.shape) < -np.expm1(-rates), labels
+
+
 # Each gives samples, and then the planted labels of each level, the finest last.
 MODULAR = {
     "groups of 5 to 30": planted_groups,
@@ -148,6 +181,10 @@ MODULAR = {
     "groups and outsiders": with_outsiders,
     "nested": nested_groups,
     "nested, 3 unordered states": lambda rng: nested_groups(rng, 2, 3, 8, states=3),
+    "groups, mixed rating scales": _rated_groups,
+    "groups, sparse spikes": lambda rng: _spikes(np.repeat(np.arange(4), [5, 10, 15, 20]), rng),
+    "random blocks, one coupling": _blocks,
+    "a ring beside two cliques": _ring_and_cliques,
     "cliques in a ring": _cliques(5, 5, 0.2),
 }
 NOT_MODULAR = {
@@ -162,6 +199,8 @@ NOT_MODULAR = {
     "one factor, weak": _one_factor(12, 0.1, 0.5, rows=2000),
     "one factor, slow": _one_factor(30, 0.2, 1.2, memory=20),
     "one factor, 4 unordered states": _one_factor(20, 0.3, 1.5, states=4),
+    "one factor, mixed rating scales": lambda rng: [_ratings(rng.uniform(0.4, 1.5, (25, 1)), rng)],
+    "one factor, sparse spikes": lambda rng: _spikes(np.zeros(40, int), rng)[:1],
     "ring of 8": _lattice(nx.cycle_graph(8), 0.4),
     "ring of 24": _lattice(nx.cycle_graph(24), 0.5),
     "ring of 24, 1,000 rows": _lattice(nx.cycle_graph(24), 0.3, 1000),
@@ -170,5 +209,8 @@ NOT_MODULAR = {
     "lattice, 4 × 4": _lattice(nx.grid_2d_graph(4, 4), 0.3, 50_000),
     "lattice, 4 × 8": _lattice(nx.grid_2d_graph(4, 8), 0.2),
     "lattice, 8 × 8, critical": _lattice(nx.grid_2d_graph(8, 8), 0.44, 20_000),
+    "lattice, ladder": _lattice(nx.ladder_graph(9), 0.3),
+    "lattice, triangular": _lattice(nx.triangular_lattice_graph(4, 10), 0.15),
+    "lattice, honeycomb": _lattice(nx.hexagonal_lattice_graph(3, 3), 0.4, 20_000),
     "lattice, torus": _lattice(nx.grid_2d_graph(5, 5, periodic=True), 0.3),
 }

@@ -2,6 +2,6 @@
 
 from .detection import modules
 from .partition import Modules
-from .tracking import ModuleTracks, track_modules
+from .tracking import ModuleTracks
 
-__all__ = ["ModuleTracks", "Modules", "modules", "track_modules"]
+__all__ = ["ModuleTracks", "Modules", "modules"]

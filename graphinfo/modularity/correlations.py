@@ -18,6 +18,7 @@ from ..information.model import Model
 MOST_SCORES = 4000  # the parts then take 2 GB
 _MOST_PARTS = 32
 _SIGN_FLIPS = 100
+_FEWEST_PARTS = 2  # a dependence must be spread over more parts than this
 _ROUNDING = 1e-10  # a variance or a squared correlation below this is zero
 _SMALLEST_EIGENVALUE = 1e-3  # keeps the weight of a duplicated variable finite
 _CHUNK = 1 << 22  # array elements at a time
@@ -31,6 +32,10 @@ class Correlations:
     ----------
     parts : ndarray, parts × scores × scores
         There is a single part where sampling noise is absent or cannot be judged.
+    sums : ndarray, parts × scores
+        Each part's contribution to the scores' means, which are zero.
+    fractions : ndarray
+        The fraction of the data in each part.
     owners : sparse array, variables × scores
         Ones where a score belongs to a variable.
     is_edge : ndarray of bool, variables × variables
@@ -40,6 +45,8 @@ class Correlations:
     """
 
     parts: np.ndarray
+    sums: np.ndarray
+    fractions: np.ndarray
     owners: sparse.csr_array
     is_edge: np.ndarray
     shrinkage: float = 1.0
@@ -49,10 +56,10 @@ class Correlations:
         return np.tensordot(factors.astype(self.parts.dtype), self.parts, axes=1)
 
     def by_pair(self, entries: np.ndarray) -> np.ndarray:
-        """Return the sums of a symmetric matrix over the scores of each pair that counts."""
+        """Return the sums of a symmetric matrix over the scores of each pair of variables."""
         if len(entries) > len(self.is_edge):
             entries = self.owners @ (self.owners @ entries).T
-        return np.where(self.is_edge, entries, 0)
+        return entries - np.diag(entries.diagonal())
 
     def random_signs(self, rng: np.random.Generator) -> np.ndarray:
         """Return +1 for a random half of the parts and −1 for the others, shifted to sum to 0."""
@@ -66,12 +73,16 @@ class Correlations:
         discounts what a pair owes to common input. Negative shares are set to zero.
         """
         is_used = np.ones(len(self.parts), bool) if is_used is None else is_used
-        matrix = self.combine(is_used / is_used.mean())
+        scales = np.where(is_used, 1 / max(self.fractions[is_used].sum(), _ROUNDING), 0)
+        # With the means of all the data, an event in one half would show in the other too.
+        means = (scales @ self.sums).astype(self.parts.dtype)
+        matrix = self.combine(scales) - np.outer(means, means)
         values, vectors = linalg.eigh(matrix, driver="evd", check_finite=False)
         excess = np.maximum(values, _SMALLEST_EIGENVALUE) - 1
         factors = np.divide(np.log1p(excess), excess, out=np.ones_like(excess), where=excess != 0)
         roots = vectors * np.sqrt(factors)
-        return np.maximum(self.by_pair(-matrix * (roots @ roots.T)), 0)
+        shares = self.by_pair(-matrix * (roots @ roots.T))
+        return np.where(self.is_edge & (shares > 0), shares, 0)
 
     def find_dependent(self, rng: np.random.Generator) -> np.ndarray:
         """Return a mask of the variables that depend on others by more than chance gives.
@@ -82,21 +93,27 @@ class Correlations:
         """
         observed = self.by_pair(self.parts.sum(axis=0) ** 2)
         if len(self.parts) == 1:
-            return observed.max(axis=1) > _ROUNDING
-        noise = self.by_pair(sum(part**2 for part in self.parts)) + _ROUNDING
+            return (observed * self.is_edge).max(axis=1) > _ROUNDING
+        noise = self.by_pair(np.einsum("pij,pij->ij", self.parts, self.parts))
+        # Two rare states may never meet, and then their parts all agree by chance. So a pair's
+        # noise is taken to be at least what is usual for its two variables.
+        usual = (noise - observed / len(self.parts)).sum(axis=1) / max(len(noise) - 1, 1)
+        noise = np.maximum(noise, np.outer(usual, usual) / (usual.mean() + _ROUNDING))
+        precision = self.is_edge / (noise + _ROUNDING)
         root_degrees = np.sqrt(np.maximum(self.is_edge.sum(axis=1), 1))
 
         def statistics(squares: np.ndarray) -> np.ndarray:
-            ratios = squares / noise
+            ratios = squares * precision
             return np.array([ratios.max(axis=1), ratios.sum(axis=1) / root_degrees - root_degrees])
 
         flips = (self.combine(self.random_signs(rng)) for _ in range(_SIGN_FLIPS))
         by_chance = [statistics(self.by_pair(flip**2)).max(axis=1) for flip in flips]
         is_beyond = np.max(by_chance, axis=0) < statistics(observed * self.shrinkage).T
-        return is_beyond.any(axis=1)
+        # A ratio is also the number of parts that carry it: a single burst gives just over 1.
+        return is_beyond.any(axis=1) & (statistics(observed)[0] > _FEWEST_PARTS)
 
 
-def check_size(sizes: tuple[int, ...]) -> None:
+def check_size(sizes: list[int]) -> None:
     """Refuse variables whose correlations would take too much memory."""
     if (count := len(_owners(sizes))) > MOST_SCORES:
         raise TooLargeError(
@@ -107,26 +124,19 @@ def check_size(sizes: tuple[int, ...]) -> None:
 
 def correlate_model(model: Model, variables: tuple, is_edge: np.ndarray) -> Correlations:
     """Return the exact correlations of some of a model's variables."""
-    sizes = np.array([len(model.states[name]) for name in variables])
-    owners = _owners(sizes)
-    covariance = np.zeros((len(owners), len(owners)))
-    for one, first in enumerate(variables):
-        for other, second in enumerate(variables[: one + 1]):
-            if one == other:
-                table = np.diag(model.marginal([first]).to_table())
-            else:
-                table = model.marginal([first, second]).to_table()
-            table = table - np.outer(table.sum(axis=1), table.sum(axis=0))
-            block = table[min(1, len(table) - 1) :, min(1, table.shape[1] - 1) :]
-            covariance[np.ix_(owners == one, owners == other)] = block
-            covariance[np.ix_(owners == other, owners == one)] = block.T
-    return _standardise(covariance[None], owners, is_edge)
+    sizes, positions = np.array(model.sizes), np.array([model.index[name] for name in variables])
+    owners = _owners(sizes[positions])
+    states = np.minimum(_states(owners), sizes[positions][owners] - 1)
+    chosen = (np.cumsum(sizes) - sizes)[positions][owners] + states
+    joint = model.pair_marginals()[np.ix_(chosen, chosen)]
+    covariance = joint - np.outer(joint.diagonal(), joint.diagonal())
+    return _standardise(covariance[None], np.zeros((1, len(owners))), np.ones(1), owners, is_edge)
 
 
 def correlate_rows(
     data: Distribution,
     design: Design | None,
-    strata: np.ndarray | None,
+    strata: np.ndarray,
     is_edge: np.ndarray,
     rng: np.random.Generator,
 ) -> Correlations:
@@ -136,7 +146,6 @@ def correlate_rows(
     """
     rows = data.store.rows
     owners = _owners(rows.sizes)
-    strata = np.zeros(len(rows), np.intp) if strata is None else strata
     masses = np.ones(len(rows)) if rows.mass is None else rows.mass
     totals = np.bincount(strata, masses)
     means = np.zeros((len(totals), len(owners)))
@@ -149,26 +158,34 @@ def correlate_rows(
     # Noise dwarfs single precision, but exact probabilities have none.
     dtype = np.float64 if design is None else np.float32
     parts, means = np.zeros((len(dealt), len(owners), len(owners)), dtype), means.astype(dtype)
-    for part, (places, part_masses) in zip(parts, dealt, strict=True):
+    sums = np.zeros((len(dealt), len(owners)))
+    for part, total, (places, part_masses) in zip(parts, sums, dealt, strict=True):
         scales = np.zeros(len(rows), dtype)
         scales[places] = np.sqrt(part_masses / rows.total)
         for chunk, indicators in _indicators(rows, places, owners):
             residuals = (indicators - means[strata[chunk]]) * scales[chunk, None]
             part += residuals.T @ residuals
+            total += scales[chunk] @ residuals
+    fractions = np.array([part_masses.sum() for _, part_masses in dealt]) / rows.total
     shrinkage = 1 - np.count_nonzero(totals) / (data.n or np.inf)
-    return replace(_standardise(parts, owners, is_edge), shrinkage=shrinkage)
+    return replace(_standardise(parts, sums, fractions, owners, is_edge), shrinkage=shrinkage)
 
 
-def _owners(sizes: np.ndarray | tuple[int, ...]) -> np.ndarray:
+def _owners(sizes: np.ndarray | list[int]) -> np.ndarray:
     """Return each score's variable. A constant has one score, which is always zero."""
     return np.repeat(np.arange(len(sizes)), np.maximum(np.array(sizes, int) - 1, 1))
+
+
+def _states(owners: np.ndarray) -> np.ndarray:
+    """Return the state, counted from 1, whose indicator each score starts as."""
+    return 1 + np.arange(len(owners)) - np.searchsorted(owners, owners)
 
 
 def _indicators(
     rows: Rows, places: np.ndarray, owners: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield chunks of `places`, each with its rows' indicators of the states after the first."""
-    states = 1 + np.arange(len(owners)) - np.searchsorted(owners, owners)
+    states = _states(owners)
     for chunk in np.array_split(places, len(places) * len(owners) // _CHUNK + 1):
         codes = dense(rows.take(chunk).codes)[owners]
         yield chunk, np.ascontiguousarray((codes == states.astype(codes.dtype)[:, None]).T)
@@ -189,7 +206,13 @@ def _deal(
     return [(part, masses[part]) for part in places]
 
 
-def _standardise(parts: np.ndarray, owners: np.ndarray, is_edge: np.ndarray) -> Correlations:
+def _standardise(
+    parts: np.ndarray,
+    sums: np.ndarray,
+    fractions: np.ndarray,
+    owners: np.ndarray,
+    is_edge: np.ndarray,
+) -> Correlations:
     """Turn the indicators' covariances, in place, into the scores' correlations."""
     blocks = []
     for own in np.split(np.arange(len(owners)), np.flatnonzero(np.diff(owners)) + 1):
@@ -201,4 +224,5 @@ def _standardise(parts: np.ndarray, owners: np.ndarray, is_edge: np.ndarray) -> 
     for part in parts:
         part[:] = whitening @ (whitening @ part).T
     ones = np.ones(len(owners), parts.dtype)
-    return Correlations(parts, sparse.csr_array((ones, (owners, np.arange(len(owners))))), is_edge)
+    is_owner = sparse.csr_array((ones, (owners, np.arange(len(owners)))))
+    return Correlations(parts, sums @ whitening.T, fractions, is_owner, is_edge)

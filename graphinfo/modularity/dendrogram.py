@@ -16,10 +16,11 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-LEAST_ASSORTATIVITY = 1 / 4
+LEAST_ASSORTATIVITY = 1 / 3
 MOST_SEAM_RATIO = 2 / 3
 LEAST_STABILITY = 3 / 4  # Hennig's rule of thumb for a valid cluster
-_WALK_STEPS = 8
+_LEAST_ATTACHMENT = 1 / 3  # of a variable to a module, relative to the median variable's
+_WALK_STEPS = 12
 _TINY = 1e-30  # added to every weight, so that a walk can leave any variable
 
 
@@ -64,6 +65,9 @@ class Dendrogram:
         shared, sizes = counts[:, :-1], counts[:, -1:]
         jaccard = shared / np.maximum(sizes + running[-1, :-1] - shared, 1)
         return self.members(jaccard.argmax(axis=0))
+
+
+Halves = list[tuple[Dendrogram, Dendrogram]]
 
 
 def cluster(weights: np.ndarray) -> Dendrogram:
@@ -112,7 +116,7 @@ class Division:
     """
 
     tree: Dendrogram
-    halves: list[tuple[Dendrogram, Dendrogram]]
+    halves: Halves
     splits: list[int]
     members: np.ndarray
     is_counted: np.ndarray
@@ -129,17 +133,36 @@ class Division:
         groups = [node for node in nodes.difference(divided) if self.members[node].sum() > 1]
         return sorted(groups, key=self.tree.starts.__getitem__)
 
-    def stability(self, nodes: list[int]) -> np.ndarray:
-        """Return the mean Jaccard index among each node and its matches in two disjoint halves.
+    @cached_property
+    def stability(self) -> np.ndarray:
+        """The mean Jaccard index among each node and its matches in two disjoint halves.
 
         Hennig (2007) compares a cluster with its match in one resample, which shares its data.
         """
-        clusters, indices = self.members[nodes], []
+        stability = np.ones(len(self.members))
+        is_group = self.members.sum(axis=1) > 1
+        clusters, indices = self.members[is_group], []
         for pair in self.halves:
             first, second = (half.closest(clusters, self.is_counted) for half in pair)
             union = (clusters | first | second) & self.is_counted
-            indices.append((clusters & first & second).sum(axis=1) / union.sum(axis=1).clip(1))
-        return np.mean(indices, axis=0) if indices else np.ones(len(nodes))
+            indices.append((clusters & first & second).sum(axis=1) / union.sum(axis=1))
+        if indices:
+            stability[is_group] = np.mean(indices, axis=0)
+        return stability
+
+    def recurs(self, n_splits: int) -> bool:
+        """Return whether the last of these splits adds a group, and the groups are stable.
+
+        The mean stability must suffice over the groups, over the variables, and over the two new
+        groups, so that neither many small groups nor a few large ones can carry the rest.
+        """
+        groups = self.groups(n_splits)
+        newest = list(self.tree.children[self.all_splits[n_splits - 1]])
+        if not set(newest) <= set(groups):
+            return False
+        by_variable = np.average(self.stability[groups], weights=self.members[groups].sum(axis=1))
+        means = self.stability[groups].mean(), by_variable, self.stability[newest].mean()
+        return bool(min(means) >= LEAST_STABILITY)
 
     def labels_in_halves(self, groups: list[int]) -> np.ndarray:
         """Return, halves × leaves, the group whose match in that half holds the leaf, or −1."""
@@ -153,30 +176,27 @@ class Division:
         return labels
 
 
-def divide(
-    weights: np.ndarray, halves: list[tuple[Dendrogram, Dendrogram]]
-) -> tuple[Division, str]:
+def divide(weights: np.ndarray, halves: Halves) -> tuple[Division, str]:
     """Return the finest division that passes all three tests, and the verdict in a sentence."""
     tree = cluster(weights)
     weights = weights.astype(float)
     assortativity, seam_ratio = _measure_splits(tree, weights)
     is_sparse = assortativity >= LEAST_ASSORTATIVITY
     is_boundary = is_sparse & (seam_ratio <= MOST_SEAM_RATIO)
-    fits = _find_fits(tree, weights)
 
-    stability = np.ones(len(tree.sizes))
-    suggested = _division(tree, halves, _choose_splits(tree, is_boundary, stability), fits)
-    candidates = [child for node in suggested.splits for child in tree.children[node]]
-    stability[candidates] = suggested.stability(candidates)
-    stability[suggested.members.sum(axis=1) < 2] = np.nan
-    division = _division(tree, halves, _choose_splits(tree, is_boundary, stability), fits)
+    suggested = _division(tree, halves, _choose_splits(tree, is_boundary), weights)
+    passing = (n for n, node in enumerate(suggested.splits, 1) if is_boundary[node])
+    finest = max((count for count in passing if suggested.recurs(count)), default=0)
+    division = _division(tree, halves, suggested.splits[:finest], weights)
 
     if division.splits:
         verdict = "The dependence is weaker between these groups than within them"
         return division, verdict + (", and they recur in halves of the data." if halves else ".")
+    if not tree.children:
+        return division, "No dependence between pairs of variables stands out from chance."
     if suggested.splits:
         return division, "The groups that these data suggest do not recur in halves of the data."
-    if _choose_splits(tree, is_sparse, np.ones(len(tree.sizes))):
+    if _choose_splits(tree, is_sparse):
         return division, (
             "The dependence is local but has no seams: as in a ring or a lattice, every division "
             "cuts pairs about as strong as those that it keeps."
@@ -192,53 +212,55 @@ def _measure_splits(tree: Dendrogram, weights: np.ndarray) -> tuple[np.ndarray, 
 
     Assortativity (Newman, 2003) is 1 minus the cut's weight over its expected weight. The seam
     ratio is the smaller of two: the typical weight of a pair that is cut over that of a pair that
-    is kept, and the cut's weight over that of the cheaper cut through a child.
+    is kept, and the cut's weight over that of halving a child.
     """
     ordered = weights[np.ix_(tree.order, tree.order)]
-    # Sums of the weights, their squares and their cubes: across each split, and inside each node.
-    across, inside = np.zeros((2, len(tree.sizes), 3))
+    inside = np.zeros((len(tree.sizes), 3))  # sums of the weights, their squares and their cubes
+    halving = np.zeros(len(tree.sizes))  # the weight cut in halving the weakest part of a node
     assortativity, seam_ratio = np.zeros(len(tree.sizes)), np.full(len(tree.sizes), np.inf)
     for node, (left, right) in tree.children.items():
         start, middle = tree.starts[left], tree.starts[right]
-        block = ordered[start:middle, middle : middle + tree.sizes[right]]
-        across[node] = [np.sum(block**power) for power in (1, 2, 3)]
+        block = ordered[start:middle, middle : middle + tree.sizes[right]] + _TINY
+        across = np.array([np.sum(block**power) for power in (1, 2, 3)])
         kept = inside[left] + inside[right]
-        inside[node] = kept + across[node]
-        if min(inside[left, 2], inside[right, 2]) == 0:
+        inside[node] = kept + across
+        halving[node] = block.mean() * (tree.sizes[node] ** 2 // 4)
+        if min(block.shape) == 1:
             continue
-        cut = across[node, 0]
-        volumes = 2 * inside[[left, right], 0] + cut
-        assortativity[node] = 1 - cut * volumes.sum() / volumes.prod()
+        volumes = 2 * inside[[left, right], 0] + across[0]
+        assortativity[node] = 1 - across[0] * volumes.sum() / volumes.prod()
         # Pairs count by their squared weight, so that many near zero do not hide a strong few.
-        typical_cut = across[node, 2] / across[node, 1] if across[node, 1] else 0.0
-        inner_cut = across[[left, right], 0].min() + _TINY
-        seam_ratio[node] = min(typical_cut / (kept[2] / kept[1]), cut / inner_cut)
+        by_strength = (across[2] / across[1]) / (kept[2] / kept[1])
+        cheapest = halving[[left, right]].min()
+        seam_ratio[node] = min(by_strength, across[0] / cheapest)
+        if seam_ratio[node] <= MOST_SEAM_RATIO:
+            halving[node] = cheapest
     return assortativity, seam_ratio
 
 
-def _find_fits(tree: Dendrogram, weights: np.ndarray) -> np.ndarray:
-    """Return masks, nodes × leaves, of the leaves whose own assortativity to a node is enough."""
-    members, degrees = tree.members(), weights.sum(axis=1) + _TINY
+def _measure_attachment(members: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return, nodes × leaves, the assortativity of each leaf's own weights with respect to a node.
+
+    It is 1 if they all go to the node's other leaves, and 0 if they are spread evenly.
+    """
+    degrees = weights.sum(axis=1) + _TINY
     observed = members @ weights / degrees
     expected = ((members @ degrees)[:, None] - degrees) / (degrees.sum() - degrees + _TINY)
-    return members & (observed - expected >= LEAST_ASSORTATIVITY / 2 * (1 - expected))
+    expected = np.minimum(expected, 1 / 2)  # or no leaf could stand out in a dominant node
+    return (observed - expected) / (1 - expected)
 
 
-def _choose_splits(tree: Dendrogram, is_boundary: np.ndarray, stability: np.ndarray) -> list[int]:
-    """Return the nodes to divide, from the root down. A stability of NaN marks no group.
+def _choose_splits(tree: Dendrogram, is_boundary: np.ndarray) -> list[int]:
+    """Return the nodes to divide, from the highest down.
 
-    A node is divided if boundaries divide most of its leaves, into parts that are stable on
-    average. Its own split need not be a boundary: it may only peel off a stray variable.
+    A node is divided if boundaries at or below it divide most of its leaves. Its own split need
+    not be a boundary: it may only peel off a stray variable.
     """
-    parts = {node: [node] for node in range(len(tree.sizes))}
     n_divided = np.zeros(len(tree.sizes), int)
     for node, (left, right) in tree.children.items():
         count = tree.sizes[node] if is_boundary[node] else n_divided[left] + n_divided[right]
-        pieces = parts[left] + parts[right]
-        groups = [part for part in pieces if tree.sizes[part] > 1 and not np.isnan(stability[part])]
-        is_stable = len(groups) > 1 and stability[groups].mean() >= LEAST_STABILITY
-        if 2 * count > tree.sizes[node] and is_stable:
-            parts[node], n_divided[node] = pieces, count
+        if 2 * count > tree.sizes[node]:
+            n_divided[node] = count
     splits, reached = [], {tree.root}
     for node in reversed(tree.children):
         if node in reached and n_divided[node]:
@@ -247,19 +269,23 @@ def _choose_splits(tree: Dendrogram, is_boundary: np.ndarray, stability: np.ndar
     return splits
 
 
-def _division(
-    tree: Dendrogram,
-    halves: list[tuple[Dendrogram, Dendrogram]],
-    splits: list[int],
-    fits: np.ndarray,
-) -> Division:
-    """Return the division in which each leaf goes no deeper than the last part that it fits."""
+def _division(tree: Dendrogram, halves: Halves, splits: list[int], weights: np.ndarray) -> Division:
+    """Return the division in which each leaf goes no deeper than it is attached."""
     members = tree.members()
-    for node in reversed(splits):
-        for child in tree.children[node]:
-            below = members[list(tree.children[child])].any(axis=0) if child in splits else False
-            members[child] = fits[child] | below
+    if not splits:
+        return Division(tree, halves, splits, members, members[tree.root])
+    parts = [child for node in splits for child in tree.children[node] if child not in splits]
+    for _ in range(2):  # stray leaves can hold each other in a node, until some have left
+        attachment = _measure_attachment(members, weights)
+        typical = np.median(attachment[parts][members[parts]])
+        members &= attachment >= _LEAST_ATTACHMENT * max(typical, 0)
+        for node in reversed(splits):
+            members[node] |= members[list(tree.children[node])].any(axis=0)
+    is_counted = np.logical_or(*members[list(tree.children[tree.root])])
+    # The root holds every leaf, and the nodes inside a module hold all that it does.
+    whole = tree.members()
+    members[tree.root] = True
     for node, children in reversed(tree.children.items()):
-        members[list(children)] &= members[node]
-    counted = members[list(tree.children[tree.root]) if splits else [tree.root]].any(axis=0)
-    return Division(tree, halves, splits, members, counted)
+        if node not in splits:
+            members[list(children)] = whole[list(children)] & members[node]
+    return Division(tree, halves, splits, members, is_counted)

@@ -4,18 +4,19 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from .._utils.errors import InputError, check_known
+from .._utils.errors import Hint, InputError
 from .._utils.progress import progress
 from .._utils.types import Seed
 from ..data import Distribution, dense
+from ..information.conditioning import Covariate, source_given
 from ..information.design import FEWEST_UNITS, Design, UnknownDependence, design_of
 from ..information.model import Model
-from ..information.source import DataLike, as_source, prepare
+from ..information.source import DataLike, prepare
 from ..structure import Family, GraphLike, as_family
-from .accounting import Accounts
 from .correlations import Correlations, check_size, correlate_model, correlate_rows
-from .dendrogram import Dendrogram, cluster, divide
-from .partition import Findings, Modules
+from .dendrogram import Dendrogram, Halves, cluster, divide
+from .findings import Findings
+from .partition import Modules
 
 _SPLITS_IN_HALF = 20
 
@@ -24,7 +25,7 @@ def modules(
     data: DataLike,
     graph: "GraphLike | None" = None,
     *,
-    given: Hashable | None = None,
+    given: Covariate = None,
     rng: Seed = None,
 ) -> Modules:
     """Return the groups of variables that recur in the data, or the reason why there are none.
@@ -40,9 +41,9 @@ def modules(
         Discrete variables with any states, ordered or not.
     graph : networkx.Graph or list of sets of variables, optional
         The variables to group and the pairs that count. By default, all pairs of all variables.
-    given : hashable, optional
-        The name of a discrete covariate, such as a stimulus. Only the dependence that remains
-        within its levels counts.
+    given : name or array, optional
+        A discrete covariate such as a stimulus, as for `connected_information`. Only the dependence
+        that remains within its levels counts, and the bits are for shared couplings.
     rng : int or numpy.random.Generator, optional
         The seed for the halves, and for any bits that must be estimated by sampling.
 
@@ -72,84 +73,91 @@ def modules(
     [[0, 1, 2], [3, 4, 5]]
     """
     generator = np.random.default_rng(rng)
-    source, family = _prepare(data, graph, given)
-    check_size(tuple(len(source.states[name]) for name in family.variables))
+    source, family, covariate = _prepare(data, graph, given)
+    check_size([len(source.states[name]) for name in family.variables])
     is_edge = np.zeros((len(family.variables),) * 2, bool)
     for position, neighbours in enumerate(family.neighbours):
         is_edge[position, list(neighbours)] = True
 
-    design, doubt = None, None
+    notes: list[str | Hint]
     if isinstance(source, Model):
+        design, notes = None, []
         correlations = correlate_model(source, family.variables, is_edge)
     else:
-        grouped = source.select(family.variables)
-        design, doubt = _find_design(grouped)
-        strata = None
-        if given is not None:
-            grouped, strata = _split_covariate(source, family, given)
+        grouped, strata = _separate_covariate(source, family, covariate)
+        design, notes = _find_design(grouped)
         correlations = correlate_rows(grouped, design, strata, is_edge, generator)
+    if covariate is not None:
+        notes.append(f"Only the dependence within the levels of {covariate!r} counts.")
+    if family.is_learned:
+        notes.append("The graph was learned, and stability does not cover its choice of edges.")
 
     weights = correlations.weights()
-    dependent = np.flatnonzero(correlations.find_dependent(generator))
-    division, reason = None, "No variable depends on another by more than chance would give."
-    if len(dependent) > 1:
-        halves = [] if design is None else _cluster_halves(correlations, dependent, generator)
-        division, reason = divide(weights[np.ix_(dependent, dependent)], halves)
-    accounts = Accounts(source, family, weights, given, int(generator.integers(1 << 63)))
-    assumption = "" if design is None else design.assumption
-    findings = Findings(accounts, dependent, division, doubt or reason, assumption, bool(doubt))
+    leaves = np.flatnonzero(correlations.find_dependent(generator))
+    if len(leaves) < 2:
+        leaves = np.array([0])  # a tree of one leaf has no groups
+    halves = [] if design is None else _cluster_halves(correlations, leaves, generator)
+    division, reason = divide(weights[np.ix_(leaves, leaves)], halves)
+    is_checked = design is not None or source.n is None
+    if not is_checked:
+        reason = "Too few parts of the data are known to be independent to show that groups recur."
+    seed = int(generator.integers(1 << 63))
+    findings = Findings(
+        source, family, covariate, weights, leaves, division, reason, notes, is_checked, seed
+    )
     return Modules(findings, findings.n_splits)
 
 
 def _prepare(
-    data: DataLike, graph: "GraphLike | None", given: Hashable | None
-) -> tuple[Distribution | Model, Family]:
-    """Return the data, with any covariate, and the graph on the variables to be grouped."""
+    data: DataLike, graph: "GraphLike | None", given: Covariate
+) -> tuple[Distribution | Model, Family, Hashable | None]:
+    """Return the data with any covariate, the graph without it, and the covariate's name."""
+    covariate = None
     if given is None:
         source, family = prepare(data, graph, None)
     else:
-        names = None if graph is None else as_family(graph, None).variables
-        if names is not None and given in names:
-            raise InputError(f"names {given!r}, which must not be in the graph.", option="given")
-        source = as_source(data, None if names is None else [*names, given])
-        check_known([given], source.variables, "the data")
+        chosen = None if graph is None else as_family(graph, None)
+        source, covariate = source_given(data, None if chosen is None else chosen.variables, given)
         if isinstance(source.data, Model):
             raise InputError("needs data, not a model. Draw samples from it.", option="given")
-        others = [name for name in source.variables if name != given]
-        family = prepare(source.data.select(others), graph, None)[1]
+        family = prepare(source.data.select(source.variables[:-1]), chosen, None)[1]
     if not family.variables:
         raise InputError("There are no variables to group.")
-    return source.data, family
+    return source.data, family, covariate
 
 
-def _split_covariate(
-    data: Distribution, family: Family, given: Hashable
+def _separate_covariate(
+    data: Distribution, family: Family, covariate: Hashable | None
 ) -> tuple[Distribution, np.ndarray]:
     """Return the variables to be grouped, and the covariate's level in each of their rows."""
-    by_row = data.take_rows(slice(None))  # a joint table would sum over the covariate
-    levels = dense(by_row.store.rows.codes[[data.index[given]]])[0]
+    if covariate is None:
+        return data, np.zeros(len(data.store.rows), np.intp)
+    by_row = data.take_rows(slice(None))  # a joint table would be summed over the covariate
+    levels = dense(by_row.store.rows.codes[[data.index[covariate]]])[0]
     return by_row.select(family.variables), levels.astype(np.intp)
 
 
-def _find_design(data: Distribution) -> tuple[Design | None, str | None]:
-    """Return the data's independent units, or else why recurrence cannot be judged."""
-    if data.n is None:
-        return None, None
-    if data.n < FEWEST_UNITS:
-        return None, f"With fewer than {FEWEST_UNITS} samples, no group can be shown to recur."
+def _find_design(data: Distribution) -> tuple[Design | None, list[str | Hint]]:
+    """Return the data's independent units, if they can be found, and notes about the sample."""
+    notes: list[str | Hint] = [f"From {data.describe_sample()}.", *data.notes]
+    if data.n is None or data.n < FEWEST_UNITS:
+        return None, notes
     try:
-        return design_of(data, ()), None
+        design = design_of(data, ())
     except UnknownDependence as error:
-        return None, str(error)
+        return None, [*notes, str(error)]
+    return design, [*notes, design.assumption]
 
 
 def _cluster_halves(
-    correlations: Correlations, dependent: np.ndarray, rng: np.random.Generator
-) -> list[tuple[Dendrogram, Dendrogram]]:
+    correlations: Correlations, leaves: np.ndarray, rng: np.random.Generator
+) -> Halves:
     """Return the trees of the two halves of each of several random splits of the data."""
 
     def tree_of(is_used: np.ndarray) -> Dendrogram:
-        return cluster(correlations.weights(is_used)[np.ix_(dependent, dependent)])
+        return cluster(correlations.weights(is_used)[np.ix_(leaves, leaves)])
 
+    if len(leaves) == 1:
+        return []
     signs = [correlations.random_signs(rng) for _ in range(_SPLITS_IN_HALF)]
     return [(tree_of(sign > 0), tree_of(sign < 0)) for sign in progress("Halves", signs)]

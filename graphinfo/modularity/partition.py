@@ -9,35 +9,17 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import InputError, check_integer
+from .._utils.errors import Hint, InputError, check_integer
 from .._utils.report import Report, Reported
 from .._utils.saving import Document, Saveable, make_record, records_of
 from .._utils.text import braces, fixed, listing, plural
 from ..data import NATS_PER_BIT, Distribution
 from ..information.model import Model
 from ..information.result import ConnectedInformation
-from .accounting import Accounts, Group
-from .dendrogram import LEAST_STABILITY, Division
+from .findings import Findings, Group
 from .tracking import ModuleTracks, track_modules
 
 _LEAST_BRIDGE_SHARE = 1 / 4  # of a variable's weight, in one module other than its own
-
-
-@dataclass(frozen=True, eq=False)
-class Findings:
-    """What all levels of one search share. The division's leaves are the `dependent` positions."""
-
-    accounts: Accounts
-    dependent: np.ndarray
-    division: Division | None
-    reason: str
-    assumption: str
-    is_unchecked: bool  # the data have noise, but too few independent units to measure it
-
-    @property
-    def n_splits(self) -> int:
-        """The number of splits that make the finest level that recurs."""
-        return 0 if self.division is None or self.is_unchecked else len(self.division.splits)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,9 +32,16 @@ class Modules(Reported, Saveable):
     Attributes
     ----------
     findings : Findings
-        What the search found, which all levels share.
+        What all levels of the search share.
     n_splits : int
         How many splits of the search's tree make this level.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> found = gi.modules(gi.examples.ising(0, {(0, 1): 1, (2, 3): 1, (1, 2): 0.3}))
+    >>> found.is_modular, round(found.within[frozenset({0, 1})], 4), round(found.between, 4)
+    (True, 0.4729, 0.0621)
     """
 
     findings: Findings
@@ -61,33 +50,31 @@ class Modules(Reported, Saveable):
     @property
     def data(self) -> Distribution | Model:
         """The data as they were analysed."""
-        return self.findings.accounts.data
+        return self.findings.data
 
     @property
     def variables(self) -> tuple[Hashable, ...]:
         """The variables that were grouped, in the data's order."""
-        return self.findings.accounts.family.variables
+        return self.findings.family.variables
 
     @cached_property
     def modules(self) -> list[Group]:
         """The partition. Variables that belong nowhere come last, each in a set of its own."""
-        alone = [
-            name for name, label in zip(self.variables, self._labels, strict=True) if label < 0
-        ]
-        return [*map(self._names, self._groups), *(frozenset([name]) for name in alone)]
+        alone = self.findings.family.labels(np.flatnonzero(self._labels < 0))
+        return [*self._groups, *(frozenset([name]) for name in alone)]
 
     @cached_property
     def order(self) -> tuple[Hashable, ...]:
         """The variables, module by module."""
-        return tuple(name for module in self.modules for name in self._listed(module))
+        return tuple(name for module in self.modules for name in self.findings.listed(module))
 
     @cached_property
     def is_modular(self) -> bool:
         """Whether there are two or more modules that stand apart and recur."""
-        if len(self._groups) < 2 or self.n_splits > self.findings.n_splits:
+        if not 0 < self.n_splits <= self.findings.n_splits:
             return False
-        stability = np.mean([self.stability[module] for module in map(self._names, self._groups)])
-        return self.n_splits == self.findings.n_splits or bool(stability >= LEAST_STABILITY)
+        is_finest = self.n_splits == self.findings.n_splits
+        return is_finest or self.findings.division.recurs(self.n_splits)
 
     @property
     def reason(self) -> str:
@@ -100,13 +87,13 @@ class Modules(Reported, Saveable):
     def levels(self) -> list["Modules"]:
         """The distinct nested levels, from the coarsest to the finest; none if not modular."""
         division, finest = self.findings.division, self.findings.n_splits
-        if division is None or not finest:
+        if not finest:
             return []
         # A level is distinct if it spans more of the tree's height than the average level does.
         spans = -np.diff(division.tree.heights[division.splits])
         counts = [count for count, span in enumerate(spans, 1) if span >= spans.mean()]
-        by_size = {len(division.groups(count)): count for count in [*counts, finest]}
-        levels = (Modules(self.findings, count) for count in by_size.values())
+        sizes = sorted({len(division.groups(count)) for count in [*counts, finest]})
+        levels = (self.level(size) for size in sizes if size > 1)
         return [level for level in levels if level.is_modular]
 
     def level(self, n_modules: int) -> "Modules":
@@ -131,33 +118,28 @@ class Modules(Reported, Saveable):
         """
         check_integer("n_modules", n_modules, 1)
         division, most = self.findings.division, 0
-        for count in range(0 if division is None else len(division.tree.order)):
-            assert division is not None
-            most = max(most, len(division.groups(count)))
-            if most == n_modules:
-                is_finest = len(division.groups(self.findings.n_splits)) == n_modules
-                return Modules(self.findings, self.findings.n_splits if is_finest else count)
+        for count in [self.findings.n_splits, *range(len(division.all_splits))]:
+            if (size := len(division.groups(count))) == n_modules:
+                return self if count == self.n_splits else Modules(self.findings, count)
+            most = max(most, size)
         raise InputError(f"can be at most {most} here, not {n_modules}.", option="n_modules")
 
     @cached_property
     def tree(self) -> nx.DiGraph:
         """Nested sets of variables, from all of them down to `modules`, with their "stability"."""
-        everything = frozenset(self.variables)
-        tree = nx.DiGraph()
-        tree.add_node(everything, stability=math.nan if self.findings.is_unchecked else 1.0)
-        smallest = dict.fromkeys(self.variables, everything)
-        stabilities = {}
-        if (division := self.findings.division) is not None:
-            nodes = division.all_splits[: self.n_splits] + self._groups
-            nodes = [node for node in nodes if division.members[node].sum() > 1]
-            nodes.sort(key=lambda node: (division.tree.starts[node], -node))
-            stabilities = dict(zip(map(self._names, nodes), division.stability(nodes), strict=True))
-        for module in self.modules[len(self._groups) :]:
-            stabilities[module] = self.variable_stability[next(iter(module))]
-        for group, stability in stabilities.items():
+        division, everything = self.findings.division, frozenset(self.variables)
+        nodes = division.all_splits[: self.n_splits] + self._nodes
+        nodes = [node for node in nodes if division.members[node].sum() > 1]
+        nodes.sort(key=lambda node: (division.tree.starts[node], -node))  # parents come first
+        stabilities = {self.findings.names(node): division.stability[node] for node in nodes}
+        for (name,) in self.modules[len(self._groups) :]:
+            stabilities[frozenset([name])] = self.variable_stability[name]
+
+        tree, smallest = nx.DiGraph(), dict.fromkeys(self.variables, everything)
+        for group, stability in ({everything: 1.0} | stabilities).items():
+            tree.add_node(group, stability=self._if_checked(stability))
             if group != everything:
                 tree.add_edge(smallest[next(iter(group))], group)
-                tree.nodes[group]["stability"] = self._if_checked(stability)
                 smallest.update(dict.fromkeys(group, group))
         return tree
 
@@ -186,60 +168,55 @@ class Modules(Reported, Saveable):
     @cached_property
     def weights(self) -> pd.DataFrame:
         """The pair weights that were clustered: shares of a Gaussian approximation, in bits."""
-        return self._ordered(self.findings.accounts.weights.astype(float) / NATS_PER_BIT)
+        return self._ordered(self.findings.weights.astype(float) / NATS_PER_BIT)
 
     @cached_property
     def bridges(self) -> dict[Hashable, Group]:
-        """Variables with a quarter or more of their weight in another module, and that module."""
-        if len(self._groups) < 2:
-            return {}
-        weights = self.findings.accounts.weights
+        """Variables with a quarter of their weight in a second module, and that module."""
         is_member = self._labels[:, None] == np.arange(len(self._groups))
-        outside = np.where(is_member, 0, weights @ is_member)
-        least = _LEAST_BRIDGE_SHARE * weights.sum(axis=1)
-        return {
-            self.variables[position]: self.modules[outside[position].argmax()]
-            for position in self.findings.dependent
-            if outside[position].max() > least[position]
-        }
+        weights, bridges = self.findings.weights, {}
+        for position in self.findings.leaves:
+            ties, is_own = weights[position] @ is_member, is_member[position]
+            if np.sum(is_own | (ties > _LEAST_BRIDGE_SHARE * weights[position].sum())) > 1:
+                bridges[self.variables[position]] = self._groups[np.where(is_own, 0, ties).argmax()]
+        return bridges
 
     @property
     def graph(self) -> nx.Graph:
         """The graph that the bits are for: the one given, or a tree if that cannot be solved."""
-        return self.findings.accounts.solvable.graph()
+        return self.findings.solvable.graph()
 
     @property
     def within(self) -> dict[Group, float]:
         """Each module's connected information."""
-        return {module: self.findings.accounts.bits(module) for module in self.modules}
+        return {module: self.findings.bits(module) for module in self.modules}
 
     @property
     def value(self) -> float:
         """The connected information of the whole graph."""
-        return self.findings.accounts.bits(frozenset(self.variables))
+        return self.findings.bits(frozenset(self.variables))
 
     @property
     def between(self) -> float:
         """The bits that are lost by cutting every edge between modules."""
-        return self.value - sum(self.within.values())
+        return self.findings.gain(frozenset(self.variables), self.modules)
 
     @property
     def merges(self) -> dict[Group, float]:
         """The bits gained by joining the parts of each inner node of `tree`; `between` in all."""
-        bits = self.findings.accounts.bits
-        inner = (group for group, parts in self.tree.adjacency() if parts)
-        return {group: bits(group) - sum(map(bits, self.tree[group])) for group in inner}
+        inner = ((group, parts) for group, parts in self.tree.adjacency() if parts)
+        return {group: self.findings.gain(group, parts) for group, parts in inner}
 
     @property
     def monte_carlo_error(self) -> float:
-        """The standard error of `between`, which bounds the others; 0 unless fits were sampled."""
-        groups = dict.fromkeys([frozenset(self.variables), *self.modules[: len(self._groups)]])
+        """The standard error of `between`, and a bound for `value` and `within`; 0 if exact."""
+        groups = dict.fromkeys([frozenset(self.variables), *self._groups])
         return math.hypot(*(self.information(group).monte_carlo_error for group in groups))
 
     @cached_property
     def quick_bits(self) -> dict[Group, float]:
         """The connected information of the nodes of `tree` that solve within about a second."""
-        return self.findings.accounts.quick_bits(self.tree)
+        return self.findings.quick_bits(self.tree)
 
     def information(self, variables: Iterable[Hashable]) -> ConnectedInformation:
         """Return the full analysis of a module, with its bias correction, error and model.
@@ -261,9 +238,7 @@ class Modules(Reported, Saveable):
         >>> round(found.information({0, 1}).value, 4)
         0.4729
         """
-        family = self.findings.accounts.family
-        group = frozenset(family.labels(family.positions(variables)))
-        return self.findings.accounts.information(group)
+        return self.findings.information(frozenset(self.findings.listed(variables)))
 
     def match(self, other: "Modules") -> ModuleTracks:
         """Return these modules matched with those of another condition.
@@ -285,6 +260,8 @@ class Modules(Reported, Saveable):
         >>> float(found.match(found).agreement["second"])
         1.0
         """
+        if not isinstance(other, Modules):
+            raise TypeError(f"other must be a result of gi.modules, not a {type(other).__name__}.")
         return track_modules({"first": self, "second": other})
 
     @staticmethod
@@ -307,7 +284,7 @@ class Modules(Reported, Saveable):
         >>> gi.modules(gi.examples.ising(0, {(0, 1): 1, (2, 3): 1})).to_frame()["module"].tolist()
         [1, 1, 2, 2]
         """
-        numbers = {module: n for n, module in enumerate(self.modules[: len(self._groups)], 1)}
+        numbers = {module: n for n, module in enumerate(self._groups, 1)}
         rows = [
             {
                 "variable": name,
@@ -317,19 +294,19 @@ class Modules(Reported, Saveable):
                 "bridges_to": numbers[self.bridges[name]] if name in self.bridges else 0,
             }
             for module in self.modules
-            for name in self._listed(module)
+            for name in self.findings.listed(module)
         ]
         return pd.DataFrame(rows)
 
     def to_document(self) -> Document:
         """Return what `save` writes. Bits that are slow and not yet solved are left out."""
-        accounts = self.findings.accounts
-        known = self.quick_bits | {group: fit.value for group, fit in accounts.fits.items()}
-        errors = {group: fit.monte_carlo_error for group, fit in accounts.fits.items()}
+        fits = self.findings.fits
+        known = self.quick_bits | {group: fit.value for group, fit in fits.items()}
+        errors = {group: fit.monte_carlo_error for group, fit in fits.items()}
         numbers = {group: number for number, group in enumerate(self.tree)}
         tree = [
             {
-                "variables": self._listed(group),
+                "variables": self.findings.listed(group),
                 "parts": [numbers[part] for part in self.tree[group]],
                 "stability": stability,
                 "bits": known.get(group),
@@ -342,108 +319,92 @@ class Modules(Reported, Saveable):
             "modules",
             is_modular=self.is_modular,
             reason=self.reason,
-            modules=[self._listed(module) for module in self.modules],
+            modules=[self.findings.listed(module) for module in self.modules],
             stability=list(self.stability.values()),
             within=[known.get(module) for module in self.modules],
             between=self.between if is_solved else None,
             value=known.get(frozenset(self.variables)),
             n=self.data.n,
-            levels=[list(map(self._listed, level.modules)) for level in self.levels],
+            bits_are_for="the graph" if self._is_whole_solvable else "the strongest spanning tree",
+            levels=[list(map(self.findings.listed, level.modules)) for level in self.levels],
             tree=tree,
-            settings={"given": accounts.given},
-            notes=self._describe_data(),
+            settings={"given": self.findings.given},
+            notes=[note for note in self.findings.notes if isinstance(note, str)],
             rows=records_of(self.to_frame()),
         )
         return Document(record, table=self.to_frame)
 
     @cached_property
-    def _groups(self) -> list[int]:
-        division = self.findings.division
-        return [] if division is None else division.groups(self.n_splits)
+    def _nodes(self) -> list[int]:
+        return self.findings.division.groups(self.n_splits)
+
+    @cached_property
+    def _groups(self) -> list[Group]:
+        """The modules of two or more variables."""
+        return list(map(self.findings.names, self._nodes))
 
     @cached_property
     def _labels(self) -> np.ndarray:
         """Each variable's place in `modules`, or −1 if it is alone."""
-        labels = np.full(len(self.variables), -1)
-        for number, node in enumerate(self._groups):
-            labels[self._positions(node)] = number
-        return labels
+        numbers = {name: number for number, group in enumerate(self._groups) for name in group}
+        return np.array([numbers.get(name, -1) for name in self.variables])
 
     @cached_property
     def _labels_in_halves(self) -> np.ndarray:
-        if self.findings.division is None:
-            return self._labels[None]
-        found = self.findings.division.labels_in_halves(self._groups)
+        found = self.findings.division.labels_in_halves(self._nodes)
         labels = np.full((len(found), len(self.variables)), -1)
-        labels[:, self.findings.dependent] = found
+        labels[:, self.findings.leaves] = found
         return labels
 
-    def _positions(self, node: int) -> np.ndarray:
-        assert self.findings.division is not None
-        return self.findings.dependent[self.findings.division.members[node]]
-
-    def _names(self, node: int) -> Group:
-        return frozenset(self.variables[position] for position in self._positions(node))
-
-    def _listed(self, group: Group) -> list[Hashable]:
-        return sorted(group, key=self.findings.accounts.family.index.__getitem__)
+    @property
+    def _is_whole_solvable(self) -> bool:
+        return self.findings.solvable is self.findings.family
 
     def _if_checked(self, stability: float) -> float:
-        return math.nan if self.findings.is_unchecked else float(stability)
+        return float(stability) if self.findings.is_checked else math.nan
 
     def _ordered(self, matrix: np.ndarray) -> pd.DataFrame:
-        places = [self.findings.accounts.family.index[name] for name in self.order]
+        places = [self.findings.family.index[name] for name in self.order]
         names = pd.Index(self.order, tupleize_cols=False)
         return pd.DataFrame(matrix[np.ix_(places, places)], names, names)
 
     def _report(self) -> Report:
-        groups, total = self.modules[: len(self._groups)], plural(len(self.variables), "variable")
-        if len(groups) < 2:
-            notes = [self.reason, *self._describe_members(), *self._describe_data()]
-            return Report(f"No modules among {total}", notes=notes)
+        total = plural(len(self.variables), "variable")
+        notes: list[str | Hint] = [self.reason, *self._describe_members()]
+        if len(self._groups) < 2:
+            verdict = "No modules" if self.findings.is_checked else "No verdict on modules"
+            return Report(f"{verdict} among {total}", notes=notes + self.findings.notes)
         bits = self.quick_bits
         rows = [
             (
                 str(number),
-                braces(self._listed(module), 8),
+                braces(self.findings.listed(module), 8),
                 f"{len(module):,}",
                 fixed(self.stability[module], 2),
                 fixed(bits[module], 4) if module in bits else "on request",
             )
-            for number, module in enumerate(groups, 1)
+            for number, module in enumerate(self._groups, 1)
         ]
-        notes = [self.reason, *self._describe_members()]
         if frozenset(self.variables) in bits:
-            notes.append(
-                f"Of {fixed(self.value, 4)} bits, {fixed(self.value - self.between, 4)} are within "
-                f"modules and {fixed(self.between, 4)} between them, uncorrected for bias."
-            )
+            notes.append(f"Of {self.value:.4f} bits in all, {self.between:.4f} are between groups.")
         else:
             notes.append("The whole is slow to solve: .value and .between solve it on request.")
+        if self.data.n is not None:
+            notes.append("Bits are not corrected for bias: see .information(module).corrected.")
+        if not self._is_whole_solvable:
+            notes.append("The whole cannot be solved, so bits are for the strongest spanning tree.")
         kind = "module" if self.is_modular else "group"
         header = (kind, "variables", "size", "stability", "bits within")
-        headline = f"{plural(len(groups), kind)} among {total}"
-        return Report(headline, header, rows, notes + self._describe_data(), labels=2)
+        headline = f"{plural(len(rows), kind)} among {total}"
+        return Report(headline, header, rows, notes + self.findings.notes, labels=2)
 
     def _describe_members(self) -> list[str]:
         notes = []
         if self._groups and (alone := self.order[np.count_nonzero(self._labels >= 0) :]):
             notes.append(f"Alone: {listing(alone)}.")
         if self.bridges:
-            notes.append(f"Also tied to another module: {listing(self.bridges)}.")
+            notes.append(f"Tied to more than one module: {listing(self.bridges)}.")
         if len(self.levels) > 1:
             counts = listing(len(level._groups) for level in self.levels)
             notes.append(f"There are nested levels, of {counts} modules: see .levels.")
         return notes
-
-    def _describe_data(self) -> list[str]:
-        accounts, notes = self.findings.accounts, [self.findings.assumption]
-        if isinstance(self.data, Distribution):
-            notes = [f"From {self.data.describe_sample()}.", *self.data.notes, *notes]
-        if accounts.given is not None:
-            notes.append(f"Only the dependence within the levels of {accounts.given!r} counts.")
-        if accounts.family.is_learned:
-            notes.append("The graph was learned, and stability does not cover its choice of edges.")
-        if accounts.solvable is not accounts.family:
-            notes.append("The whole cannot be solved, so bits are for the strongest spanning tree.")
-        return [note for note in notes if note]

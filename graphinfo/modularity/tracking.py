@@ -15,7 +15,7 @@ from .._utils.errors import InputError
 from .._utils.report import Report, Reported
 from .._utils.saving import Document, Saveable, make_record, records_of
 from .._utils.text import fixed, listing, plural
-from .accounting import Group
+from .findings import Group
 
 if TYPE_CHECKING:
     from .partition import Modules
@@ -33,6 +33,19 @@ class ModuleTracks(Reported, Saveable):
         The `Modules` of each step, by its label: a window's middle time, or a condition.
     tracks : dict
         For each track's number, from 1, its module at each step where it is present.
+
+    References
+    ----------
+    Greene, Doyle and Cunningham (2010), Tracking the evolution of communities in dynamic social
+    networks, ASONAM, 176–183.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> before = gi.modules(gi.examples.ising(0, {(0, 1): 1, (1, 2): 1, (3, 4): 1}))
+    >>> after = gi.modules(gi.examples.ising(0, {(0, 1): 1, (2, 3): 1, (3, 4): 1}))
+    >>> before.match(after).membership[2].nunique()  # variable 2 has changed track
+    2
     """
 
     results: dict[Hashable, "Modules"]
@@ -76,7 +89,8 @@ class ModuleTracks(Reported, Saveable):
         >>> found.match(found).to_frame()["track"].tolist()
         [1, 2, 1, 2]
         """
-        rows, latest = [], {}
+        rows = []
+        latest: dict[int, Group] = {}
         place = {name: position for position, name in enumerate(self.membership.columns)}
         for label, found in self.results.items():
             for number, track in self.tracks.items():
@@ -119,36 +133,9 @@ def track_modules(results: Mapping[Hashable, "Modules"]) -> ModuleTracks:
     """Return the modules of successive windows or conditions, matched into tracks.
 
     At each step, modules are paired one to one with the tracks as they were last seen, so as to
-    give the greatest total Jaccard index. A module that overlaps its partner by less than 0.3
-    starts a new track. A step that is not modular adds nothing.
-
-    Parameters
-    ----------
-    results : mapping of hashable to Modules
-        The result of `gi.modules` at each step, in order.
-
-    Returns
-    -------
-    ModuleTracks
-        The tracks, each variable's track at each step, and how far successive steps agree.
-
-    References
-    ----------
-    Greene, Doyle and Cunningham (2010), Tracking the evolution of communities in dynamic social
-    networks, ASONAM, 176–183.
-
-    Examples
-    --------
-    >>> import graphinfo as gi
-    >>> models = {j: gi.examples.ising(0, {(0, 1): j, (2, 3): j}) for j in (0.5, 1.0)}
-    >>> len(track_modules({j: gi.modules(model) for j, model in models.items()}).tracks)
-    2
+    give the greatest total Jaccard index. A module that overlaps its partner too little starts a
+    new track. A step that is not modular adds nothing.
     """
-    if not results:
-        raise InputError("There are no results to match.")
-    for found in results.values():
-        if not hasattr(found, "is_modular"):
-            raise TypeError(f"Only results of gi.modules match, not a {type(found).__name__}.")
     for first, second in itertools.pairwise(results.values()):
         if set(first.variables).isdisjoint(second.variables):
             raise InputError("These modules cannot be matched: they have no variable in common.")
