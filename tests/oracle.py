@@ -1,9 +1,12 @@
 """Plain brute force on the full table, sharing no code with the package."""
 
+import decimal
 import itertools
+from decimal import Decimal
 
 import networkx as nx
 import numpy as np
+from scipy.linalg import qr
 from scipy.optimize import linprog
 
 
@@ -79,3 +82,46 @@ def information(table, marginals):
 def degrees_of_freedom(table, marginals):
     cells = support(table, marginals)
     return int(cells.sum() - np.linalg.matrix_rank(design(table.shape, marginals)[cells]))
+
+
+def precise_med(table, marginals):
+    """log P of the MED as 80-digit decimals, None in forced zeros, for a table of whole numbers."""
+    cells = support(table, marginals)
+    columns = design(table.shape, marginals)[cells]
+    _, triangle, order = qr(columns, mode="economic", pivoting=True)
+    rank = np.count_nonzero(np.abs(triangle.diagonal()) > 1e-9)
+    matrix = columns[:, order[:rank]].astype(int).astype(object)
+    with decimal.localcontext(prec=80):
+        counts = np.array([Decimal(int(count)) for count in table.ravel()[cells]])
+        data, logs = counts / counts.sum(), np.full(len(counts), -Decimal(len(counts)).ln())
+        for _ in range(1000):
+            fitted = np.exp(logs)
+            step = matrix @ _eliminate(matrix.T * fitted @ matrix, matrix.T @ (data - fitted))
+            logs = logs + step / max(max(step) / 2, 1)
+            if max(abs(step)) < 1e-20:
+                break
+        else:
+            raise AssertionError("the oracle did not converge")
+    result = np.full(table.size, None)
+    result[cells] = logs
+    return result.reshape(table.shape)
+
+
+def _eliminate(matrix, vector):
+    """Solve a positive definite system by Gauss–Jordan elimination."""
+    rows = np.column_stack([matrix, vector])
+    for place in range(len(rows)):
+        pivot = rows[place] / rows[place, place]
+        rows = rows - np.outer(rows[:, place], pivot)
+        rows[place] = pivot
+    return rows[:, -1]
+
+
+def precise_numbers(table, logs):
+    """H(MED) in bits, and the deviance, from `precise_med`."""
+    with decimal.localcontext(prec=80):
+        counts = [Decimal(int(count)) for count in table.flat]
+        total, pairs = sum(counts), list(zip(counts, logs.flat, strict=True))
+        nats = -sum(log.exp() * log for _, log in pairs if log is not None)
+        deviance = 2 * sum(count * ((count / total).ln() - log) for count, log in pairs if count)
+    return float(nats) / np.log(2), float(deviance)

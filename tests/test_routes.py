@@ -10,7 +10,16 @@ import graphinfo as gi
 from graphinfo.information import solving
 from graphinfo.information.solving import atom_information
 from graphinfo.information.source import as_source
-from graphinfo.solver import FullTable, dense, elimination, junction, newton, routes, threeway
+from graphinfo.solver import (
+    FullTable,
+    dense,
+    elimination,
+    junction,
+    listed,
+    newton,
+    routes,
+    threeway,
+)
 from graphinfo.solver.basis import Basis
 from graphinfo.solver.starts import kikuchi_theta
 from graphinfo.solver.table import TableKernel
@@ -212,6 +221,7 @@ def test_atoms_solved_together_equal_atoms_solved_alone():
 
 def test_a_fit_that_does_not_converge_raises(monkeypatch):
     monkeypatch.setattr(newton.Fresh.__init__, "__defaults__", (2,))
+    monkeypatch.setattr(listed, "_MOST_STEPS", 2)
     with pytest.raises(gi.ConvergenceError):
         gi.connected_information(gi.datasets.autoworkers())
 

@@ -224,7 +224,7 @@ def check_options(method: str, device: str, budget: Budget | None) -> Limits:
     namespace(device)
     if not isinstance(budget, Budget | None):
         raise TypeError(f"budget must be a gi.Budget(seconds=..., memory=...), not {budget!r}.")
-    return Limits(budget or Budget(), device)
+    return Limits(device=device) if budget is None else Limits(budget, device, overrun=1.0)
 
 
 def route_atoms(

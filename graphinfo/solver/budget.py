@@ -1,18 +1,24 @@
 """The limits on solving one atom exactly."""
 
 import numbers
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .._utils.errors import InputError
+from .._utils.errors import Hint, InputError, TooLargeError
 from .device import namespace
 
 _DEFAULT_MEMORY = 4e9
+DEFAULT_OVERRUN = 3.0  # for a budget that the user did not set, since plans are only this accurate
 
 
 @dataclass(frozen=True)
 class Budget:
     """The most time and memory that solving one atom exactly may take.
+
+    An atom whose plan is past either limit is estimated or refused. A running fit keeps within the
+    memory, and raises `TooLargeError` at its first step past the time.
 
     Attributes
     ----------
@@ -62,10 +68,31 @@ class Budget:
 
 
 class Limits(NamedTuple):
-    """What the user allows the routes."""
+    """What the user allows the routes. A fit is stopped at `overrun` times the budget's seconds."""
 
     budget: Budget = Budget()
     device: str = "cpu"
+    overrun: float = DEFAULT_OVERRUN
+
+    @property
+    def memory(self) -> float:
+        """The bytes that a fit may take on the host."""
+        return self.budget.memory_on("cpu")
+
+    def start_clock(self, n_atoms: int = 1) -> Callable[[], None]:
+        """Return a function that raises `TooLargeError` once these atoms' time is up."""
+        seconds = self.budget.seconds * self.overrun
+        deadline = time.monotonic() + seconds * n_atoms
+
+        def check() -> None:
+            if time.monotonic() > deadline:
+                raise TooLargeError(
+                    f"A fit ran out of its budget of {format_seconds(seconds)}.",
+                    Hint("allow more time", budget=...),
+                    Hint("smooth sparse tables, which are slow to fit", pseudocount=...),
+                )
+
+        return check
 
 
 def format_seconds(seconds: float) -> str:

@@ -101,7 +101,8 @@ class _LevelFit:
 
         means = everything.moments(rows)
         target = self._pack(means)
-        optimum = minimise(self._evaluate, target, self._start(means), self)
+        check_time = route.limits.start_clock()
+        optimum = minimise(self._evaluate, target, self._start(means), self, lambda _: check_time())
         self.entropy = float(optimum.entropy[0] + entropies(self._weights))
         self.residual, self.evaluations = float(np.abs(optimum.gradient).max()), optimum.evaluations
         self._theta = self._unpack(optimum.theta)

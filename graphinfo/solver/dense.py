@@ -20,10 +20,12 @@ from .device import namespace, on_host
 from .factors import Factor, Piece, Table, draw
 from .kernel import MOST_CELLS, KernelCost, KernelRoute, potentials_of
 from .newton import Point
+from .table import largest
 
 _CHUNK_CELLS = 1 << 22
 _SMALLEST_FROM_MOMENTS = 1e-7
 _TILE_SIDE = {"numpy": 512, "cupy": 8192}
+_NEGLIGIBLE = 60.0  # a cell whose energy is this far below another adds nothing to Z
 _PENALTY = 2.0**40  # for each empty marginal cell that a cell lies in
 
 
@@ -229,6 +231,24 @@ class BlockedKernel(DenseKernel):
         for start in range(0, len(heads), step):
             rows = self.xp.asarray(heads[start : start + step])
             yield on_host(self._energies(factors, rows, slice(None)))
+
+    def likeliest(self, theta: np.ndarray, count: int) -> tuple[np.ndarray, float]:
+        factors = self._factorised(theta)
+        width = factors[1].shape[1]
+        step = max(_TILE_SIDE[self.xp.__name__] ** 2 // width, 1)
+        cells, kept, floor, log_z = np.zeros(0, np.int64), np.zeros(0), -_PENALTY / 2, -np.inf
+        for top in range(0, len(factors[0]), step):
+            energies = on_host(self._energies(factors, slice(top, top + step), slice(None))).ravel()
+            highest = max(energies.max(), log_z)
+            near = energies[energies > highest - _NEGLIGIBLE]
+            log_z = np.logaddexp.reduce(near, initial=log_z)
+            found = np.flatnonzero(energies > floor)
+            cells, kept = np.append(cells, top * width + found), np.append(kept, energies[found])
+            if len(cells) > count:
+                best = largest(kept, count)
+                cells, kept, floor = cells[best], kept[best], kept[best].min()
+        order = self.head + self.tail
+        return cell_codes(cells, self.shape(order))[np.argsort(order)], float(log_z)
 
     def _split(self, on_head: np.ndarray, on_tail: np.ndarray) -> tuple[_Side, _Side]:
         def degrees(scope: Scope, places: np.ndarray) -> np.ndarray:

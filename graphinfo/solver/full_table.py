@@ -8,13 +8,15 @@ from typing import Self
 
 import numpy as np
 
+from .._utils.errors import ConvergenceError
 from .._utils.progress import progress
-from ..data import cell_codes, entropies
+from ..data import cell_codes, entropies, transforms
 from .basis import Basis
 from .budget import Limits
 from .factors import Piece, Table
 from .kernel import MOST_CELLS, KernelCost, KernelRoute, Task, largest_residual
-from .newton import Curvature, Fresh, Optimum, minimise
+from .listed import can_list, fit_table
+from .newton import TOLERANCE, Curvature, Fresh, Optimum, minimise
 from .route import Cost, Count, Fits, Job, Summary
 from .starts import independent_theta, swapped_cells
 from .support import Face, Support, find_face
@@ -84,83 +86,99 @@ class FullTable(KernelRoute):
 
     def fit(self, scopes: np.ndarray, job: Job) -> Fits:
         basis, tables = self.basis, job.source.probabilities(scopes)
-        data = tables.reshape(-1, tables.shape[2])
-        step = self.atoms_at_once
-        fit_part = self._fit_batch if self.is_batched else self._fit_one_table
-        starts = range(0, len(data), step)
-        fitted, entropy = np.empty_like(data), np.empty(len(data))
+        data, step = tables.reshape(-1, tables.shape[2]), self.atoms_at_once
+        theta, entropy = np.empty((len(data), basis.n_features)), np.empty(len(data))
         residual, evaluations = 0.0, 0
+        starts = range(0, len(data), step)
         for start in progress("Solving atoms", starts) if len(starts) > 1 else starts:
             part = slice(start, start + step)
-            order = fullest_cell_first(basis, data[part])
-            recoded, optimum = fit_part(reordered(data[part], order))
-            fitted[part] = reordered(recoded, order)
-            entropy[part] = optimum.entropy
+            optimum = self._fit_tables(reordered(data[part], fullest_cell_first(basis, data[part])))
+            theta[part], entropy[part] = optimum.theta, optimum.entropy
             residual = max(residual, largest_residual(basis, optimum))
             evaluations = max(evaluations, optimum.evaluations)
         summary = Summary(entropy.reshape(tables.shape[:2]), residual, evaluations)
-        return _TableFits(summary, basis, data, fitted)
+        first = slice(len(scopes))
+        return _TableFits(summary, self, data[first], theta[first])
 
-    def _fit_batch(self, data: np.ndarray) -> tuple[np.ndarray, Optimum]:
-        basis = self.basis
-        kernel, curvature = TableKernel(basis), Fresh(basis.n_features)
+    def _fit_tables(self, data: np.ndarray) -> Optimum:
+        """Fit by moments, and then on a list of cells wherever moments were not precise enough."""
+        try:
+            optimum = self._fit_by_moments(data)
+        except ConvergenceError:
+            if not can_list(self.basis.n_features, data.shape[1], self.spare_memory):
+                raise
+            theta = independent_theta(self.basis, TableKernel(self.basis).moments(data))
+            optimum = Optimum(theta, np.empty(len(data)), np.ones(theta.shape), 0)
+        for row in np.flatnonzero(np.abs(optimum.gradient).sum(axis=1) > TOLERANCE):
+            if can_list(self.basis.n_features, data.shape[1], self.spare_memory):
+                fit = fit_table(
+                    self.basis, data[row], optimum.theta[row], self.limits.start_clock()
+                )
+                optimum.theta[row], optimum.entropy[row] = fit.theta, fit.entropy
+                optimum.gradient[row] = TableKernel(self.basis).moments(
+                    fit.probabilities[None] - data[row]
+                )
+        return optimum
+
+    def _fit_by_moments(self, data: np.ndarray) -> Optimum:
+        basis, kernel = self.basis, TableKernel(self.basis)
         observed = kernel.point(np.zeros(1), data)
-        if data.min() > _SMALLEST_FOR_REGRESSION:
+        target = observed.moments
+        if self.is_batched and data.min() > _SMALLEST_FOR_REGRESSION:
             # Regress log P on the features, weighted by P: all but exact where the model fits.
             logs = data * (np.log(data) + entropies(data)[:, None])
-            start = curvature.solve(observed, kernel.moments(logs))
+            start = Fresh(basis.n_features).solve(observed, kernel.moments(logs))
         else:
-            start = independent_theta(basis, observed.moments)
-            kernel = TableKernel(basis, offset=ruling_out(kernel.allowed_by_marginals(data > 0)))
-        optimum = minimise(kernel.evaluate, observed.moments, start, curvature)
-        return kernel.tables(optimum.theta, np.arange(len(data)))[1], optimum
-
-    def _fit_one_table(self, data: np.ndarray) -> tuple[np.ndarray, Optimum]:
-        """With many features, finding the support first is quicker than creeping up on it."""
-        basis, observed = self.basis, data[0] > 0
-        kernel = TableKernel(basis)
-        target = kernel.moments(data)[0]
-        face = find_face(basis, observed, effort=1 / 16)
-        if (
-            face is not None and len(face.features) == face.cells.sum() - 1
-        ):  # saturated on its support
-            none = np.zeros((1, basis.n_features))
-            return data, Optimum(none, entropies(data), none, 0)
-        if face is None:
-            face = Face(kernel.allowed_by_marginals(data > 0)[0], np.flatnonzero(target > 0)[1:])
-        kernel = TableKernel(basis, offset=ruling_out(face.cells[None]))
-        occupied = basis.cells(kernel.moments(1.0 * observed[None])[0]) > 0.5
-        cells = np.where(occupied, np.maximum(basis.cells(target), 1e-17), 0)
-        optimum = self.minimise(kernel, cells, target, face.features)
-        return kernel.tables(optimum.theta, np.arange(1))[1], optimum
+            start = independent_theta(basis, target)
+            is_occupied = basis.cells(kernel.moments(1.0 * (data > 0))) > 0.5
+            kernel = self.kernel_for(is_occupied)
+        if not self.is_batched:
+            cells = np.where(is_occupied[0], np.maximum(basis.cells(target[0]), 1e-17), 0)
+            return self.minimise(kernel, cells, target[0], np.flatnonzero(target[0] > 0)[1:])
+        check_time = self.limits.start_clock(len(data))
+        return minimise(
+            kernel.evaluate, target, start, Fresh(basis.n_features), lambda _: check_time()
+        )
 
 
 @dataclass(eq=False)
 class _TableFits(Fits):
-    """Arrays have one row for each atom of each replicate."""
+    """Arrays have one row for each atom. θ is for the table with its fullest cell first."""
 
-    basis: Basis
+    route: FullTable
     data: np.ndarray
-    fitted: np.ndarray
+    theta: np.ndarray
     _faces: dict[bytes, Face | None] = field(default_factory=dict)
 
+    @cached_property
+    def _tables(self) -> tuple[np.ndarray, np.ndarray]:
+        """The fitted tables, and their θ with the states in their own order."""
+        basis, kernel = self.route.basis, TableKernel(self.route.basis)
+        energies = reordered(kernel.energies(self.theta), fullest_cell_first(basis, self.data))
+        theta = transforms.to_theta(energies, basis.sizes)[:, basis.table_places]
+        if not self.data.all():
+            energies[~kernel.allowed_by_marginals(self.data > 0)] = -np.inf
+        return np.exp(energies - energies.max(axis=1, keepdims=True)), theta
+
     def piece(self, atom: int, count: Count) -> Piece:
-        table = self.fitted[atom]
+        tables, theta = self._tables
+        table = self.route.refined(self.data[atom], theta[atom])
+        table = tables[atom] if table is None else table
         if (face := self._face(atom)) is not None:
             table = table * face.cells
-        return Table((table / table.sum()).reshape(self.basis.sizes))
+        return Table((table / table.sum()).reshape(self.route.sizes))
 
     def support(self, atom: int, count: Count) -> Support | None:
         if (face := self._face(atom)) is None:
             return None
-        sizes = self.basis.sizes
+        sizes = self.route.sizes
         masks = [] if face.cells.all() else [(tuple(range(len(sizes))), face.cells.reshape(sizes))]
         return Support(masks, len(face.features))
 
     def _face(self, atom: int) -> Face | None:
         observed = self.data[atom] > 0
         if (key := observed.tobytes()) not in self._faces:
-            self._faces[key] = find_face(self.basis, observed)
+            self._faces[key] = find_face(self.route.basis, observed, self.route.spare_memory)
         return self._faces[key]
 
 

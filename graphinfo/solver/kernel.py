@@ -3,6 +3,7 @@
 A kernel evaluates a model: given θ, it returns log Z and the moments.
 """
 
+import contextlib
 import functools
 import math
 from abc import abstractmethod
@@ -14,18 +15,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._utils.errors import ConvergenceError
 from .._utils.progress import progress
 from ..data import Scope
 from .basis import Basis
-from .factors import Factor, Piece, Restricted
+from .factors import Factor, Piece, Restricted, Table
+from .listed import can_list, fit_likeliest, fit_table, is_graded
 from .newton import (
     EXCLUDED,
     MOST_HESSIAN_FEATURES,
     TOLERANCE,
     Curvature,
+    Enumerating,
     Kernel,
     Optimum,
     Reused,
+    State,
     minimise,
 )
 from .route import Cost, Count, Fits, Job, Route, Summary
@@ -33,7 +38,10 @@ from .starts import commonest_state_first, independent_theta
 from .support import Support, support_of_fit
 
 MOST_CELLS = 1 << 62  # of an atom whose cells are numbered
-_MOST_HESSIAN_MEMORY = 2e9
+_HESSIAN_BYTES = 48.0  # for each entry, with the tables of places that fill it
+_CELL_BYTES = 700.0  # for each cell of a marginal, mostly for the history of steps
+_STEEP = 50.0  # a θ this large suggests that few cells will keep any weight
+_LISTED_PER_FEATURE = 16
 _MOST_CELLS_TO_SETTLE = 1 << 16  # up to here a model looks for its support unasked
 
 Task = Callable[[], "KernelFit"]
@@ -66,16 +74,26 @@ class KernelRoute(Route):
         # Proportional steps alone converge quickly where marginals overlap little, as on a lattice.
         overlap = np.average(basis.memberships, weights=np.subtract(basis.sizes, 1))
         without_hessian = 12 * min(float(overlap), 200) + 10
-        memory = kernel.memory + 200.0 * basis.n_cells
+        memory = self._least_memory
         if with_hessian < without_hessian:
-            memory += kernel.hessian_memory + 48.0 * basis.n_features**2
+            memory += kernel.hessian_memory + _HESSIAN_BYTES * basis.n_features**2
         evaluations = min(with_hessian, without_hessian)
         return Cost(evaluations * (kernel.seconds + 2e-8 * basis.n_cells), memory)
+
+    @cached_property
+    def spare_memory(self) -> float:
+        """The bytes of the budget that are left for what only speeds up a fit."""
+        return self.limits.budget.memory_on(self.device) - self._least_memory
+
+    @property
+    def _least_memory(self) -> float:
+        return self.kernel_cost.memory + _CELL_BYTES * self.basis.n_cells
 
     def hessian_cost(self, n_features: int) -> float:
         """Return the cost of a factorised Hessian, in evaluations; infinite if it is too large."""
         kernel = self.kernel_cost
-        if n_features > MOST_HESSIAN_FEATURES or kernel.hessian_memory > _MOST_HESSIAN_MEMORY:
+        memory = kernel.hessian_memory + _HESSIAN_BYTES * n_features**2
+        if n_features > MOST_HESSIAN_FEATURES or memory > self.spare_memory:
             return math.inf
         seconds = kernel.hessian_seconds + 1e-8 * n_features**2 + 1e-11 * n_features**3
         return seconds / (kernel.seconds + 1e-4)
@@ -116,27 +134,28 @@ class KernelRoute(Route):
         return False
 
     def minimise(
-        self,
-        kernel: Kernel,
-        cells: np.ndarray,
-        target: np.ndarray,
-        features: np.ndarray,
+        self, kernel: Kernel, cells: np.ndarray, target: np.ndarray, features: np.ndarray
     ) -> Optimum:
         """Fit one atom to the moments `target` of the marginals `cells`, moving `features`."""
 
         def dual(theta: np.ndarray) -> float:
             return kernel.evaluate(theta[None], np.arange(1)).log_z[0] - theta @ target
 
-        starts = self.starts(cells, target)
+        check_time, starts = self.limits.start_clock(), self.starts(cells, target)
         start = min(starts, key=dual) if len(starts) > 1 else starts[0]
         curvature = self.curvature(cells, features)
         with progress(f"Fitting an atom of {len(self.sizes):,}", total=100) as bar:
+            watcher = _Watcher(self, kernel, target, features, check_time, bar)
+            try:
+                return minimise(kernel.evaluate, target[None], start[None], curvature, watcher)
+            except _Finished as finished:
+                return finished.args[0]
 
-            def report(mismatch: float) -> None:
-                share = math.log(min(max(mismatch, TOLERANCE), 1)) / math.log(TOLERANCE)
-                bar.update(max(int(100 * share) - bar.n, 0))
-
-            return minimise(kernel.evaluate, target[None], start[None], curvature, report)
+    def refined(self, data: np.ndarray, theta: np.ndarray) -> np.ndarray | None:
+        """Return the MED of a table with very light cells, fitted on from `theta`; else None."""
+        if not (is_graded(data) and can_list(len(theta), len(data), self.spare_memory)):
+            return None
+        return fit_table(self.basis, data, theta, self.limits.start_clock()).probabilities
 
     def _fit_marginals(self, cells: np.ndarray) -> "KernelFit":
         basis = self.basis
@@ -147,6 +166,45 @@ class KernelRoute(Route):
         theta = basis.theta(basis.potentials(optimum.theta[0])[order])
         numbers = optimum.entropy[0], largest_residual(basis, optimum), optimum.evaluations
         return KernelFit(self, _empty_cells(basis, cells), theta, *numbers)
+
+
+class _Finished(Exception):
+    """Ends a fit early, with its `Optimum`."""
+
+
+@dataclass(eq=False)
+class _Watcher:
+    """Follows one fit, and finishes it on a list of cells if that will be quicker."""
+
+    route: KernelRoute
+    kernel: Kernel
+    target: np.ndarray
+    features: np.ndarray
+    check_time: Callable[[], None]
+    bar: Any
+    steep: float = _STEEP
+    evaluations: int = 0
+
+    def __call__(self, state: State) -> None:
+        self.check_time()
+        self.evaluations += 1
+        mismatch = np.abs(state.gradient).sum()
+        share = math.log(min(max(mismatch, TOLERANCE), 1)) / math.log(TOLERANCE)
+        self.bar.update(max(int(100 * share) - self.bar.n, 0))
+
+        count, steepness = _LISTED_PER_FEATURE * len(self.features), np.abs(state.theta).max()
+        # The dual bounds the entropy, and so the number of cells that matter.
+        is_concentrated = steepness > self.steep and state.value[0] < math.log(count + 1) - 2
+        if not (is_concentrated and mismatch > 1e-6 and isinstance(self.kernel, Enumerating)):
+            return
+        if can_list(len(self.features), count, self.route.spare_memory):
+            self.steep = 4 * steepness  # in case it is too soon
+            problem = self.route.basis, self.kernel, self.target, self.features
+            with contextlib.suppress(ConvergenceError):
+                optimum = fit_likeliest(*problem, state.theta[0], count, self.check_time)
+                raise _Finished(
+                    optimum._replace(evaluations=self.evaluations + optimum.evaluations)
+                )
 
 
 @dataclass(eq=False)
@@ -162,9 +220,16 @@ class KernelFit:
     _support: list[Support | None] = field(default_factory=list)
 
     def piece(self, count: Count) -> Piece:
-        piece = self.route.kernel(self.masks).piece(self.theta)
+        route, cells = self.route, math.prod(self.route.sizes)
+        table = None
+        if can_list(len(self.theta), cells, route.spare_memory):
+            table = route.refined(count(tuple(range(len(route.sizes)))).ravel(), self.theta)
+        if table is None:
+            piece = route.kernel(self.masks).piece(self.theta)
+        else:
+            piece = Table(table.reshape(route.sizes))
         # A fit that heads for the boundary is slow, and settling its support takes one Hessian.
-        is_small = math.prod(self.route.sizes) <= _MOST_CELLS_TO_SETTLE
+        is_small = cells <= _MOST_CELLS_TO_SETTLE
         if is_small or self.route.hessian_cost(len(self.theta)) < 50 or self.evaluations > 60:
             support = self.support(count)
             if support is not None and (found := support.masks[len(self.masks) :]):
@@ -182,7 +247,9 @@ class KernelFit:
             return Support([], len(self.theta) - 1)
         if route.hessian_cost(len(self.theta)) == math.inf:
             return None
-        return support_of_fit(route.basis, route.kernel(self.masks), self.theta, self.masks, count)
+        return support_of_fit(
+            route.basis, route.kernel(self.masks), self.theta, self.masks, count, route.spare_memory
+        )
 
 
 @dataclass(eq=False)

@@ -7,11 +7,11 @@ log Z and moments, as a `Point`; a `Curvature` turns gradients into steps.
 import math
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from .._utils.errors import ConvergenceError
+from .._utils.errors import ConvergenceError, Hint
 from .basis import Basis
 from .factors import Piece
 
@@ -22,6 +22,7 @@ _LOOSEST = 1e-9  # accepted only where rounding leaves no step that helps
 _SETTLED, _SETTLED_ON_BOUNDARY = 1e-18, 1e-13  # for the Newton decrement, about twice the error
 _ENTROPY_SETTLED = 1e-11
 _FIRST_REACH = 12.0
+_LONGEST_STRETCH = 12.0
 MOST_HESSIAN_FEATURES = 6000
 _RIDGE = 1e-14  # relative; zero cells make the Hessian singular
 _TINY = 1e-290
@@ -47,6 +48,14 @@ class Kernel(Protocol):
     def piece(self, theta: np.ndarray) -> Piece: ...
 
 
+@runtime_checkable
+class Enumerating(Kernel, Protocol):
+    """A kernel that visits every cell."""
+
+    def likeliest(self, theta: np.ndarray, count: int) -> tuple[np.ndarray, float]:
+        """Return the codes of the `count` likeliest allowed cells, variables × cells, and log Z."""
+
+
 class Curvature(Protocol):
     most_evaluations: int
 
@@ -63,7 +72,7 @@ class Optimum(NamedTuple):
 Evaluate = Callable[[np.ndarray, np.ndarray], Point]  # θ, and the atoms that its rows belong to
 
 
-class _State(NamedTuple):
+class State(NamedTuple):
     """Where each atom stands, and the step that it will try next."""
 
     theta: np.ndarray
@@ -80,22 +89,23 @@ def minimise(
     target: np.ndarray,
     theta: np.ndarray,
     curvature: Curvature,
-    report: Callable[[float], object] = lambda mismatch: None,
+    watch: Callable[[State], object] = lambda state: None,
     entropy_only: bool = False,
 ) -> Optimum:
     """Find the θ whose moments are `target`, starting from `theta`, or raise.
 
-    With `entropy_only`, stop once the dual has settled, whether or not the moments match.
+    With `entropy_only`, stop once the dual has settled, whether or not the moments match. `watch`
+    is called at every step, and may raise.
     """
     best = Optimum(np.empty_like(target), np.empty(len(target)), np.empty_like(target), 0)
     scale = max(1.0, target.shape[1] / 1e4)  # rounding error grows with the number of features
     atoms, unknown = np.arange(len(target)), np.full(len(target), np.inf)
-    state = _State(theta, unknown, np.ones(theta.shape), np.zeros(theta.shape), unknown, unknown)
+    state = State(theta, unknown, np.ones(theta.shape), np.zeros(theta.shape), unknown, unknown)
     for evaluations in range(1, curvature.most_evaluations + 1):
         previous = state.decrement
         state = _advance(state, evaluate(state.theta + state.step, atoms), target, curvature)
         mismatch = np.abs(state.gradient).sum(axis=1) / scale
-        report(mismatch[0])
+        watch(state)
         if mismatch.min() > _LOOSEST and not entropy_only:
             continue
         slow = (state.decrement <= _SETTLED_ON_BOUNDARY) & (state.decrement > previous / 10)
@@ -110,15 +120,17 @@ def minimise(
         if done.all():
             return best._replace(evaluations=evaluations)
         atoms, target = atoms[~done], target[~done]
-        state = _State(*(array[~done] for array in state))
+        state = State(*(array[~done] for array in state))
     raise ConvergenceError(
         f"The fit did not converge in {curvature.most_evaluations:,} evaluations: its moments are "
         f"off by {mismatch.max():.1e} in all, against a tolerance of {TOLERANCE:.0e}. Very sparse "
-        "tables can cause this; a small pseudocount= or a lower order avoids it."
+        "tables can cause this.",
+        Hint("smooth them", pseudocount=...),
+        Hint("match smaller marginals", order=...),
     )
 
 
-def _advance(state: _State, point: Point, target: np.ndarray, curvature: Curvature) -> _State:
+def _advance(state: State, point: Point, target: np.ndarray, curvature: Curvature) -> State:
     """Take the step just tried where it lowered the dual enough, and shorten it elsewhere."""
     theta = state.theta + state.step
     value, gradient = point.log_z - np.vecdot(theta, target), point.moments - target
@@ -137,12 +149,27 @@ def _advance(state: _State, point: Point, target: np.ndarray, curvature: Curvatu
         reach = np.where(end_slope < 0, 2 * state.reach, _FIRST_REACH)
         decrement = np.abs(np.vecdot(step, gradient))
         step /= np.maximum(np.abs(step).max(axis=1) / reach, 1)[:, None]
-        moved = _State(theta, value, gradient, step, decrement, reach)
+        step *= _stretch(slope, end_slope, decrement, state.decrement)[:, None]
+        moved = State(theta, value, gradient, step, decrement, reach)
     if n_accepted == len(accepted):
         return moved
     lowest = np.nan_to_num(slope / (2 * (slope - change)))  # of a parabola along the step
     stayed = state._replace(step=state.step * np.clip(lowest, 0.2, 0.5)[:, None])
-    return _State(*(np.where(accepted, a.T, b.T).T for a, b in zip(moved, stayed, strict=True)))
+    return State(*(np.where(accepted, a.T, b.T).T for a, b in zip(moved, stayed, strict=True)))
+
+
+def _stretch(
+    slope: np.ndarray, end_slope: np.ndarray, decrement: np.ndarray, previous: np.ndarray
+) -> np.ndarray:
+    """Return how many Newton steps to take at once.
+
+    Near the boundary the dual falls as e^(−t) along a step, which therefore keeps 1/e of its slope,
+    and gains only that factor. A longer step squares the error, as Newton's does elsewhere.
+    """
+    is_creeping = (end_slope < 0.25 * slope) & (decrement < previous) & (decrement > 0.1 * previous)
+    if not is_creeping.any():
+        return np.ones(len(slope))
+    return np.where(is_creeping, np.clip(-0.6 * np.log(decrement), 1, _LONGEST_STRETCH), 1)
 
 
 def covariance(point: Point, features: np.ndarray) -> np.ndarray:
@@ -164,6 +191,29 @@ def _damping(means: np.ndarray, gradient: np.ndarray) -> Any:
         return 0.0
     ratio = np.maximum(excess / (means + _TINY), 1e-9)
     return (means + _TINY) * (ratio / np.log1p(ratio) - 1) * (excess > 0)
+
+
+def cholesky_solver(
+    hessian: np.ndarray, diagonal: np.ndarray, scale: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Return the function that solves with a Hessian, which is overwritten by its factor.
+
+    Its diagonal is replaced by `diagonal`, plus the least multiple of `scale` that rounding needs.
+    """
+    from scipy.linalg import blas, lapack
+
+    matrix, ridge = hessian.T, _RIDGE * (1 + math.sqrt(len(scale)) / 4)
+    while ridge < 30:
+        np.fill_diagonal(matrix, diagonal + ridge * scale)
+        lower, failure = lapack.dpotrf(matrix, lower=True, clean=False, overwrite_a=True)
+        if not failure:
+            return lambda vector: blas.dtrsv(
+                lower, blas.dtrsv(lower, vector, lower=True), lower=True, trans=1
+            )
+        for column in range(len(matrix)):  # the other triangle is untouched
+            matrix[column + 1 :, column] = matrix[column, column + 1 :]
+        ridge *= 30
+    return lambda vector: vector / (np.abs(diagonal) + scale)
 
 
 class Fresh:
@@ -238,26 +288,15 @@ class Reused:
         return math.log(decrement / 1e-20) > pace * (self._hessian_cost + 6)
 
     def _refresh(self, gradient: np.ndarray, point: Point) -> None:
-        # Only the single-threaded part of scipy: its thread pool would fight numpy's.
-        from scipy.linalg.blas import dtrsv
-
         features = self._features
-        hessian = covariance(point, features)[0]
-        means, ridge = point.moments[0, features], _RIDGE * (1 + math.sqrt(len(features)) / 4)
+        hessian, means = covariance(point, features)[0], point.moments[0, features]
         diagonal = hessian.diagonal() + _damping(means, gradient[features]) + _TINY
-        while True:
-            np.fill_diagonal(hessian, diagonal + ridge * means)
-            try:
-                upper = np.linalg.cholesky(hessian).T
-                break
-            except np.linalg.LinAlgError:
-                if ridge > 1:
-                    return
-                ridge *= 30
+        self._solve = None  # frees the last factor
+        solve_free = cholesky_solver(hessian, diagonal, means)
 
         def solve(vector: np.ndarray) -> np.ndarray:
             result = np.zeros_like(vector)
-            result[features] = dtrsv(upper, dtrsv(upper, vector[features], trans=1))
+            result[features] = solve_free(vector[features])
             return result
 
         self._solve, self._scale = solve, 1.0

@@ -55,7 +55,7 @@ def mean_theta(
         # Inside the path, the only empty cells are those of states that never occur.
         path = _Path(route.kernel_for(independent[rows]), curvature, origin, end, tolerance)
         atoms, theta = np.arange(len(origin)), independent_theta(basis, origin)
-        entropy = path.kernel.evaluate(theta, atoms).log_z - np.vecdot(theta, origin)
+        theta, entropy = path.fit(atoms, 0.0, theta)  # a covariate is not independent at the start
         parts.append(path.integrate(atoms, 0.0, 1.0, theta, entropy, entropy - information[rows]))
     return np.concatenate(parts)
 
@@ -88,7 +88,7 @@ class _Path:
         fits: list[np.ndarray] = []
         for time in times:
             guess = _extrapolate(fits[-_FITS_EXTRAPOLATED:] or [theta])
-            fits.append(self._fit(atoms, time, guess)[0])
+            fits.append(self.fit(atoms, time, guess)[0])
         integral = np.tensordot(weights, fits, 1)
         missed = np.abs(np.vecdot(integral, self.change[atoms]) - (before - after))
         coarse = ~(missed <= self.tolerance)
@@ -101,14 +101,14 @@ class _Path:
                 Hint("smooth them", pseudocount=...),
             )
         atoms, middle = atoms[coarse], (start + stop) / 2
-        halfway, entropy = self._fit(atoms, _time(middle), fits[_POINTS // 2][coarse])
+        halfway, entropy = self.fit(atoms, _time(middle), fits[_POINTS // 2][coarse])
         integral[coarse] = self.integrate(
             atoms, start, middle, theta[coarse], before[coarse], entropy
         ) + self.integrate(atoms, middle, stop, halfway, entropy, after[coarse])
         return integral
 
-    def _fit(
-        self, atoms: np.ndarray, time: np.ndarray, guess: np.ndarray
+    def fit(
+        self, atoms: np.ndarray, time: np.ndarray | float, guess: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         def evaluate(theta: np.ndarray, rows: np.ndarray) -> Point:
             return self.kernel.evaluate(theta, atoms[rows])

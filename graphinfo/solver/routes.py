@@ -92,7 +92,7 @@ def _estimate(basis: Basis, method: str, limits: Limits) -> tuple[Route | None, 
 def _too_large(
     exact: Sequence[Route], limits: Limits, has_estimate: bool, refusals: Sequence[InputError]
 ) -> TooLargeError:
-    budget, device = limits
+    budget, device = limits.budget, limits.device
     causes, hints = ["It is too large to solve exactly, and too densely joined."], []
     if exact:
         seconds, memory = exact[0].cost

@@ -18,6 +18,7 @@ from .newton import MOST_HESSIAN_FEATURES, Kernel, Point, covariance
 from .table import TableKernel
 
 _MOST_ENTRIES = 1 << 25  # of the matrix of flat functions × cells
+_BYTES_PER_ENTRY = 48  # of that matrix or a Hessian, with their copies
 _MOST_PROGRAMME_ENTRIES = 1 << 20
 _MOST_LOCAL_CELLS = 1 << 16
 # A converged fit leaves under 1e-10 on forced zeros, so a direction that varies more is real.
@@ -38,26 +39,27 @@ class Support(NamedTuple):
     dimension: int
 
 
-def find_face(basis: Basis, observed: np.ndarray, effort: float = 1.0) -> Face | None:
+def find_face(basis: Basis, observed: np.ndarray, memory: float) -> Face | None:
     """The face of the marginals of any table with these cells occupied; None if too costly.
 
-    `effort` scales the largest linear programme tried, which takes a few seconds.
+    `memory` is in bytes.
     """
     if observed.all():
         return Face(observed, np.arange(1, basis.n_features))
     kernel = TableKernel(basis)
-    if np.count_nonzero(kernel.moments(1.0 * observed[None])) > MOST_HESSIAN_FEATURES:
+    occurring = np.count_nonzero(kernel.moments(1.0 * observed[None]))
+    if occurring > MOST_HESSIAN_FEATURES or _BYTES_PER_ENTRY * occurring**2 > memory:
         return None
     cells = kernel.allowed_by_marginals(observed[None])[0]
     features, flat = _directions_on(kernel, observed, need_flat=(cells & ~observed).any())
-    if len(flat) * len(cells) > _MOST_ENTRIES:
+    if len(flat) * len(cells) > min(_MOST_ENTRIES, memory / _BYTES_PER_ENTRY):
         return None
     doubtful = np.flatnonzero(cells & ~observed)
     if not (len(flat) and len(doubtful)):
         return Face(cells, features)
     values = kernel.energies(flat)[:, doubtful]
     values[np.abs(values) < 1e-7] = 0
-    if np.count_nonzero(values) > effort * _MOST_PROGRAMME_ENTRIES:
+    if np.count_nonzero(values) > _MOST_PROGRAMME_ENTRIES:
         return None
     forced = _positive_somewhere(values)
     if forced is None:
@@ -74,6 +76,7 @@ def support_of_fit(
     theta: np.ndarray,
     masks: Sequence[Factor],
     count: Callable[[Scope], np.ndarray],
+    memory: float,
 ) -> Support | None:
     """The support of an atom too large to enumerate; None if it cannot be established.
 
@@ -99,7 +102,7 @@ def support_of_fit(
             return None
         if scope not in faces:
             parts = {tuple(scope.index(v) for v in part if v in scope) for part in marginals}
-            face = find_face(Basis(shape, sorted(parts - {()})), count(scope).ravel() > 0)
+            face = find_face(Basis(shape, sorted(parts - {()})), count(scope).ravel() > 0, memory)
             if face is None:
                 return None
             faces[scope] = face.cells.reshape(shape)

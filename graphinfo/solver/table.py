@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..data import transforms
+from ..data import cell_codes, transforms
 from .basis import Basis
 from .factors import Table
 from .newton import EXCLUDED, Point
@@ -84,6 +84,12 @@ class TableKernel:
     def piece(self, theta: np.ndarray) -> Table:
         return Table(self.tables(theta[None], np.arange(1))[1].reshape(self._basis.sizes))
 
+    def likeliest(self, theta: np.ndarray, count: int) -> tuple[np.ndarray, float]:
+        energies = self.energies(theta[None])[0] + (0 if self._offset is None else self._offset[0])
+        cells = largest(energies, count)
+        cells = cells[energies[cells] > EXCLUDED / 2]
+        return cell_codes(cells, self._basis.sizes), self.tables(theta[None], np.arange(1))[0][0]
+
     def allowed_by_marginals(self, observed: np.ndarray) -> np.ndarray:
         """Return the cells in no empty cell of a marginal. Every step counts, so it is exact."""
         return self.allowed_by(self._basis.cells(self.moments(1.0 * observed)) > 0.5)
@@ -106,3 +112,8 @@ class TableKernel:
 def ruling_out(allowed: np.ndarray) -> np.ndarray:
     """Return the offset that leaves only the `allowed` cells."""
     return np.where(allowed, 0, EXCLUDED)
+
+
+def largest(values: np.ndarray, count: int) -> np.ndarray:
+    """Return the places of the `count` largest values, in no order."""
+    return np.argpartition(values, max(len(values) - count, 0))[-count:]

@@ -104,6 +104,9 @@ class ThreeWayKernel(DenseKernel):
             return self._fallback.head_table(theta)
         return self, on_host(head / head.sum()).ravel()
 
+    def likeliest(self, theta: np.ndarray, count: int) -> tuple[np.ndarray, float]:
+        return self._fallback.likeliest(theta, count)
+
     @cached_property
     def _fallback(self) -> BlockedKernel:
         """For θ so large and frustrated that the three factors cannot share a float's range."""

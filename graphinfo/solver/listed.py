@@ -1,0 +1,208 @@
+"""Newton's method on a list of cells, for fits whose probabilities span many orders of magnitude.
+
+A kernel gets its Hessian from moments, so it cannot see a direction whose variance is under about
+1e-14. Such directions decide the fit of a table with cells of 1 and 1e12, and of a handful of rows.
+Here the features are rotated so that each is exactly zero on all the cells heavier than those it
+describes. Every sum then has an error that is relative to its own terms. This is the idea of the
+complete orthogonal decomposition for weighted least squares (Hough and Vavasis, SIAM Journal on
+Matrix Analysis and Applications 18, 1997).
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._utils.errors import ConvergenceError
+from ..data import cell_codes
+from .basis import Basis
+from .newton import Enumerating, Optimum, cholesky_solver
+from .table import TableKernel
+
+_MOST_ENTRIES = 1 << 24  # of the design, cells × features
+_BYTES_PER_ENTRY = 48  # with the copies that a fit makes
+_LIGHTEST_FOR_MOMENTS = 1e-8
+_BAND = math.log(1e3)  # cells whose probabilities differ by less are treated as equally heavy
+_ZERO = 1e-10  # a rotated feature's value is rounding error below this
+_INDEPENDENT = 1e-6  # the least distance of a cell's features from the span of heavier cells'
+_RELATIVE_TOLERANCE = 1e-13
+_FINEST, _FINEST_FROM_MOMENTS = 1e-26, 1e-14  # probabilities that are taken as zero
+_MOST_STEPS = 200
+_MOST_ROUNDS = 5
+_MOST_UNLISTED = 3e-10
+
+
+class ListedFit(NamedTuple):
+    theta: np.ndarray
+    probabilities: np.ndarray
+    entropy: float
+    steps: int
+
+
+def design_of(basis: Basis, codes: np.ndarray, features: np.ndarray | slice) -> np.ndarray:
+    """Return the value of the features in some cells, given as variables × cells."""
+    design = np.ones((len(basis.states[features]), codes.shape[1]), bool)
+    for variables, states in zip(
+        basis.variables[features].T, basis.states[features].T, strict=True
+    ):
+        design &= (codes[variables] == states[:, None]) | (states == 0)[:, None]
+    return design.T.astype(float, order="C")
+
+
+@np.errstate(over="ignore", invalid="ignore", under="ignore")  # wild trial steps are rejected
+def fit_listed(
+    design: np.ndarray,
+    theta: np.ndarray,
+    *,
+    data: np.ndarray | None = None,
+    moments: np.ndarray | None = None,
+    check: Callable[[], object] = lambda: None,
+) -> ListedFit:
+    """Fit P = exp(design·θ), starting from `theta`. The design's first column is the constant.
+
+    Give the `data`'s probability in each cell, or else their `moments`, which are less precise.
+    `check` is called at every step, and may raise.
+    """
+    finest = _FINEST_FROM_MOMENTS
+    if data is not None:
+        finest = max(1e-9 * data[data > 0].min(), _FINEST)
+    theta = theta.copy()
+    logs = design @ theta
+    shift = logs.max() + math.log(np.exp(logs - logs.max()).sum())
+    theta[0], logs = theta[0] - shift, logs - shift
+    span = _row_space(design)
+    levels = np.full(len(logs), np.inf)
+    for steps in range(_MOST_STEPS):
+        check()
+        if np.abs(np.maximum(logs, math.log(finest)) - levels).max() > 2 * _BAND:
+            levels = np.maximum(logs, math.log(finest))
+            rotation = _graded_rotation(design, span, levels)
+            rotated = design @ rotation
+            sizes = np.abs(rotated)
+            rotated[sizes < _ZERO] = sizes[sizes < _ZERO] = 0
+            target = moments @ rotation if data is None else data @ rotated
+            if data is None:
+                target[np.abs(target) < _RELATIVE_TOLERANCE] = 0
+            target_size = 0 if data is None else data @ sizes
+        fitted = np.exp(logs)
+        gradient = fitted @ rotated - target
+        size = fitted @ sizes
+        noise = _RELATIVE_TOLERANCE * (size + target_size) + finest
+        if (np.abs(gradient) <= noise).all():
+            dual = fitted.sum() - 1 - fitted @ logs + (theta @ rotation) @ gradient
+            return ListedFit(theta, fitted, float(dual), steps)
+        step = _newton_step(rotated, fitted, gradient, size, finest)
+        change = rotated @ step
+        length = _step_length(logs, change, gradient @ step)
+        logs, theta = logs + length * change, theta + length * (rotation @ step)
+        if data is None and np.exp(logs).sum() - theta @ moments < 0.5:
+            break  # a negative entropy: no distribution on these cells has the moments
+    raise ConvergenceError("The fit did not converge on the likeliest cells.")
+
+
+def can_list(n_features: int, cells: int, memory: float) -> bool:
+    """Return whether a fit on this many cells is affordable."""
+    return cells * n_features <= min(_MOST_ENTRIES, memory / _BYTES_PER_ENTRY)
+
+
+def is_graded(data: np.ndarray) -> np.ndarray:
+    """Return whether each table has a cell so light that a fit by moments may misplace it."""
+    return data.min(axis=-1, initial=1, where=data > 0) < _LIGHTEST_FOR_MOMENTS
+
+
+def fit_table(
+    basis: Basis, data: np.ndarray, theta: np.ndarray, check: Callable[[], object] = lambda: None
+) -> ListedFit:
+    """Fit a whole table of probabilities, starting from `theta`."""
+    allowed = TableKernel(basis).allowed_by_marginals(data[None] > 0)[0]
+    design = design_of(basis, cell_codes(np.flatnonzero(allowed), basis.sizes), slice(None))
+    fit = fit_listed(design, theta, data=data[allowed], check=check)
+    table = np.zeros(len(data))
+    table[allowed] = fit.probabilities
+    return fit._replace(probabilities=table)
+
+
+def fit_likeliest(
+    basis: Basis,
+    kernel: Enumerating,
+    target: np.ndarray,
+    features: np.ndarray,
+    theta: np.ndarray,
+    count: int,
+    check: Callable[[], object] = lambda: None,
+) -> Optimum:
+    """Finish a fit on its `count` likeliest cells, and add any others that then gain weight."""
+    features, steps = np.append(0, features), 0
+    codes = kernel.likeliest(theta, count)[0]
+    for _ in range(_MOST_ROUNDS):
+        design = design_of(basis, codes, features)
+        fit = fit_listed(design, theta[features], moments=target[features], check=check)
+        found, steps = theta.copy(), steps + fit.steps
+        found[features] = fit.theta
+        others, log_z = kernel.likeliest(found, count // 4)
+        # The listed cells add up to 1, so log Z bounds the error that the others make.
+        if log_z < _MOST_UNLISTED:
+            gradient = np.zeros(basis.n_features)
+            gradient[features] = fit.probabilities @ design - target[features]
+            return Optimum(found[None], np.array([fit.entropy]), gradient[None], steps)
+        codes = np.unique(np.hstack([codes, others]), axis=1)
+    raise ConvergenceError("The fit did not converge on the likeliest cells.")
+
+
+def _row_space(design: np.ndarray) -> np.ndarray:
+    """Return orthonormal columns that span the directions of θ which matter on these cells."""
+    squares, directions = np.linalg.eigh(design.T @ design)
+    return directions[:, squares > 1e-13 * squares[-1]]
+
+
+def _graded_rotation(design: np.ndarray, span: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Return orthonormal columns that span the heaviest rows, then the next heaviest, and so on."""
+    from scipy.linalg import qr
+
+    rest, parts = span, []
+    bands = (levels.max() - levels) // _BAND
+    for band in np.unique(bands)[:-1]:
+        cells = np.flatnonzero(bands == band)
+        for part in np.array_split(cells, len(cells) // (2 * len(span)) + 1):
+            if not rest.size or np.abs(rows := design[part] @ rest).max() < _INDEPENDENT:
+                continue
+            directions, triangle, _ = qr(rows.T, pivoting=True, check_finite=False)
+            rank = np.count_nonzero(np.abs(triangle.diagonal()) > _INDEPENDENT)
+            turned = rest @ directions
+            parts.append(turned[:, :rank])
+            rest = turned[:, rank:]
+    return np.hstack([*parts, rest])
+
+
+def _newton_step(
+    design: np.ndarray, fitted: np.ndarray, gradient: np.ndarray, size: np.ndarray, finest: float
+) -> np.ndarray:
+    """Return the step, where `size` is the sum of the absolute terms of each fitted moment."""
+    matters, size = fitted > 1e-12 * finest, size + finest / 100
+    scaled = design[matters] * np.sqrt(fitted[matters, None])
+    hessian = scaled.T @ scaled
+    curvature = hessian.diagonal() + 1e-12 * size
+    # A cell far below its target would get the step target/fitted, where its logarithm is right.
+    excess = np.maximum(np.abs(gradient) / size - 2, 1e-30)
+    return cholesky_solver(hessian, curvature * excess / np.log1p(excess), curvature)(-gradient)
+
+
+def _step_length(logs: np.ndarray, change: np.ndarray, slope: float) -> float:
+    """Return a multiple of a step that nearly minimises the dual along it."""
+    fitted = np.exp(logs)
+
+    def rise(length: float) -> float:
+        moved = length * change
+        # By its own formula, since the difference of two values of the dual would be all rounding.
+        growth = np.where(moved < 1, fitted * np.expm1(moved), np.exp(logs + moved) - fitted)
+        return float((growth - fitted * moved).sum() + length * slope)
+
+    length, best = 1.0, rise(1.0)
+    factor = 2.0 if best < 0 and rise(2.0) < best else 0.5
+    for _ in range(5 if factor > 1 else 60):
+        other = rise(length * factor)
+        if best < 0 and not other < best:
+            break
+        length, best = length * factor, other
+    return length
