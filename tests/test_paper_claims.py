@@ -88,7 +88,7 @@ def test_equations_36_and_37():
     assert judged.eta[2, 3] == pytest.approx(table[:, 1, 1].sum())
     assert judged.data_eta[2, 3] == pytest.approx(data.to_table()[:, 1, 1].sum())
     assert abs(judged.eta[2, 3] - judged.data_eta[2, 3]) > 1e-3
-    assert "θ from {4}" in str(judged)
+    assert "theta from {4}" in str(judged)
 
 
 def test_equation_40():
@@ -188,7 +188,7 @@ def test_cuts_of_sparse_data_say_where_theta_is_lost():
     counts = np.zeros((2, 2, 2, 2, 1), int)
     counts[0, 1, 1, 0], counts[1, 0, 1, 1], counts[1, 1, 0, 0], counts[0, 0, 1, 0] = 5, 3, 2, 4
     graph, data = nx.cycle_graph(4), gi.Distribution.from_table(counts)
-    assert "infinite or undefined" in str(cut(graph, [0, 2], data))
+    assert "infinite or undetermined" in str(cut(graph, [0, 2], data))
     assert np.isfinite(cut(graph, [0, 2], data, pseudocount=1).theta[0, 2])
     with_constant = cut(nx.cycle_graph(5), [1, 4], data)
     assert "obstructed" in str(with_constant)

@@ -1,6 +1,6 @@
 """Shares, against their definition integrated by brute force."""
 
-import itertools
+import math
 
 import networkx as nx
 import numpy as np
@@ -24,20 +24,23 @@ def random_table(size, seed):
     return table / table.sum()
 
 
-def shares_by_definition(table, marginals, points=40):
-    singles = [oracle.marginal(table, [v]) for v in range(table.ndim)]
-    product = np.einsum(*itertools.chain(*((p, [v]) for v, p in enumerate(singles))))
-    nodes, weights = np.polynomial.legendre.leggauss(points)
+def shares_by_definition(table, marginals, interactions):
+    """The table's last axis is a covariate, which may have a single level."""
+    axes = range(table.ndim - 1)
+    levels = table.sum(axis=tuple(axes))
+    singles = [table.sum(axis=tuple(set(axes) - {v}), keepdims=True) / levels for v in axes]
+    product = math.prod(singles) * levels
+    nodes, weights = np.polynomial.legendre.leggauss(24)
     logs = 0
     for u, weight in zip((nodes + 1) / 2, weights / 2, strict=True):
         time = 1 - (1 - u) ** 3
         med = oracle.med((1 - time) * product + time * table, marginals)
         logs = logs + 3 * (1 - u) ** 2 * weight * np.log2(np.where(product > 0, med, 1))
     found = {}
-    for members in marginals:
+    for members in interactions:
         component = logs
         for v, single in enumerate(singles):
-            mean = np.expand_dims(np.tensordot(component, single, (v, 0)), v)
+            mean = (component * single).sum(axis=v, keepdims=True)
             component = component - mean if v in members else mean
         if len(members) > 1:
             found[frozenset(members)] = ((table - product) * component).sum()
@@ -60,10 +63,10 @@ def test_shares_sum_obey_the_rule_and_ignore_the_order_of_states(order):
 @pytest.mark.parametrize("order", [2, 3])
 def test_shares_match_the_definition_on_the_whole_table(order):
     """The definition knows nothing of atoms, so this is the rule too."""
-    for seed, graph in list(enumerate(CONNECTED))[order::7]:
+    for seed, graph in list(enumerate(CONNECTED))[order::3]:
         table = random_table(len(graph), seed)
         found = shares(gi.Distribution.from_table(table), graph, order=order)
-        expected = shares_by_definition(table, oracle.cliques(graph, order), points=24)
+        expected = shares_by_definition(table[..., None], *[oracle.cliques(graph, order)] * 2)
         assert found.edges == pytest.approx(expected, abs=2e-7)
 
 
@@ -110,12 +113,39 @@ def test_large_atoms_share_alike_edges_equally(graph):
 
 def test_sampled_shares_lie_within_their_errors():
     rng = np.random.default_rng(0)
-    rows = (rng.normal(size=(4000, 6)) + rng.normal(size=(4000, 1)) > 0.5).astype(int)
+    rows = (rng.normal(size=(4000, 5)) + rng.normal(size=(4000, 1)) > 0.5).astype(int)
     exact, sampled = shares(rows), shares(rows, method="sampling", rng=0)
     assert sampled.bits.sum() == pytest.approx(sampled.value)
     assert (np.abs(sampled.bits - exact.bits) < 4 * sampled.error_bits).all()
     assert sampled.error_bits.max() < 0.1 * exact.bits.mean()
     assert "error" in sampled.to_frame("variable")
+
+
+def test_expanded_shares_lie_within_their_errors():
+    grid = nx.grid_2d_graph(5, 6)
+    grid.add_edges_from([((0, 0), "tail"), ((0, 1), "tail")])
+    rows = gi.examples.ising(0.1, 0.3, graph=grid).sample(3000, rng=0)
+    exact, expanded = shares(rows, grid), shares(rows, grid, method="expansion")
+    assert expanded.bits.sum() == pytest.approx(expanded.value)
+    assert (np.abs(expanded.bits - exact.bits) <= 2 * expanded.error_bits + 1e-7).all()
+    assert 0 < expanded.error_bits.max() < 0.02 * exact.bits.mean()
+    assert expanded.errors[frozenset({(0, 0), "tail"})] == 0
+
+
+@pytest.mark.parametrize("couplings", ["shared", "separate"])
+@pytest.mark.parametrize(("levels", "order"), [(2, 2), (3, 3), (9, 2), (1, 2)])
+def test_shares_given_a_covariate_match_the_definition(couplings, levels, order):
+    graph = nx.Graph([(0, 1), (1, 2), (0, 2), (1, 3), (2, 3)])
+    table = np.random.default_rng(levels).gamma(2, size=(2, 3, 2, 2, levels))
+    table[0, ..., 0] *= levels == 1  # a state that one level never shows
+    table /= table.sum()
+    cliques = oracle.cliques(graph, order)
+    marginals = [(*c, 4) if couplings == "separate" or len(c) == 1 else c for c in cliques]
+    data = gi.Distribution.from_table(table)
+    found = shares(data, graph, order=order, given=4, couplings=couplings)
+    assert found.edges == pytest.approx(shares_by_definition(table, marginals, cliques), abs=2e-7)
+    assert sum(found.variables.values()) == pytest.approx(found.value, abs=1e-9)
+    assert set(found.variables) == set(graph)
 
 
 def test_a_huge_marginal_is_refused():

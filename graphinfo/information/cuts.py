@@ -2,25 +2,26 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import TooLargeError
+from .._utils.errors import Hint, InputError, TooLargeError
 from .._utils.report import MOST_ROWS, Report
 from .._utils.text import fixed, listing
-from ..data import to_moments
-from ..structure import Cut, GraphLike, Order, judge_cut
-from .analysis import connected_information
+from ..data import Distribution, to_moments
+from ..structure import Cut, Family, GraphLike, Order, as_family, judge_cut
+from .bonds import BondCut, cut_bonds
 from .codings import Coordinates, Names, block, check_coding, subsets
 from .induced import induced_theta
-from .planning import Budget
+from .model import Model
+from .planning import Budget, make_plan
 from .result import ConnectedInformation
-from .source import prepare
+from .solving import solve
+from .source import DataLike, Source, prepare
 
 MOST_CELLS = 1 << 16  # in a marginal whose θ is read off its table
 ROUNDING = 1e-12  # a smaller difference between two exact results is no difference
@@ -42,9 +43,21 @@ class MeasuredCut(Cut):
         θ in the MED's marginal on the cut, with all sides summed out: the sum of the above.
     eta, data_eta : mappings
         η in the MED and in the data. Nothing makes them agree (end of §3.5).
-    pieces, shared : I(side ∪ cut) for each of `sides`, and I(cut).
-    result : the whole graph's connected information.
-    coding : that of θ. η is always in 0/1 coding.
+    pieces : list of float
+        I(side ∪ cut) for each of `sides`.
+    shared : float
+        I(cut).
+    result : ConnectedInformation
+        The whole graph's analysis.
+    coding : str
+        That of θ. η is always in 0/1 coding.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> square = nx.cycle_graph(["smoke", "mental", "phys", "systol"])
+    >>> round(gi.cut(square, ["smoke", "phys"], gi.datasets.autoworkers()).gap, 6)
+    4.2e-05
     """
 
     result: ConnectedInformation
@@ -54,32 +67,51 @@ class MeasuredCut(Cut):
 
     @property
     def in_pieces(self) -> float:
+        """The identity's right-hand side, Σ I(side ∪ cut) − (k−1)·I(cut), in bits."""
         return math.fsum(self.pieces) - (len(self.pieces) - 1) * self.shared
 
     @property
     def gap(self) -> float:
+        """I(G) minus `in_pieces`, in bits. It can have either sign."""
         return self.result.value - self.in_pieces
 
     @cached_property
     def theta(self) -> Coordinates:
+        """The induced θ, with every side summed out."""
         return self._theta_without([v for side in self.side_positions for v in side])
 
     @cached_property
     def theta_by_side(self) -> list[Coordinates]:
+        """The induced θ with one side summed out, for each of `sides`."""
         return [self._theta_without(side) for side in self.side_positions]
 
     @cached_property
     def eta(self) -> Coordinates:
+        """The induced sets' η in the MED."""
         names = self.family.labels(self.positions)
         return self._eta(lambda: self.result.model.marginal(list(names)).to_table())
 
     @cached_property
     def data_eta(self) -> Coordinates:
+        """The induced sets' η in the data."""
         source = self.result.solution.source
         return self._eta(lambda: source.probabilities(np.array([self.positions])))
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each induced coordinate: θ in all and by side, and η in the MED and data."""
+        """Return a table with a row for each induced coordinate.
+
+        Returns
+        -------
+        DataFrame
+            The variables and states, θ in all and by side, and η in the MED and in the data.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> square = nx.cycle_graph(["smoke", "mental", "phys", "systol"])
+        >>> gi.cut(square, ["smoke", "phys"], gi.datasets.autoworkers()).to_frame().shape
+        (1, 7)
+        """
         return self._frame(self.theta_by_side)
 
     def _frame(self, by_side: list[Coordinates]) -> pd.DataFrame:
@@ -99,8 +131,8 @@ class MeasuredCut(Cut):
     def _induced_sets(self) -> list[Names]:
         if self.induced_positions and self._cells(self.positions) > MOST_CELLS:
             raise TooLargeError(
-                f"The cut's table has over {MOST_CELLS:,} cells, too many for its θ and η. "
-                "The gap is still there; for θ, use a smaller cut."
+                f"The cut's table has over {MOST_CELLS:,} cells, too many for its theta and eta. "
+                "The gap is still there; for those, use a smaller cut."
             )
         parts = {part for whole in self.induced_positions for part in subsets(whole)}
         lacked = sorted(part for part in parts if not self.family.is_saturated(part))
@@ -128,9 +160,9 @@ class MeasuredCut(Cut):
 
     def _report(self) -> Report:
         gap = fixed(self.gap) if self.valid else _number(self.gap)
-        notes = [
+        notes: list[str | Hint] = [
             f"Gap: {gap} bits. The whole graph holds {fixed(self.result.value)} bits, and the "
-            f"pieces less their overlap {fixed(self.in_pieces)}."
+            f"pieces minus their overlap {fixed(self.in_pieces)}."
         ]
         report = replace(super()._report(), notes=notes)
         if self.valid or self._cells(self.positions) > _MOST_CELLS_PRINTED:
@@ -142,71 +174,116 @@ class MeasuredCut(Cut):
             for names, states, *values in frame[:MOST_ROWS].itertuples(index=False)
         ]
         if not np.isfinite(frame.iloc[:, 2:-2].to_numpy(float)).all():
-            notes.append("Empty cells leave some θ infinite or undefined; pseudocount= avoids it.")
-        by_side = [f"θ from {self._name(side, 3)}" for side in sides]
-        header = ["induced", "states", "θ", *by_side, "η of MED", "η of data"]
+            notes.append("Empty or very rare cells leave some theta infinite or undetermined.")
+            notes.append(Hint("avoid that", call="gi.cut", pseudocount=...))
+        by_side = [f"theta from {self._name(side, 3)}" for side in sides]
+        header = ["induced", "states", "theta", *by_side, "eta of MED", "eta of data"]
         return replace(report, header=header, rows=rows, labels=2, omitted=len(frame) - len(rows))
 
 
 def _number(value: float) -> str:
-    """Induced terms are often tiny, and must not print as zero."""
+    """Return a number as text. Induced terms are often tiny, and must not print as zero."""
     if math.isnan(value):
-        return "undefined"
+        return "undetermined"
     return f"{value:.3e}" if ROUNDING < abs(value) < 1e-4 else fixed(value)
 
 
+def solve_exactly(source: Source, family: Family, budget: Budget | None) -> ConnectedInformation:
+    """Return the analysis of a family on all of the source's variables, with no estimate in it."""
+    return ConnectedInformation(
+        solve(make_plan(family, source.sizes, "exact", budget=budget), source)
+    )
+
+
+def measure_cut(
+    judged: Cut, whole: ConnectedInformation, budget: Budget | None = None, coding: str = "0/1"
+) -> MeasuredCut:
+    """Return a cut with its pieces solved, given the analysis of its whole family."""
+
+    def information(positions: Iterable[int]) -> float:
+        part = judged.family.restrict(sorted(positions))
+        source, part = prepare(whole.data, part, None, whole.solution.source.pseudocount)
+        return solve_exactly(source, part, budget).value
+
+    pieces = [information([*side, *judged.positions]) for side in judged.side_positions]
+    shared = information(judged.positions) if judged.positions else 0.0
+    return MeasuredCut(judged.judgement, whole, pieces, shared, coding)
+
+
 def cut(
-    graph: GraphLike,
-    separator: Iterable[Hashable],
-    data: Any = None,
+    graph: "GraphLike | Cut",
+    separator: Iterable[Hashable] | Cut | None = None,
+    data: DataLike | None = None,
     *,
+    edges: Iterable[Iterable[Hashable]] | None = None,
     order: Order | None = None,
     sides: Iterable[Iterable[Hashable]] | None = None,
     coding: str = "0/1",
     pseudocount: float = 0.0,
     budget: Budget | None = None,
-) -> Cut:
-    """Judge a proposed cut: "valid", "no separator" or "obstructed". See `Cut` and `MeasuredCut`.
+) -> Cut | BondCut:
+    """Judge a cut through some variables, or measure a cut through some edges.
 
-    The verdict comes from the graph alone, in the time that `decompose` takes. With data, the whole
-    graph and each side are also solved exactly, unless the cut is no separator and so has no gap.
+    A cut through variables is "valid", "no separator" or "obstructed". That verdict comes from the
+    graph alone, in the time that `decompose` takes. With data, the whole graph and each side are
+    also solved exactly, unless the cut is no separator and so has no gap.
 
     Parameters
     ----------
+    graph : nx.Graph or list of variable sets
+        The model. An obstruction or an earlier cut can stand for both this and `separator`.
+    separator : iterable of variables, or Obstruction
+        The variables to cut through.
+    data : Distribution, Model, DataFrame, array or sparse matrix, optional
+        Samples × variables, or their distribution.
+    edges : iterable of pairs, optional
+        The edges to remove, in place of a `separator`.
     sides : lists of variables, optional
         By default each component that the cut leaves is a side. Naming variables groups their
         components into sides, and asks whether the cut parts them; others stay sides of their own.
     coding : {"0/1", "±1", "zero-sum"}
         That of the induced θ, as for `Model.theta_in`.
-    data, order, pseudocount, budget
+    order, pseudocount, budget
         As for `connected_information`.
+
+    Returns
+    -------
+    Cut or BondCut
+        With data, its `.gap` is I(G) minus the information of the pieces. For `edges` that is never
+        negative.
 
     Examples
     --------
     >>> import graphinfo as gi, networkx as nx
+    >>> data = gi.datasets.autoworkers()
     >>> square = nx.cycle_graph(["smoke", "mental", "phys", "systol"])
-    >>> judged = cut(square, ["smoke", "phys"], gi.datasets.autoworkers())
+    >>> judged = cut(square, ["smoke", "phys"], data)
     >>> judged.verdict, judged.missing_edges
     ('obstructed', [('smoke', 'phys')])
+    >>> round(cut(square, edges=[("mental", "phys")], data=data).gap, 4)
+    0.2688
     """
-    if data is None:
-        return judge_cut(graph, separator, order=order, sides=sides)
-    if isinstance(data, nx.Graph):
+    if isinstance(data, nx.Graph) or isinstance(graph, Distribution | Model):
         raise TypeError("A cut takes the graph first, then the separator, and the data last.")
-    source, family = prepare(data, graph, order)
+    if isinstance(graph, Cut):
+        graph, separator = graph.family, graph if separator is None else separator
+    if (separator is None) == (edges is None):
+        raise InputError("A cut goes through either variables or edges. Give one of the two.")
+    if edges is not None and sides is not None:
+        raise InputError("applies only to a cut through variables.", option="sides")
+    source, family = None, as_family(graph, order)
+    if data is not None:
+        source, family = prepare(data, family, None, pseudocount)
+    if separator is None:
+        bonds = cut_bonds(family, () if edges is None else edges)
+        if source is None:
+            return bonds
+        whole, rest = (solve_exactly(source, part, budget) for part in (family, bonds.family_left))
+        return replace(bonds, result=whole, result_left=rest)
     judged = judge_cut(family, separator, sides=sides)
+    if source is None:
+        return judged
     coding = check_coding(coding, {name: source.data.states[name] for name in judged.separator})
     if judged.verdict == "no separator":
         return judged
-
-    def solved(positions: Iterable[int]) -> ConnectedInformation:
-        part = family.restrict(sorted(positions))
-        return connected_information(
-            source.data, part, method="exact", pseudocount=pseudocount, budget=budget
-        )
-
-    whole = solved(range(len(family.variables)))
-    pieces = [solved([*side, *judged.positions]).value for side in judged.side_positions]
-    shared = solved(judged.positions).value if judged.positions else 0.0
-    graph_part = {field.name: getattr(judged, field.name) for field in fields(judged)}
-    return MeasuredCut(**graph_part, result=whole, pieces=pieces, shared=shared, coding=coding)
+    return measure_cut(judged, solve_exactly(source, family, budget), budget, coding)

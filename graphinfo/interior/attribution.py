@@ -1,292 +1,183 @@
 """Each interaction's share of I(G), by thermodynamic integration.
 
-Let Q be the product of the data's single marginals, and pₜ the MED of (1 − t)·Q + t·P. The share
-of a set S is the mean under P of the S-component of ∫ log pₜ dt, where components have mean zero in
-each of their variables under Q. Shares obey the rule, so each atom is integrated alone.
+Let pₜ be the MED of (1 − t)·Q + t·P. The share of a set S is the mean under P of the S-component of
+∫ log pₜ dt, in the terms of `components`. Shares obey the rule, so each atom is integrated alone.
 """
 
-import functools
-import itertools
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
-from scipy import sparse
 from scipy.special import xlogy
 
-from .._utils.errors import Hint, TooLargeError
-from .._utils.text import braces
+from .._utils.errors import Hint, InputError
 from .._utils.types import Seed
-from ..data import NATS_PER_BIT, Scope, Shape, transforms
-from ..information.planning import Batch, Plan
+from ..data import NATS_PER_BIT, transforms
+from ..information.planning import Batch, make_batches
 from ..information.solving import Solution, fit_batches
-from ..information.source import Source
-from ..solver import Group, KernelRoute, Piece, commonest_state_first, mean_theta, quadrature
+from ..solver import (
+    ClosedForm,
+    ExpansionFits,
+    KernelRoute,
+    PartialSum,
+    commonest_state_first,
+    exact_routes,
+    mean_theta,
+    quadrature,
+)
+from .components import Mixture
+from .interactions import Interactions
 
-MOST_CELLS = 1 << 20  # of a marginal whose interactions are listed
 TOLERANCE = 1e-8  # nats for each marginal, by which the quadrature may miss an atom's information
 _SAMPLED_POINTS = (3, 4, 5)  # of the rules for a sampled atom
-
-
-class Term(NamedTuple):
-    """Shares within tables of one shape: replicates × scopes × the subsets of a scope."""
-
-    scopes: np.ndarray
-    nats: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
-class Interactions:
-    """A plan's matched sets of two or more variables, smallest first, as positions.
-
-    `shares @ to_variables` gives the variables' shares, and `shares @ to_atoms` the atoms'.
-    """
-
-    plan: Plan
-
-    def __post_init__(self) -> None:
-        family = self.plan.decomposition.family
-        for route, _, scopes in self.plan.batches:
-            for marginal in route.marginals:
-                if math.prod(route.sizes[place] for place in marginal) > MOST_CELLS:
-                    names = family.labels(scopes[0, list(marginal)])
-                    raise TooLargeError(
-                        f"The marginal on {braces(names, 8)} has too many interactions to share "
-                        f"among: the limit is {MOST_CELLS:,} cells.",
-                        Hint("match smaller marginals", order=...),
-                    )
-
-    @cached_property
-    def by_atom(self) -> list[set[Scope]]:
-        """The interactions within each atom."""
-        family = self.plan.decomposition.family
-        return [
-            {
-                subset
-                for marginal in family.marginals(atom)
-                for subset in self._subsets([atom[place] for place in marginal])
-            }
-            for atom in self.plan.decomposition.atom_tree.atoms
-        ]
-
-    @cached_property
-    def scopes(self) -> list[Scope]:
-        """Every interaction."""
-        return sorted(set().union(*self.by_atom), key=lambda scope: (len(scope), scope))
-
-    @cached_property
-    def index(self) -> dict[Scope, int]:
-        """Each interaction's place in `scopes`."""
-        return {scope: place for place, scope in enumerate(self.scopes)}
-
-    @cached_property
-    def to_variables(self) -> sparse.csr_array:
-        """Interactions × variables: an equal part for each variable of the interaction."""
-        return _equal_parts(self.scopes, len(self.plan.sizes))
-
-    @cached_property
-    def to_atoms(self) -> sparse.csr_array:
-        """Interactions × atoms: an equal part for each atom that holds the interaction."""
-        holders: list[list[int]] = [[] for _ in self.scopes]
-        for atom, scopes in enumerate(self.by_atom):
-            for scope in scopes:
-                holders[self.index[scope]].append(atom)
-        return _equal_parts(holders, len(self.by_atom))
-
-    def places(self, scopes: np.ndarray) -> list[int]:
-        """Return the places of interactions, given one a row."""
-        return [self.index[tuple(scope)] for scope in scopes.tolist()]
-
-    def add(self, totals: np.ndarray, term: Term, factors: np.ndarray | float = 1.0) -> None:
-        """Add a term's shares, times each scope's factor, to replicates × interactions."""
-        for number, members in enumerate(_members(term.scopes.shape[1])):
-            if len(members) > 1:
-                places = self.places(term.scopes[:, members])
-                np.add.at(totals.T, places, (factors * term.nats[:, :, number]).T)
-
-    def _subsets(self, marginal: Sequence[int]) -> Iterator[Scope]:
-        """Every pair, and the larger sets in which every variable has more than one state."""
-        yield from itertools.combinations(marginal, 2)
-        varying = [position for position in marginal if self.plan.sizes[position] > 1]
-        for size in range(3, len(varying) + 1):
-            yield from itertools.combinations(varying, size)
-
-
-def _equal_parts(holders: Sequence[Sequence[int]], width: int) -> sparse.csr_array:
-    counts = np.array([len(row) for row in holders], dtype=np.intp)
-    columns = np.fromiter(itertools.chain.from_iterable(holders), np.intp)
-    rows = np.repeat(np.arange(len(holders)), counts)
-    return sparse.csr_array((1 / counts[rows], (rows, columns)), shape=(len(holders), width))
 
 
 def attribute(
     solution: Solution, interactions: Interactions, rng: Seed = None, n_jobs: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the shares in bits, and their errors: both replicates × interactions."""
-    plan, source = solution.plan, solution.source
-    nats, variances = np.zeros((2, len(solution.atoms), len(interactions.scopes)))
+    """Return the shares in bits, and their errors: both replicates × interactions.
+
+    An atom that is estimated, and not solved exactly, has the first replicate only.
+    """
+    plan, total = solution.plan, _Total(solution, interactions)
     rng = np.random.default_rng(rng)
-    for batch in plan.batches:
+    for batch, fits in zip(plan.batches, solution.fits, strict=True):
         information = solution.atoms[:, batch.members] * NATS_PER_BIT
-        if batch.scopes.shape[1] < 2:
-            continue
-        if not batch.route.is_exact:
-            for row, known in enumerate(information[0]):
-                atom = Batch(batch.route, np.arange(1), batch.scopes[[row]])
-                pairs, shares, spread = _sampled(atom, source, known, rng, n_jobs)
-                places = interactions.places(pairs)
-                nats[0, places] += shares
-                variances[0, places] += spread
+        if batch.route.is_exact:
+            total.add_exact(batch, information, np.ones(len(batch.members)))
+        elif isinstance(fits, ExpansionFits):
+            total.add_expanded(fits.sums)
         else:
-            for term in _exact(batch, source, information):
-                interactions.add(nats, term)
+            for scope, known in zip(batch.scopes, information[0], strict=True):
+                total.add_sampled(Batch(batch.route, np.arange(1), scope[None]), known, rng, n_jobs)
     links = np.array(list(plan.links.values()))
     for batch in plan.separator_batches:
-        interactions.add(nats, _saturated(batch.scopes, source), -links[batch.members])
-    return nats / NATS_PER_BIT, np.sqrt(variances) / NATS_PER_BIT
+        total.add_saturated(batch.scopes, -links[batch.members])
+    return total.nats / NATS_PER_BIT, np.sqrt(total.variances) / NATS_PER_BIT
 
 
-def _saturated(scopes: np.ndarray, source: Source) -> Term:
-    """Here pₜ is the mixture itself, and the integral of its logarithm has a closed form."""
-    shape = tuple(source.sizes[position] for position in scopes[0])
-    data = source.probabilities(scopes)
-    product = _product_of_singles(data, shape)
+class _Total:
+    """The shares so far, and their variances, in nats: replicates × interactions."""
+
+    def __init__(self, solution: Solution, interactions: Interactions) -> None:
+        self.plan, self.source, self.interactions = solution.plan, solution.source, interactions
+        self.nats, self.variances = np.zeros((2, len(solution.atoms), len(interactions.scopes)))
+
+    def add_saturated(self, scopes: np.ndarray, factors: np.ndarray) -> None:
+        """Add marginals' own shares. Here pₜ is the mixture, and the integral has a closed form."""
+        if scopes.shape[1] > 1:
+            path = self._path()
+            for rows, subsets, nats in path.component_means(scopes, _mean_log_ratio(path, scopes)):
+                self._add(subsets, factors[rows] * nats)
+
+    def add_exact(self, batch: Batch, information: np.ndarray, factors: np.ndarray) -> None:
+        """Add the shares of atoms of one shape, whose `information` is replicates × atoms."""
+        route, basis, path = batch.route, batch.route.basis, self._path()
+        if isinstance(route, ClosedForm):
+            self.add_saturated(batch.scopes, factors)
+            return
+        if not isinstance(route, KernelRoute):
+            route = next(r for r in exact_routes(basis, route.limits) if isinstance(r, KernelRoute))
+        logs = _mean_logs(route, batch.scopes, path, information)
+        parts = []
+        for group in basis.groups:
+            scopes = batch.scopes[:, group.scopes].reshape(-1, len(group.shape))
+            values = logs[:, :, group.cells].reshape(len(logs), len(scopes), -1)
+            for _, subsets, nats in path.component_means(scopes, values):
+                parts.append((subsets, nats.reshape(*information.shape, -1)))
+        # What the quadrature leaves over is spread in proportion, so that the sum is exact.
+        left = information - sum(nats.sum(axis=2) for _, nats in parts)
+        size = sum((np.abs(nats).sum(axis=2) for _, nats in parts), np.zeros_like(left))
+        rate = np.divide(left, size, out=np.zeros_like(left), where=size > 0)[:, :, None]
+        for subsets, nats in parts:
+            self._add(subsets, factors[:, None] * (nats + rate * np.abs(nats)))
+
+    def add_expanded(self, sums: Iterable[PartialSum]) -> None:
+        """Add atoms' shares by the same sums over clusters that gave their information."""
+        family, interactions = self.plan.decomposition.family, self.interactions
+        if self.plan.is_conditional:
+            raise InputError(
+                "The expansion gives no shares that are conditional on a covariate.",
+                Hint("let another route be chosen", method="auto"),
+            )
+        for found in sums:
+            batches = make_batches(family, found.terms, self.plan.sizes, "exact")
+            information = fit_batches(batches, self.source).information * NATS_PER_BIT
+            factors = np.array(list(found.terms.values()))
+            for batch in batches:
+                self.add_exact(batch, information[:, batch.members], factors[batch.members])
+            # An interaction is as uncertain as its variables' increments, and takes an even part
+            # of the error that cannot be placed.
+            local = np.zeros(len(self.plan.sizes))
+            local[list(found.variable_errors)] = list(found.variable_errors.values())
+            is_inside = np.isin(np.arange(len(local)), list(found.variable_errors))
+            inside = interactions.to_variables @ ~is_inside == 0
+            even = found.error / max(inside.sum(), 1)
+            self.variances[0] += np.where(inside, interactions.to_variables @ local + even, 0) ** 2
+
+    def add_sampled(
+        self, batch: Batch, information: float, rng: np.random.Generator, n_jobs: int | None
+    ) -> None:
+        """Add the shares of one atom that is fitted by sampling.
+
+        Rules with different numbers of points, each with fits of its own, give independent
+        estimates. Their spread shows the noise of sampling and the quadrature's error together.
+        """
+        path, atom = self._path(), batch.scopes[0]
+        groups = [group.scopes for group in batch.route.basis.groups if len(group.shape) == 2]
+
+        def means(tables: Iterable[np.ndarray]) -> list[tuple[np.ndarray, ...]]:
+            of_groups = zip(groups, tables, strict=True)
+            return [m for g, logs in of_groups for m in path.component_means(atom[g], logs)]
+
+        def slope(time: float) -> np.ndarray:
+            fits = fit_batches([batch], path.at(time), rng, n_jobs).fits[0]
+            logs = dict(fits.piece(0, lambda scope: np.empty(0)).potentials())
+            tables = (np.array([[logs[i, j].ravel() for i, j in pairs]]) for pairs in groups)
+            # A state that never occurs has no weight, so any finite value will do for it.
+            found = means(np.nan_to_num(table, neginf=0.0) for table in tables)
+            return np.concatenate([nats[0] for _, _, nats in found])
+
+        rules = map(quadrature, _SAMPLED_POINTS)
+        estimates = np.array([weights @ np.array([*map(slope, times)]) for times, weights in rules])
+        shares, own = estimates.mean(axis=0), estimates.var(axis=0, ddof=1) / len(estimates)
+        # So few estimates give a poor variance. A share's noise goes as its pair's correlation, so
+        # a second variance is pooled over all pairs, in proportion to their mutual information.
+        _, pairs, mutual = zip(*means(_mean_log_ratio(path, atom[g]) for g in groups), strict=True)
+        weights = np.maximum(np.hstack(mutual)[0], np.finfo(float).eps)
+        variances = np.maximum(own, weights * np.mean(own / weights)) + np.finfo(float).tiny
+        shift = (information - shares.sum()) * variances / variances.sum()
+        places = self.interactions.places(np.concatenate(pairs))
+        self.nats[0, places] += shares + shift
+        self.variances[0, places] += variances + shift**2
+
+    def _add(self, subsets: np.ndarray, nats: np.ndarray) -> None:
+        np.add.at(self.nats.T, self.interactions.places(subsets), nats.reshape(len(nats), -1).T)
+
+    def _path(self) -> Mixture:
+        """Return a path that has counted nothing yet, so that no batch keeps another's tables."""
+        covariate = len(self.plan.sizes) - 1 if self.plan.is_conditional else None
+        return Mixture.of(self.source, covariate)
+
+
+def _mean_log_ratio(path: Mixture, scopes: np.ndarray) -> np.ndarray:
+    """Return ∫ log(mixture / Q) dt + 1 on each scope. Neither log Q nor 1 holds any interaction."""
+    data, product = path.probabilities(scopes), path.at(0).probabilities(scopes)
     ratio = np.divide(data, product, out=np.ones_like(data), where=product > 0)
-    # log Q has no component on two or more variables, so only log(pₜ / Q) is integrated.
-    logs = np.divide(xlogy(ratio, ratio), ratio - 1, out=np.ones_like(data), where=ratio != 1)
-    return Term(scopes, _components(data, logs, shape))
+    return np.divide(xlogy(ratio, ratio), ratio - 1, out=np.ones_like(data), where=ratio != 1)
 
 
-def _exact(batch: Batch, source: Source, information: np.ndarray) -> list[Term]:
-    """Integrate atoms of one shape, whose `information` is known: replicates × atoms, in nats."""
-    route, basis = batch.route, batch.route.basis
-    if not isinstance(route, KernelRoute):
-        return [_saturated(batch.scopes, source)]
-    cells = route.marginal_cells(batch.scopes, source).reshape(-1, basis.n_cells)
-    # The order of the states does not change the shares, and this one conditions the fits best.
-    cells = np.take_along_axis(cells, commonest_state_first(basis, cells), axis=1)
-    independent = basis.by_group(_product_of_singles, cells)
-    tolerance = TOLERANCE * sum(len(group.scopes) for group in basis.groups)
-    theta = mean_theta(route, independent, cells, information.ravel(), tolerance)
+def _mean_logs(
+    route: KernelRoute, scopes: np.ndarray, path: Mixture, information: np.ndarray
+) -> np.ndarray:
+    """Return tables on the marginals that add up to ∫ log pₜ dt, replicates × atoms × cells."""
+    basis = route.basis
+    start, end = (
+        route.marginal_cells(scopes, path.at(time)).reshape(-1, basis.n_cells) for time in (0, 1)
+    )
+    order = commonest_state_first(basis, end)  # its own inverse
+    start, end = (np.take_along_axis(cells, order, axis=1) for cells in (start, end))
+    theta = mean_theta(route, start, end, information.ravel(), TOLERANCE * len(basis.marginals))
     # A feature that several marginals hold is divided equally among them.
     coefficients = (theta / np.bincount(basis.feature_of_cell))[:, basis.feature_of_cell]
     logs = basis.by_group(transforms.from_theta, coefficients)
-    parts = [
-        _components(cells[:, place], logs[:, place], shape).reshape(*information.shape, -1)
-        for shape, _, place in basis.groups
-    ]
-    # What the quadrature leaves over is spread in proportion, so that the sum is exact.
-    left = information - sum(part.sum(axis=2) for part in parts)
-    size = sum(np.abs(part).sum(axis=2) for part in parts)
-    rate = np.divide(left, size, out=np.zeros_like(left), where=size > 0)[:, :, None]
-    return [
-        _term(batch.scopes, group, part + rate * np.abs(part))
-        for group, part in zip(basis.groups, parts, strict=True)
-    ]
-
-
-def _term(atoms: np.ndarray, group: Group, nats: np.ndarray) -> Term:
-    scopes = atoms[:, group.scopes].reshape(-1, len(group.shape))
-    return Term(scopes, nats.reshape(len(nats), len(scopes), -1))
-
-
-@dataclass(frozen=True, eq=False)
-class _Mixture(Source):
-    """The marginals of (1 − time)·Q + time·P."""
-
-    whole: Source = field(kw_only=True)
-    time: float = field(kw_only=True)
-
-    def probabilities(self, scopes: np.ndarray) -> np.ndarray:
-        data = self.whole.probabilities(scopes)
-        product = _product_of_singles(data, tuple(self.sizes[position] for position in scopes[0]))
-        return (1 - self.time) * product + self.time * data
-
-
-def _sampled(
-    batch: Batch, source: Source, information: float, rng: np.random.Generator, n_jobs: int | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return one sampled atom's pairs, their shares in nats, and those shares' variances.
-
-    Rules with different numbers of points, each with fits of its own, give independent estimates.
-    Their spread shows the noise of sampling and the error of the quadrature together.
-    """
-    basis = batch.route.basis
-    groups = [group for group in basis.groups if len(group.shape) == 2]
-    pairs = [batch.scopes[0, group.scopes] for group in groups]
-    tables = [source.probabilities(scopes)[0] for scopes in pairs]
-    commonest = np.array([source.probabilities(np.array([[v]])).argmax() for v in batch.scopes[0]])
-
-    def slope(time: float) -> np.ndarray:
-        mixture = _Mixture(source.data, source.variables, source.available, whole=source, time=time)
-        piece = fit_batches([batch], mixture, rng, n_jobs).fits[0].piece(0, None)  # type: ignore[arg-type]
-        return np.concatenate(
-            [
-                _components(data, _pair_logs(piece, commonest, group), group.shape)[:, -1]
-                for data, group in zip(tables, groups, strict=True)
-            ]
-        )
-
-    rules = [quadrature(points) for points in _SAMPLED_POINTS]
-    estimates = np.array([weights @ np.array(list(map(slope, times))) for times, weights in rules])
-    shares, own = estimates.mean(axis=0), estimates.var(axis=0, ddof=1) / len(rules)
-    # So few estimates give a poor variance. A share's noise goes as its pair's correlation, so a
-    # second variance is pooled over all pairs in proportion to their mutual information.
-    mutual = np.concatenate([_saturated(scopes, source).nats[0, :, -1] for scopes in pairs])
-    mutual = np.maximum(mutual, np.finfo(float).eps)
-    variances = np.maximum(own, mutual * np.mean(own / mutual)) + np.finfo(float).tiny
-    shift = (information - shares.sum()) * variances / variances.sum()
-    return np.concatenate(pairs), shares + shift, variances + shift**2
-
-
-def _pair_logs(piece: Piece, base: np.ndarray, group: Group) -> np.ndarray:
-    """Return the log probability of each cell of each pair, with the other variables at `base`."""
-    states = np.indices(group.shape).reshape(2, -1)
-    logs = []
-    for pair in group.scopes:
-        codes = np.repeat(base[:, None], states.shape[1], axis=1)
-        codes[pair] = states
-        logs.append(piece.log_prob(codes))
-    return np.nan_to_num(logs, neginf=0.0)  # a state that never occurs has no weight anyway
-
-
-def _singles(tables: np.ndarray, shape: Shape) -> list[np.ndarray]:
-    """Return each variable's marginal, shaped to broadcast against rows × shape."""
-    tables, axes = tables.reshape(-1, *shape), range(1, len(shape) + 1)
-    return [tables.sum(axis=tuple(set(axes) - {axis}), keepdims=True) for axis in axes]
-
-
-def _product_of_singles(tables: np.ndarray, shape: Shape) -> np.ndarray:
-    return functools.reduce(np.multiply, _singles(tables, shape)).reshape(tables.shape)
-
-
-def _components(data: np.ndarray, logs: np.ndarray, shape: Shape) -> np.ndarray:
-    """Return the mean under `data` of each component of `logs`, by subset of the variables.
-
-    Both are expanded in products of centred indicators, [xᵢ = s] − P(xᵢ = s) for s ≠ 0. A subset's
-    component is then its own products, and its mean is Σ coefficient × centred moment.
-    """
-    moments, coefficients = data.reshape(-1, *shape).copy(), logs.reshape(-1, *shape).copy()
-    for axis, single in enumerate(_singles(data, shape), 1):
-        first = (slice(None),) * axis + (slice(0, 1),)
-        total = moments.sum(axis=axis, keepdims=True)
-        moments -= single * total
-        moments[first] = total
-        mean = (single * coefficients).sum(axis=axis, keepdims=True)
-        coefficients -= coefficients[first].copy()
-        coefficients[first] = mean
-    means = moments * coefficients
-    for axis in range(1, len(shape) + 1):
-        means = np.add.reduceat(means, [0, 1], axis)
-    means = means.reshape(len(means), -1)
-    means[:, np.bitwise_count(np.arange(means.shape[1])) < 2] = 0
-    return means.reshape(*data.shape[:-1], -1)
-
-
-def _members(size: int) -> Iterator[list[int]]:
-    """Yield the subsets of a table's axes, in the order of `_components`."""
-    for chosen in itertools.product((False, True), repeat=size):
-        yield list(itertools.compress(range(size), chosen))
+    return np.take_along_axis(logs, order, axis=1).reshape(*information.shape, -1)

@@ -14,11 +14,13 @@ from .._utils.saving import Document, Saveable, make_record, records_of
 from .._utils.text import braces, fixed, plural, with_error
 from .._utils.types import Seed
 from ..information.analysis import connected_information
+from ..information.conditioning import Covariate
 from ..information.planning import Budget
 from ..information.result import ConnectedInformation
 from ..information.source import DataLike
 from ..structure import GraphLike, Order
-from .attribution import Interactions, attribute
+from .attribution import attribute
+from .interactions import Interactions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +35,12 @@ class Shares(Reported, Saveable):
         The matched sets of two or more variables, by position.
     bits, error_bits : ndarray
         Each interaction's share, and its error, which is 0 where the atom is solved exactly.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> round(gi.shares(gi.datasets.autoworkers()).variables["phys"], 4)
+    0.1415
     """
 
     result: ConnectedInformation
@@ -139,7 +147,9 @@ class Shares(Reported, Saveable):
         total, notes = fixed(self.value), [self.result.describe_data()]
         columns = {"": lambda row: braces(row.variables), "bits": lambda row: fixed(row.share)}
         if "error" in frame:
-            total = with_error(self.value, self.result.monte_carlo_error)
+            total = with_error(
+                self.value, self.result.monte_carlo_error + self.result.truncation_error
+            )
             columns["bits"] = lambda row: with_error(row.share, row.error)
             notes.append("Errors are those of estimating the fit, and not those of the sample.")
         if round(self.value, 6):
@@ -164,6 +174,8 @@ def shares(
     graph: "GraphLike | None" = None,
     *,
     order: Order | None = None,
+    given: Covariate = None,
+    couplings: str = "shared",
     method: str = "auto",
     pseudocount: float = 0.0,
     budget: Budget | None = None,
@@ -186,6 +198,9 @@ def shares(
         By default the complete graph on all the variables.
     order : int or "all", optional
         The largest cliques to match. By default `graph.graph["order"]`, or else 2.
+    given, couplings
+        A covariate, as for `connected_information`. The shares are then of I(G | covariate), and
+        the dependence is turned up from independence at each of its levels.
     method : {"auto", "exact", "expansion", "sampling"}
         How atoms are solved, as for `connected_information`. Estimated shares carry errors.
     pseudocount : float
@@ -218,13 +233,15 @@ def shares(
     >>> import graphinfo as gi
     >>> found = gi.shares(gi.datasets.autoworkers())
     >>> round(found.edges[frozenset({"mental", "phys"})], 6), round(found.value, 6)
-    (0.267008, 0.31213)
+    (0.267008, 0.312129)
     """
     rng = np.random.default_rng(rng)
     result = connected_information(
         data,
         graph,
         order=order,
+        given=given,
+        couplings=couplings,
         method=method,
         pseudocount=pseudocount,
         budget=budget,

@@ -5,13 +5,14 @@ from .budget import Budget, Limits, format_bytes, format_seconds
 from .closed_form import ClosedForm
 from .device import namespace
 from .elimination import junction_tree
+from .expansion import ExpansionFits, PartialSum
 from .factors import Factor, Joined, Piece, Table, collect
 from .full_table import FullTable
 from .kernel import KernelRoute
 from .newton import EXCLUDED, Fresh, Point, minimise
 from .path import mean_theta, quadrature
 from .route import Atom, Cost, Count, Fits, Job, Route, Summary
-from .routes import METHODS, choose_route
+from .routes import METHODS, choose_route, exact_routes
 from .starts import commonest_state_first
 from .submodels import Features, features_of, is_small, submodel_entropies
 from .summation import log_sum_exp, sum_out
@@ -27,6 +28,7 @@ __all__ = [
     "ClosedForm",
     "Cost",
     "Count",
+    "ExpansionFits",
     "Factor",
     "Features",
     "Fits",
@@ -37,6 +39,7 @@ __all__ = [
     "Joined",
     "KernelRoute",
     "Limits",
+    "PartialSum",
     "Piece",
     "Point",
     "Route",
@@ -48,6 +51,7 @@ __all__ = [
     "collect",
     "commonest_state_first",
     "count_features",
+    "exact_routes",
     "features_of",
     "format_bytes",
     "format_seconds",

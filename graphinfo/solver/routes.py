@@ -12,6 +12,7 @@ from .budget import Limits, format_bytes, format_seconds
 from .by_level import ByLevel
 from .closed_form import ClosedForm
 from .dense import Dense
+from .expansion import Expansion
 from .full_table import FullTable
 from .junction import JunctionTree
 from .route import Route
@@ -26,6 +27,7 @@ ROUTES: list[type[Route]] = [
     Dense,
     FullTable,
     ByLevel,
+    Expansion,
     Sampling,
 ]
 METHODS = ("auto", *dict.fromkeys(route.method for route in ROUTES))

@@ -2,11 +2,15 @@
 
 from .adjacency import collector_paused as collector_paused
 from .adjacency import components as components
+from .adjacency import sweep_order as sweep_order
 from .atoms import AtomTree as AtomTree
 from .atoms import split as split
 from .chordal import chordless_cycle, is_chordal, triangulate
+from .conditional import Conditional as Conditional
 from .cuts import Cut
 from .cuts import judge_cut as judge_cut
+from .cycles import cycles_through as cycles_through
+from .cycles import find_motifs as find_motifs
 from .decomposition import Decomposition, decompose
 from .decomposition import describe_order as describe_order
 from .decomposition import latex_identity as latex_identity

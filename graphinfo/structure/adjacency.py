@@ -4,7 +4,11 @@ import gc
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence, Set
 from functools import wraps
+from itertools import chain
 from typing import ParamSpec, TypeAlias, TypeVar
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array
 
 Adjacency: TypeAlias = Sequence[set[int]]  # read only
 Arguments = ParamSpec("Arguments")
@@ -35,6 +39,13 @@ def subgraph(neighbours: Adjacency, vertices: Sequence[int]) -> list[set[int]]:
     local = {vertex: place for place, vertex in enumerate(vertices)}.__getitem__
     chosen = set(vertices)
     return [set(map(local, neighbours[vertex] & chosen)) for vertex in vertices]
+
+
+def as_matrix(neighbours: Adjacency) -> csr_array:
+    """Return the adjacency matrix."""
+    starts = np.cumsum([0, *map(len, neighbours)], dtype=np.int32)
+    columns = np.fromiter(chain.from_iterable(map(sorted, neighbours)), np.int32)
+    return csr_array((np.ones(len(columns)), columns, starts), shape=(len(neighbours),) * 2)
 
 
 def is_clique(neighbours: Adjacency, vertices: Iterable[int]) -> bool:
@@ -151,6 +162,11 @@ def shortest_path(
     trail: dict[int, int] = {}
     end = next(v for v in breadth_first(neighbours, start, blocked, trail) if v in goals)
     return way_back(trail, end)[::-1]
+
+
+def sweep_order(neighbours: Adjacency) -> list[int]:
+    """Return the vertices in Cuthill and McKee's order, which crosses a graph on a narrow front."""
+    return csgraph.reverse_cuthill_mckee(as_matrix(neighbours), symmetric_mode=True)[::-1].tolist()
 
 
 def maximum_cardinality(

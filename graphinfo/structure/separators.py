@@ -2,12 +2,12 @@
 
 import heapq
 from collections.abc import Iterator, Set
-from itertools import chain, combinations
+from itertools import combinations
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from .adjacency import Adjacency, border, breadth_first, components
+from .adjacency import Adjacency, as_matrix, border, breadth_first, components
 
 # How many vertices and edges to visit in looking for smaller ones before giving the first, and
 # each later one. The first allowance finds, and so sorts, all those of a dozen-vertex atom.
@@ -64,11 +64,11 @@ def _bottleneck(neighbours: Adjacency) -> frozenset[int]:
     *_, source = breadth_first(neighbours, sparsest, (), {})
     *_, sink = breadth_first(neighbours, source, (), {})
     ends = ([*neighbours[end]] for end in (source, sink))
-    return _minimal_within(neighbours, _minimum_cut(_matrix(neighbours), *ends))
+    return _minimal_within(neighbours, _minimum_cut(as_matrix(neighbours), *ends))
 
 
 def balanced_separators(neighbours: Adjacency) -> list[tuple[int, ...]]:
-    """Return minimal separators, from the fewest members per vertex cut off to the most.
+    """Return minimal separators, from the fewest members per vertex cut off to twice as many.
 
     The vertices cut off are those outside the largest piece. Finding the best is NP-hard, so a
     large graph's vertices are lined up between two distant ones, and the two ends of the line are
@@ -79,7 +79,7 @@ def balanced_separators(neighbours: Adjacency) -> list[tuple[int, ...]]:
     if size <= _MOST_TO_LIST:
         found = set(minimal_separators(neighbours))
     else:
-        matrix, cuts = _matrix(neighbours), set()
+        matrix, cuts = as_matrix(neighbours), set()
         for near, far in combinations(_landmark_distances(matrix), 2):
             line = np.argsort(near - far, kind="stable").tolist()
             for count in (int(fraction * size) for fraction in _END_FRACTIONS):
@@ -94,13 +94,8 @@ def balanced_separators(neighbours: Adjacency) -> list[tuple[int, ...]]:
         cut_off = size - len(separator) - max(map(len, pieces))
         return len(separator) / cut_off, len(separator), separator
 
-    return sorted(found, key=badness)
-
-
-def _matrix(neighbours: Adjacency) -> csr_array:
-    starts = np.cumsum([0, *map(len, neighbours)], dtype=np.int32)
-    columns = np.fromiter(chain.from_iterable(neighbours), np.int32)
-    return csr_array((np.ones(len(columns)), columns, starts), shape=(len(neighbours),) * 2)
+    ranked = sorted(map(badness, found))
+    return [separator for ratio, _, separator in ranked if ratio <= 2 * ranked[0][0]]
 
 
 def _landmark_distances(matrix: csr_array) -> list[np.ndarray]:

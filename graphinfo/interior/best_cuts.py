@@ -1,0 +1,69 @@
+"""`best_cuts`: where a large atom comes closest to splitting."""
+
+from itertools import islice
+
+from .._utils.errors import check_integer
+from ..data import Distribution
+from ..information.cuts import measure_cut, solve_exactly
+from ..information.model import Model
+from ..information.planning import Budget
+from ..information.source import DataLike, prepare
+from ..structure import Cut, GraphLike, Order, as_family, balanced_cuts
+
+
+def best_cuts(
+    graph: GraphLike,
+    data: DataLike | None = None,
+    *,
+    count: int = 5,
+    order: Order | None = None,
+    pseudocount: float = 0.0,
+    budget: Budget | None = None,
+) -> list[Cut]:
+    """Return small, balanced separators of the largest atom that is not complete, the best first.
+
+    Cuts are chosen from the graph alone, for the fewest variables in the cut per variable that it
+    parts from the largest side. Up to 16 variables every minimal separator is tried; past that,
+    the candidates are minimum cuts between distant parts of the atom. With data, the chosen cuts
+    are then ranked by the size of their gap. The whole graph is solved once, exactly.
+
+    Parameters
+    ----------
+    graph : nx.Graph or list of variable sets
+        The model.
+    data : Distribution, Model, DataFrame, array or sparse matrix, optional
+        Samples × variables, or their distribution.
+    count : int
+        The most cuts to return. One that is over twice as bad as the best is left out.
+    order, pseudocount, budget
+        As for `connected_information`.
+
+    Returns
+    -------
+    list of Cut
+        As `cut` returns them. It is empty if every atom is complete.
+
+    References
+    ----------
+    Schild and Sommer, "On balanced separators in road networks", Symposium on Experimental
+    Algorithms, 2015.
+
+    Examples
+    --------
+    >>> import graphinfo as gi, networkx as nx
+    >>> best = best_cuts(nx.grid_2d_graph(10, 10))[0]
+    >>> len(best.separator), [len(side) for side in best.sides]
+    (10, [45, 45])
+    """
+    check_integer("count", count, 1)
+    if isinstance(graph, Distribution | Model):
+        raise TypeError("The graph comes first here, and the data second.")
+    source, family = None, as_family(graph, order)
+    if data is not None:
+        source, family = prepare(data, family, None, pseudocount)
+    cuts = list(islice(balanced_cuts(family), count))
+    if source is None or not cuts:
+        return cuts
+    whole = solve_exactly(source, family, budget)
+    measured = [measure_cut(cut, whole, budget) for cut in cuts]
+    return [*sorted(measured, key=lambda cut: abs(cut.gap))]
