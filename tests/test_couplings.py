@@ -1,6 +1,9 @@
 """θ in each coding, its standard errors, and θ that rests on improbable cells."""
 
 import itertools
+import math
+from dataclasses import replace
+from fractions import Fraction
 
 import networkx as nx
 import numpy as np
@@ -9,12 +12,29 @@ import pytest
 from scipy.special import logsumexp
 
 import graphinfo as gi
+from graphinfo.information.planning import make_plan
+from graphinfo.information.solving import solve
+from graphinfo.information.source import prepare
+from graphinfo.solver import FullTable
+from graphinfo.solver.by_level import ByLevel
+from graphinfo.solver.junction import JunctionTree
+from graphinfo.solver.threeway import ThreeWay
 
 from . import oracle
+from .test_conditioning import responses
 from .test_model import GRAPH, MED, MODEL, spin_glass
 
 from_table = gi.Distribution.from_table
 ising = gi.examples.ising
+
+
+def fit_by(kind, data, graph):
+    """The model of a graph that is one atom, by the route given."""
+    source, family = prepare(data, graph, None)
+    plan = make_plan(family, source.sizes)
+    (batch,) = plan.batches
+    route = kind.offer(batch.route.basis, batch.route.limits)
+    return solve(replace(plan, batches=[batch._replace(route=route)]), source).model
 
 
 @pytest.mark.parametrize("coding", ["0/1", "zero-sum"])
@@ -189,3 +209,71 @@ def test_couplings_are_saved_as_a_table(tmp_path):
     assert saved["error"].tolist() == pytest.approx(model.couplings()["error"].tolist())
     graph = nx.read_graphml(model.save(tmp_path / "model.graphml"))
     assert graph.edges["mental", "phys"]["theta"] == model.theta["mental", "phys"]
+
+
+def test_an_empty_cell_spoils_only_its_own_theta():
+    table = np.random.default_rng(0).integers(1, 50, (3, 3, 2, 2))
+    table[0, 0] = 0
+    model, med = gi.maxent(from_table(table)), oracle.med(table, list(nx.complete_graph(4).edges))
+    logs = np.log(med[1, 1])
+    assert model.theta[2, 3] == pytest.approx(logs[0, 0] + logs[1, 1] - logs[0, 1] - logs[1, 0])
+    assert not np.isfinite(model.theta[0, 1]).any()
+    cells = np.indices(table.shape).reshape(4, -1).T
+    np.testing.assert_allclose(np.exp(model.log_prob(cells)), med.ravel(), atol=1e-10)
+
+
+@pytest.mark.parametrize("couplings", ["shared", "separate"])
+@pytest.mark.parametrize("trials", [12, 300])
+def test_couplings_given_a_stimulus_do_not_depend_on_the_route(couplings, trials):
+    data = responses(np.random.default_rng(0), levels=12, trials=trials, coupling=0.8)
+    model = gi.maxent(data, given="time", couplings=couplings)
+    tables = [
+        fit_by(kind, model._source.data, model._family).couplings() for kind in (ByLevel, FullTable)
+    ]
+    one, other = (table[["value", "error"]].where(np.isfinite(table["value"])) for table in tables)
+    np.testing.assert_allclose(one, other, atol=1e-6)
+    if couplings == "shared":
+        assert model.theta[0, 1] == pytest.approx(0.8, abs=10 / np.sqrt(12 * trials))
+
+
+@pytest.mark.parametrize("kind", [FullTable, JunctionTree, ThreeWay])
+def test_sparse_tables_give_exactly_the_theta_that_they_determine(kind):
+    rng, graph = np.random.default_rng(0), nx.wheel_graph(5)
+    shape, pairs = (2, 3, 2, 2, 2), list(graph.edges)
+    cells = np.indices(shape).reshape(5, -1)
+    for n in (6, 10, 15, 25, 40) * 3:
+        table = rng.multinomial(n, rng.dirichlet(np.ones(48))).reshape(shape)
+        found = fit_by(kind, from_table(table), graph).couplings(errors=False)
+        med = oracle.med(table, pairs).ravel()
+        rows = zip(found["variables"], found["states"], strict=True)
+        columns = [(states == cells[list(names)].T).all(axis=1) for names, states in rows]
+        design = np.column_stack([np.ones(48), *columns])[med > 0]
+        inverse = np.linalg.pinv(design, 1e-10)
+        is_determined = np.diag(inverse @ design)[1:] > 1 - 1e-9
+        assert np.isfinite(found["value"]).tolist() == is_determined.tolist()
+        expected = (inverse @ np.log(med[med > 0]))[1:]
+        np.testing.assert_allclose(
+            found["value"][is_determined], expected[is_determined], atol=1e-6
+        )
+
+
+def test_counts_from_1_to_1e15_give_a_right_theta_or_none():
+    """A pairwise fit of three bits moves every count by ± the root of one equation."""
+    rng, given = np.random.default_rng(0), []
+    signs = np.array([1, -1, -1, 1, -1, 1, 1, -1])
+    for _ in range(40):
+        counts = np.round(10 ** rng.uniform(0, rng.choice([3, 9, 15]), 8))
+        even, odd = ([Fraction(c) for c in counts[signs == sign]] for sign in (1, -1))
+        low, high = -min(even), min(odd)
+        for _ in range(250):
+            shift = (low + high) / 2
+            is_over = math.prod(c + shift for c in even) > math.prod(c - shift for c in odd)
+            low, high = (low, shift) if is_over else (shift, high)
+        med = [
+            float(Fraction(c) + int(sign) * shift) for c, sign in zip(counts, signs, strict=True)
+        ]
+        expected = gi.coordinates.theta(from_table(np.reshape(med, (2, 2, 2))))
+        for names, value in gi.maxent(from_table(counts.reshape(2, 2, 2))).theta.items():
+            given.append(np.isfinite(value))
+            assert not given[-1] or value == pytest.approx(expected[names], abs=1e-6)
+    assert np.mean(given) > 0.6

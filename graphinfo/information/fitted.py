@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from .._utils.errors import InputError
-from ..data import Scope
-from ..solver import Budget, Factor, Joined
+from ..data import Scope, aligned, log_of, marginals_of, transforms
+from ..solver import Budget, ClosedForm, Factor, Joined, Piece, Route, Table
 from .codings import Reference, check_coding
+from .fisher import fisher_of, has_fisher, moments_of
 from .model import Model
 from .planning import Plan
 from .source import Source
@@ -43,7 +44,10 @@ class FittedModel(Model):
 
     @cached_property
     def _log_p(self) -> list[Factor]:
-        return [(scope, np.asarray(table)) for scope, table in self.joined.potentials()]
+        joined = self.joined
+        pieces = list(map(_with_small_potentials, self.plan.routes, joined.pieces))
+        whole = Joined(joined.sizes, joined.scopes, joined.parents, pieces)
+        return [(scope, np.asarray(table)) for scope, table in whole.potentials()]
 
     @cached_property
     def _potentials(self) -> Sequence[Factor]:  # type: ignore[override]
@@ -71,9 +75,35 @@ class FittedModel(Model):
         return errors._replace(values=np.where(np.isfinite(theta), errors.values, np.nan))
 
 
-def fitted_model(solution: "Solution", assemble: Callable[[], Joined]) -> Model:
-    """Return the MED of a solution's first replicate. `assemble` joins its atoms when needed."""
-    return FittedModel(solution, assemble)
+def _with_small_potentials(route: Route, piece: Piece) -> Piece:
+    """Return a fitted table with one potential for each marginal, as the other routes have.
+
+    Then an empty cell spoils only the θ that depend on it.
+    """
+    if not isinstance(piece, Table) or isinstance(route, ClosedForm):
+        return piece
+    basis, allowed = route.basis, piece.table > 0
+    logs = np.log(np.where(allowed, piece.table, 1))
+    if allowed.all():
+        theta = transforms.to_theta(logs.ravel(), basis.sizes)[basis.table_places]
+        return Table(piece.table, list(basis.tables(basis.potentials(theta))))
+    if not has_fisher(route):
+        return piece
+    # Regress log P on the features, over the cells allowed. It fits exactly.
+    uniform = allowed / allowed.sum()
+    means, directions, _, weights = fisher_of(route, Table(uniform))
+    mean = logs[allowed].mean()
+    covariances = moments_of(route, Table(uniform * (logs - mean))).moments[0, 1:]
+    theta = directions @ (weights * (covariances @ directions))
+    potentials = list(basis.tables(basis.potentials(np.append(mean - theta @ means, theta))))
+    everything, unexplained = tuple(range(allowed.ndim)), ~allowed
+    marginals = marginals_of(uniform, [scope for scope, _ in potentials])
+    for (scope, table), marginal in zip(potentials, marginals, strict=True):
+        table[marginal == 0] = -np.inf
+        unexplained &= aligned(marginal > 0, scope, everything)
+    if unexplained.any():
+        potentials.append((everything, log_of(1.0 * ~unexplained)))
+    return Table(piece.table, potentials)
 
 
 def own_med(plan: Plan, source: Source) -> tuple[Model, np.ndarray] | None:

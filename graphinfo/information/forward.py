@@ -19,9 +19,9 @@ from ..solver import (
     Route,
     Table,
     collect,
+    log_sum_exp,
     sampling,
 )
-from ..solver.summation import log_sum_exp
 from ..structure import as_family
 from .planning import Plan, make_plan
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from .._utils.errors import TooLargeError
 from ..data import Scope, log_of
-from ..solver import Factor
-from ..solver.summation import sum_out
+from ..solver import Factor, sum_out
 from .codings import theta_table
 from .forward import conditioned
 from .model import UNDETERMINED, Model

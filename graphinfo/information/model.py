@@ -20,6 +20,7 @@ from .._utils.errors import (
     check_integer,
     check_known,
 )
+from .._utils.names import as_names
 from .._utils.report import Report, Reported
 from .._utils.saving import Document, Saveable
 from .._utils.text import fixed, plural, with_error
@@ -35,9 +36,10 @@ from ..data import (
 )
 from ..solver import Budget, Factor, Joined
 from ..structure import Decomposition, Family, describe_order, split
-from . import couplings, likelihood, moments
+from . import couplings, likelihood
 from .codings import Alphabets, Coordinates, Names, Reference, check_coding, reference_first
 from .forward import Forward, Simulated, conditioned, solve_forward
+from .pair_marginals import check_pair_states, pair_frequencies, pair_marginals
 from .parameters import Parameters
 from .planning import Plan, make_plan
 
@@ -45,7 +47,7 @@ if TYPE_CHECKING:
     from .source import DataLike
     from .uncertainty import Errors
 
-UNDETERMINED = 1e-7  # a θ that a perturbation of the fit moves further may be off by 1e-6
+UNDETERMINED = 9e-7  # a θ that a perturbation of the fit moves further may be off by 1e-6
 _MOST_SAMPLED_VALUES = 2_000_000_000
 _DRAWS_FOR_PAIRS = 100_000
 
@@ -116,7 +118,7 @@ class Model(Reported, Saveable):
         if isinstance(self._plan, Plan):
             return self._plan
         raise TooLargeError(
-            f"This model can be sampled, but not solved. {self._plan.cause}",
+            "This model can be sampled, but not solved exactly: one of its atoms is too large.",
             *(hint for hint in self._plan.hints if "budget" in hint.options),
             Hint("analyse rows drawn from it", call="model.sample"),
         )
@@ -527,10 +529,10 @@ class Model(Reported, Saveable):
     @cached_property
     def _pairs(self) -> np.ndarray:
         if self.is_exact:
-            return moments.pair_marginals(self.joined, self.plan.routes)
-        moments.check_pair_states(sum(self.sizes))
+            return pair_marginals(self.joined, self.plan.routes)
+        check_pair_states(sum(self.sizes))
         codes = self._distribution.sample(_DRAWS_FOR_PAIRS, np.random.default_rng(0))
-        return moments.pair_frequencies(codes, self.sizes)
+        return pair_frequencies(codes, self.sizes)
 
     @cached_property
     def _parameters(self) -> Parameters:
@@ -597,7 +599,7 @@ class Model(Reported, Saveable):
         if isinstance(variables, set | frozenset) and variables not in [*self.states]:
             variables = sorted(variables, key=lambda name: self.index.get(name, -1))
         is_one = isinstance(variables, Hashable) and variables in self.states
-        names = (variables,) if is_one or np.isscalar(variables) else inputs.as_names(variables)
+        names = (variables,) if is_one or np.isscalar(variables) else as_names(variables, "variables")
         check_known(names, self.states, "the model")
         return names
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils.errors import Hint, TooLargeError
-from ..data import Scope, cell_codes
+from ..data import Rows, Scope, Shape, cell_codes
 from ..solver import Basis, Factor
 from ..structure import Family
 from .codings import block, contrasts, features, potential_of, subsets, theta_table
@@ -53,6 +53,9 @@ class Parameters:
                     logs = logs.take(orders[variable], axis)
             logs, scope = logs.transpose(np.argsort(scope)), tuple(sorted(scope))
             table = theta_table(logs, "0/1")
+            if scope not in self.starts and not logs[np.isfinite(logs)].any():
+                # It only rules cells out. Which θ that leaves undetermined, the fit knows better.
+                table[np.isnan(table)] = 0
             for part in self._sets_within(scope):
                 values, start = table[block(scope, part)].ravel(), self.starts[part]
                 with np.errstate(invalid="ignore"):  # +inf from one table and −inf from the next
@@ -109,25 +112,34 @@ class Parameters:
     def evaluate(self, codes: np.ndarray) -> np.ndarray:
         """Return whether each parameter's feature is 1 in each row: parameters × rows."""
         values = np.empty((self.count, codes.shape[1]), bool)
-        for places, variables, states in self._features_by_shape:
-            is_active = codes[variables[0]] == states[0]
-            for variable, state in zip(variables[1:], states[1:], strict=True):
-                is_active &= codes[variable] == state
-            values[places] = is_active
+        for shape, scopes, places in self._by_shape:
+            states = cell_codes(np.arange(places.shape[1]), shape) + 1
+            factors = zip(scopes.T, states[:, :, None], strict=True)
+            is_active = (codes[variables, None] == state for variables, state in factors)
+            values[places] = functools.reduce(np.logical_and, is_active)
         return values
 
+    def totals(self, rows: Rows, units: np.ndarray | None) -> np.ndarray:
+        """Return each feature's weighted sum over the rows of each unit: parameters × units."""
+        totals = np.empty((self.count, 1 if units is None else units.max() + 1))
+        for shape, scopes, places in self._by_shape:
+            counts = rows.count_by_block(scopes, units)
+            tables = counts.reshape(*counts.shape[:2], *(size + 1 for size in shape))
+            inner = tables[..., *[slice(1, None)] * len(shape)]
+            totals[places.ravel()] = inner.reshape(len(counts), -1).T
+        return totals
+
     @functools.cached_property
-    def _features_by_shape(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """For blocks of each shape: the features' places, and each factor's variable and state."""
+    def _by_shape(self) -> list[tuple[Shape, np.ndarray, np.ndarray]]:
+        """Each shape of block, with its sets (rows) and the places of their parameters."""
         alike = defaultdict(list)
         for scope in self.sets:
             alike[tuple(self.shape(scope))].append(scope)
         found = []
         for shape, scopes in alike.items():
-            cells = np.arange(math.prod(shape))
-            places = np.add.outer([self.starts[scope] for scope in scopes], cells).ravel()
-            states = np.tile(cell_codes(cells, shape) + 1, len(scopes))[:, :, None]
-            found.append((places, np.repeat(np.transpose(scopes), len(cells), axis=1), states))
+            starts = [self.starts[scope] for scope in scopes]
+            places = np.add.outer(starts, np.arange(math.prod(shape)))
+            found.append((shape, np.array(scopes), places))
         return found
 
     def _layout(self, coding: str) -> tuple[dict[Scope, int], int]:

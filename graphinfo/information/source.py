@@ -17,7 +17,7 @@ from .._utils.errors import Hint, InputError, check_known
 from ..data import Distribution, check_no_count_column, check_table_size, entropies, inputs
 from ..structure import Family, GraphLike, Order, as_family
 from .model import Model
-from .moments import MOST_PAIR_STATES
+from .pair_marginals import MOST_PAIR_STATES
 
 DataLike: TypeAlias = Distribution | Model | pd.DataFrame | ArrayLike | sparse.sparray
 

@@ -1,6 +1,8 @@
 """How well a fit's θ is known: the error that the solver leaves, and the error from sampling."""
 
+import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,14 +12,7 @@ from .._utils.errors import InputError
 from ..data import Distribution, Rows, Scope, dense
 from ..solver import Basis, ClosedForm, Joined, Piece, Route
 from .design import design_of
-from .moments import (
-    MOST_FEATURES,
-    Fisher,
-    has_fisher,
-    moments_of,
-    moments_of_table,
-    saturated_basis,
-)
+from .fisher import Fisher, fisher_of, fisher_of_table, has_fisher, moments_of
 from .parameters import Parameters
 
 if TYPE_CHECKING:
@@ -26,19 +21,20 @@ if TYPE_CHECKING:
 
 N_PERTURBATIONS = 4
 _ROUNDING = 1e-15  # of a moment, relative to its size
-_SINGULAR = 1e-13  # a smaller eigenvalue is rounding error
-_NEGLIGIBLE = 1e-9
+_MARGIN = 10  # a random change is this much too large, so that none is small by chance
+_NEGLIGIBLE = 1e-8
 _VALUES_AT_ONCE = 1 << 22
+_MOST_SUMS, _MOST_PRODUCTS = 1 << 26, 1e12  # of units × parameters, and of multiplications
 
 
 def perturbations(
     plan: "Plan", source: "Source", joined: Joined, parameters: Parameters
 ) -> sparse.csr_array:
-    """Return a few random changes of θ (columns) that the fit cannot tell from no change.
+    """Return a few changes of θ (columns) that the fit cannot tell from no change.
 
     The solver matches moments, and a moment hardly depends on a θ that rests on improbable cells.
-    Along each eigenvector of the Fisher information, θ may be off by the mismatch that is left, and
-    the rounding error, over the eigenvalue. Whatever is computed from θ can be tried against these.
+    The first change is the Newton step that the mismatch still calls for. The others are random,
+    and as large as rounding leaves possible. Whatever is computed from θ can be tried against them.
     """
     rng = np.random.default_rng(0)
     changes = np.zeros((parameters.count, N_PERTURBATIONS))
@@ -57,11 +53,15 @@ def perturbations(
 def _by_fisher(
     route: Route, piece: Piece, target: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    means, directions, eigenvalues = Fisher.of(moments_of(route, piece))
-    mismatch = np.abs((means - route.basis.moments(target)[1:]) @ directions)
-    rounding = _ROUNDING * np.linalg.norm(means[:, None] * directions, axis=0)
-    lengths = (mismatch + rounding) / np.maximum(eigenvalues, _ROUNDING)
-    return directions @ (lengths[:, None] * rng.normal(size=(len(means), N_PERTURBATIONS)))
+    means, directions, curvatures, _ = fisher_of(route, piece)
+    curvatures = np.maximum(curvatures, _ROUNDING)
+    lengths = (means - route.basis.moments(target)[1:]) @ directions / curvatures
+    rounding = _ROUNDING * np.sqrt(means**2 @ directions**2) / curvatures
+    # Newton's step is itself off by about its own square.
+    sizes = np.abs(lengths) * np.sqrt((directions**2).sum(axis=0))
+    spread = _MARGIN * (rounding + np.abs(lengths) * np.minimum(sizes, 1))
+    noise = spread[:, None] * rng.normal(size=(len(lengths), N_PERTURBATIONS - 1))
+    return directions @ np.column_stack([lengths, noise])
 
 
 def _by_marginals(
@@ -114,80 +114,89 @@ class Sandwich:
         if not all(route.is_exact for route in plan.routes):
             raise InputError("An atom was estimated by sampling.")
         if not all(has_fisher(batch.route) for batch in plan.batches):
-            raise InputError(f"An atom is too wide, or has over {MOST_FEATURES:,} parameters.")
+            raise InputError("An atom is too large for its Fisher information.")
         assert isinstance(source.data, Distribution)
         self._design = design_of(source.data, plan.pairs)
         self._rows, self._is_counted = source.data.store.rows, source.data.kind == "counts"
         self._n, self._pseudocount = source.data.n or 1, source.pseudocount
         self._parameters = parameters
-        self._inverse = _inverse_fisher(plan, joined, parameters)
+        self._directions, self._weights = _inverse_fisher(plan, joined, parameters)
+        labels = self._design.labels
+        if labels is None:
+            is_too_large = len(self._distinct[0]) * self._directions.nnz > _MOST_PRODUCTS
+        else:
+            is_too_large = (labels.max() + 1.0) * parameters.count > _MOST_SUMS
+        if is_too_large:
+            raise InputError("There are too many parameters for so many independent units.")
 
     def errors(self, recoding: sparse.csr_array) -> Errors:
         """Return the standard errors of `recoding @ θ`."""
-        influence = recoding @ self._inverse
-        is_dense = influence.nnz > 0.05 * np.prod(influence.shape, dtype=float)
-        matrix = influence.toarray() if is_dense else influence
-        squares = np.zeros(influence.shape[0])
+        coded = recoding @ self._directions
+        project, combine = _dense_if_full(self._directions.T), _dense_if_full(coded * self._weights)
+        squares = np.zeros(recoding.shape[0])
         for scores, repeats in self._scores():
-            squares += (matrix @ scores) ** 2 @ repeats
+            squares += (combine @ (project @ scores)) ** 2 @ repeats
         share = self._n / (self._n + self._pseudocount)
         variance = self._design.variance_factor * squares * (share / self._rows.total) ** 2
         if self._pseudocount:
             # No row shows the scatter of a cell that only the pseudocount fills. The model does.
-            by_model = influence.multiply(recoding).sum(axis=1) / (self._n + self._pseudocount)
+            by_model = coded**2 @ self._weights / (self._n + self._pseudocount)
             variance = np.maximum(variance, by_model)
         return Errors(np.sqrt(variance), self._design.df, self._design.assumption)
 
     def _scores(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the units' sums of centred features (columns), and how often each occurs."""
         rows, labels = self._rows, self._design.labels
-        weights = np.ones(len(rows)) if rows.mass is None else rows.mass.astype(float)
         if labels is not None:
-            sums = self._sums(rows, weights, labels)
-            sizes = np.bincount(labels, weights)
+            sums, sizes = self._parameters.totals(rows, labels), np.bincount(labels, rows.mass)
             yield sums - np.outer(sums.sum(axis=1) / rows.total, sizes), np.ones(len(sizes))
             return
-        # Equal rows have equal scores. A count is that many units, and a weight one heavier unit.
-        patterns = rows.patterns()
-        distinct = rows.take(np.unique(patterns, return_index=True)[1])
-        repeats = np.bincount(patterns, weights if self._is_counted else weights**2)
-        totals = np.bincount(patterns, weights)
-        means = sum(values @ totals[part] for part, values in self._features(distinct)) / rows.total
-        for part, values in self._features(distinct):
-            yield values - means[:, None], repeats[part]
-
-    def _sums(self, rows: Rows, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        membership = sparse.csc_array((weights, (labels, np.arange(len(rows)))))
-        return sum(membership[:, part] @ values.T for part, values in self._features(rows)).T
-
-    def _features(self, rows: Rows) -> Iterator[tuple[slice, np.ndarray]]:
-        step = _VALUES_AT_ONCE // max(self._parameters.count, 1) + 1
-        codes = rows.codes.tocsc() if sparse.issparse(rows.codes) else rows.codes
-        for start in range(0, len(rows), step):
+        distinct, repeats = self._distinct
+        means = self._parameters.totals(rows, None) / rows.total
+        codes = distinct.codes.tocsc() if sparse.issparse(distinct.codes) else distinct.codes
+        step = _VALUES_AT_ONCE // max(len(self._weights), 1) + 1
+        for start in range(0, len(distinct), step):
             part = slice(start, start + step)
-            yield part, self._parameters.evaluate(dense(codes[:, part]))
+            yield self._parameters.evaluate(dense(codes[:, part])) - means, repeats[part]
+
+    @cached_property
+    def _distinct(self) -> tuple[Rows, np.ndarray]:
+        """The distinct rows, and what each counts for: a count is many units, a weight only one."""
+        patterns, mass = self._rows.patterns(), self._rows.mass
+        repeats = np.bincount(patterns, mass if mass is None or self._is_counted else mass**2)
+        return self._rows.take(np.unique(patterns, return_index=True)[1]), repeats
 
 
-def _inverse_fisher(plan: "Plan", joined: Joined, parameters: Parameters) -> sparse.csr_array:
-    """θ is the sum of the atoms' minus the separators', and so is its derivative by the moments."""
-    terms: list[tuple[int, Basis, Scope, Fisher]] = []
+def _dense_if_full(matrix: sparse.sparray) -> np.ndarray | sparse.csr_array:
+    is_full = matrix.nnz > 0.05 * math.prod(matrix.shape)
+    return matrix.toarray() if is_full else sparse.csr_array(matrix)
+
+
+def _inverse_fisher(
+    plan: "Plan", joined: Joined, parameters: Parameters
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """Return the directions and weights of the whole model's F⁻¹.
+
+    θ is the sum of the atoms' minus the separators', and so is its derivative by the moments.
+    """
+    terms: list[tuple[int, Scope, Basis, Fisher]] = []
     for route, scope, piece, separator in zip(
         plan.routes, joined.scopes, joined.pieces, joined.separators, strict=True
     ):
-        if scope:
-            terms.append((1, route.basis, scope, Fisher.of(moments_of(route, piece))))
+        if not isinstance(route, ClosedForm):
+            terms.append((1, scope, route.basis, fisher_of(route, piece)))
+        elif scope:
+            terms.append((1, scope, *fisher_of_table(piece.marginal(tuple(range(len(scope)))))))
         if separator:
             table = piece.marginal(tuple(map(scope.index, separator)))
-            basis = saturated_basis(table.shape)
-            terms.append((-1, basis, separator, Fisher.of(moments_of_table(basis, table))))
+            terms.append((-1, separator, *fisher_of_table(table)))
     rows, columns, values = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros(0)]
-    for sign, basis, scope, (_, directions, eigenvalues) in terms:
-        # Empty cells leave directions in which P does not change. No finite θ depends on them.
-        kept = eigenvalues > _SINGULAR
-        inverse = directions[:, kept] / eigenvalues[kept] @ directions[:, kept].T
-        places = parameters.places(basis, scope)
-        rows.append(np.repeat(places, len(places)))
-        columns.append(np.tile(places, len(places)))
-        values.append(sign * inverse.ravel())
+    weights: list[float] = []
+    for sign, scope, basis, fisher in terms:
+        directions = sparse.coo_array(fisher.directions)
+        rows.append(parameters.places(basis, scope)[directions.row])
+        columns.append(directions.col + len(weights))
+        values.append(directions.data)
+        weights += (sign * fisher.weights).tolist()
     entries = np.concatenate(values), (np.concatenate(rows), np.concatenate(columns))
-    return sparse.csr_array(entries, shape=(parameters.count, parameters.count))
+    return sparse.csr_array(entries, shape=(parameters.count, len(weights))), np.array(weights)

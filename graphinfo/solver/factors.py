@@ -72,10 +72,10 @@ def draw(weights: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.
 
 
 class Table:
-    """A distribution held as its table."""
+    """A distribution held as its table. `potentials` may give log P in smaller tables."""
 
-    def __init__(self, table: np.ndarray) -> None:
-        self.table = table
+    def __init__(self, table: np.ndarray, potentials: list[Factor] | None = None) -> None:
+        self.table, self._potentials = table, potentials
 
     def marginal(self, scope: Scope) -> np.ndarray:
         return marginals_of(self.table, [scope])[0]
@@ -84,7 +84,7 @@ class Table:
         return log_of(self.table[tuple(codes)]) + np.zeros(codes.shape[1])
 
     def potentials(self) -> list[Factor]:
-        return [(tuple(range(self.table.ndim)), log_of(self.table))]
+        return self._potentials or [(tuple(range(self.table.ndim)), log_of(self.table))]
 
     def sample(
         self, n: int, rng: np.random.Generator, given: Scope = (), codes: np.ndarray | None = None

@@ -1,73 +1,20 @@
-"""A model's second moments, atom by atom: its Fisher information, and every pair's marginal."""
+"""The marginals of all of a model's pairs of variables at once."""
 
-import functools
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from .._utils.errors import TooLargeError
-from ..data import Scope, Shape, transforms
-from ..solver import Basis, Joined, KernelRoute, Piece, Point, Route, Table, TableKernel, collect
-from .forward import on_basis
+from ..data import Scope, transforms
+from ..solver import Joined, Piece, Route, collect
+from .fisher import moments_of
 
-MOST_FEATURES = 2_500  # of an atom whose Fisher information is diagonalised
 MOST_PAIR_STATES = 1 << 13
 _ROWS_AT_ONCE = 1 << 12
 
-
-def moments_of(route: Route, piece: Piece) -> Point:
-    """Return the means of an exact atom's features, and of their products."""
-    if isinstance(piece, Table):
-        return moments_of_table(route.basis, piece.table)
-    assert isinstance(route, KernelRoute)
-    # A potential outside the basis rules out cells that θ has already made negligible.
-    theta, masks, _ = on_basis(route.basis, piece.potentials())
-    return route.kernel(masks).evaluate(theta[None], np.arange(1))
-
-
-def moments_of_table(basis: Basis, table: np.ndarray) -> Point:
-    """Return the means of a basis's features under a table, and of their products."""
-    return _table_kernel(basis).point(np.zeros(1), table.reshape(1, -1))
-
-
-_table_kernel = functools.lru_cache(maxsize=16)(TableKernel)
-
-
-@functools.lru_cache(maxsize=64)
-def saturated_basis(shape: Shape) -> Basis:
-    """Return the basis of a whole table."""
-    return Basis(shape, [tuple(range(len(shape)))])
-
-
-def has_fisher(route: Route) -> bool:
-    """Return whether an atom is exact, and small enough for its Fisher information."""
-    if not isinstance(route, KernelRoute):
-        return route.is_exact and math.prod(route.sizes) <= MOST_FEATURES
-    count = route.basis.n_features
-    return count <= MOST_FEATURES and route.hessian_cost(count) < math.inf
-
-
-class Fisher(NamedTuple):
-    """The Fisher information of one row, which is the covariance F of the features, diagonalised.
-
-    The constant feature is left out. `directions.T @ F @ directions` is diagonal, with the entries
-    `eigenvalues`. Features are scaled first, so that one that is merely rare keeps its digits.
-    """
-
-    means: np.ndarray
-    directions: np.ndarray
-    eigenvalues: np.ndarray
-
-    @classmethod
-    def of(cls, point: Point) -> "Fisher":
-        means = point.moments[0, 1:]
-        covariance = point.products(np.arange(1, len(means) + 1))[0] - np.outer(means, means)
-        scale = 1 / np.sqrt(np.where(means > 0, means, 1))
-        eigenvalues, vectors = np.linalg.eigh(covariance * scale * scale[:, None])
-        return cls(means, vectors * scale[:, None], eigenvalues)
+Message = tuple[Scope, np.ndarray, np.ndarray]  # a separator, states, and P(state | its cell)
 
 
 def pair_marginals(joined: Joined, routes: Sequence[Route]) -> np.ndarray:
@@ -79,7 +26,6 @@ def pair_marginals(joined: Joined, routes: Sequence[Route]) -> np.ndarray:
     starts = np.cumsum([0, *joined.sizes])
     check_pair_states(int(starts[-1]))
     matrix = np.zeros((starts[-1], starts[-1]))
-    Message = tuple[Scope, np.ndarray, np.ndarray]  # a separator, states, and P(state | its cell)
 
     def send(number: int, received: list[Message], is_last: bool) -> Message:
         scope, separator = joined.scopes[number], joined.separators[number]
@@ -103,7 +49,8 @@ def pair_marginals(joined: Joined, routes: Sequence[Route]) -> np.ndarray:
         conditional = with_cells[cells[separator]] / np.where(marginal > 0, marginal, 1)
         return separator, states, conditional.clip(0, 1)
 
-    _, varying, singles = collect(joined.parents, send)
+    last: Message = collect(joined.parents, send)
+    _, varying, singles = last
     constant = np.setdiff1d(np.arange(len(matrix)), varying)
     marginals = np.ones(len(matrix))
     marginals[varying] = singles[0]
