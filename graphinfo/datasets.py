@@ -14,11 +14,16 @@ _AUTOWORKER_COUNTS = """
 
 
 def autoworkers() -> Distribution:
-    """Six risk factors for heart disease, each "n" or "y", in 1,841 Czech autoworkers.
+    """Return six risk factors for heart disease, each "n" or "y", in 1,841 Czech autoworkers.
 
     The variables are smoke, mental (strenuous mental work), phys (strenuous physical work),
     systol (systolic blood pressure), protein (ratio of lipoproteins) and family (family history).
     Collected by Reinis et al.; published by Edwards and Havránek, Biometrika 72 (1985).
+
+    Returns
+    -------
+    Distribution
+        The counts.
 
     Examples
     --------

@@ -291,3 +291,10 @@ def test_a_damaged_file_is_refused(damage, tmp_path):
     file.write_text(json.dumps(json.loads(file.read_text()) | damage))
     with pytest.raises(gi.InputError, match=r"model\.json"):
         gi.load(file)
+
+
+def test_a_fit_that_can_be_neither_solved_again_nor_drawn_by_chains_has_conditionals():
+    model = gi.maxent(from_table(TABLE), [*nx.cycle_graph(5).edges, (4, 5, 6)])
+    expected = model.conditional([6, 2], {0: 1})
+    model._budget = gi.Budget(seconds=1e-12)
+    np.testing.assert_allclose(model.conditional([6, 2], {0: 1}), expected, atol=1e-10)

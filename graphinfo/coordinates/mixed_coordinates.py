@@ -26,13 +26,31 @@ class Mixed(Reported):
     ----------
     eta, theta : Coordinates
         Mappings from sets of variables, in 0/1 coding.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> gi.coordinates.mixed(gi.examples.gate("and")).eta[1, 2]
+    0.25
     """
 
     eta: Coordinates
     theta: Coordinates
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one row for each coordinate, with its "symbol"."""
+        """Return one row for each coordinate, with its "symbol".
+
+        Returns
+        -------
+        DataFrame
+            The columns variables, states, order, value and symbol.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.coordinates.mixed(gi.examples.gate("and")).to_frame().shape
+        (7, 5)
+        """
         parts = [part for part in (self.eta, self.theta) if part] or [self.eta]
         frames = [part.to_frame().assign(symbol=part.symbol) for part in parts]
         return pd.concat(frames, ignore_index=True)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._utils.errors import Hint, InputError
+from .._utils.names import as_names
 from .._utils.text import braces
-from ..data import States, as_names, check_table_size
+from ..data import States, check_table_size
 from ..information.codings import Coordinates, Names, check_coding
 
 

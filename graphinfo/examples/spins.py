@@ -1,7 +1,7 @@
 """Ising and Potts models."""
 
 import numbers
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import networkx as nx
@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._utils.errors import Hint, InputError, check_choice, check_integer, check_known
+from .._utils.names import as_names
 from .._utils.text import braces, plural
 from ..coordinates.parsing import binary_states, key_names
-from ..data import as_names
 from ..information.codings import Names, check_coding
 from ..information.model import Model
 from ..solver import Budget
@@ -106,11 +106,10 @@ def potts(
     >>> round(float(np.exp(pair.log_z)), 6)  # 3 rows of weight 2, and 6 of weight 1
     12.0
     """
-    if isinstance(states, numbers.Number):
-        check_cells([check_integer("states", states, 2) ** 2])
-        states = range(states)
-    labels = as_names(states, "states")
-    size = check_integer("states", len(labels), 2)
+    named = as_names(states, "states") if isinstance(states, Iterable) else None
+    size = check_integer("states", states if named is None else len(named), 2)
+    check_cells([size**2])
+    labels = named or tuple(range(size))
     if isinstance(fields, list | tuple | np.ndarray) and np.ndim(fields) == 1:
         fields = _Everywhere(fields)
     family, strengths = _read(fields, couplings, graph, size)

@@ -123,6 +123,12 @@ class Coordinates(Reported, Mapping[Any, Any]):
         Each variable's labels, with its reference first.
     coding : str
         "0/1", "±1" or "zero-sum".
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> gi.examples.from_theta({("a", "b"): 2.0}).theta["b", "a"]
+    2.0
     """
 
     def __init__(
@@ -161,16 +167,57 @@ class Coordinates(Reported, Mapping[Any, Any]):
         return len(self._arrays)
 
     def labels(self, name: Hashable) -> States:
-        """Return the states of a variable that have a coordinate: the labels of its axis."""
+        """Return the states of a variable that have a coordinate: the labels of its axis.
+
+        Parameters
+        ----------
+        name : hashable
+            The variable.
+
+        Returns
+        -------
+        tuple
+            The states, in order.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.from_theta({("a", "b"): 2.0}).theta.labels("a")
+        (1,)
+        """
         states = self.states[name]
         return states if self.coding == "zero-sum" and len(states) > 1 else states[1:]
 
     def arrays(self) -> dict[Names, np.ndarray]:
-        """Return every set's coordinates as an array, keyed by the variables on its axes."""
+        """Return every set's coordinates as an array, keyed by the variables on its axes.
+
+        Returns
+        -------
+        dict
+            Copies of the arrays.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.from_theta({("a", "b"): 2.0}).theta.arrays()["a", "b"]
+        array([[2.]])
+        """
         return {names: array.copy() for names, array in self._arrays.values()}
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one row for each coordinate: its variables, their states, its order and value."""
+        """Return one row for each coordinate: its variables, their states, its order and value.
+
+        Returns
+        -------
+        DataFrame
+            The columns variables, states, order and value.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.examples.from_theta({("a", "b"): 2.0}).theta.to_frame()["value"].tolist()
+        [0.0, 0.0, 2.0]
+        """
         return pd.DataFrame(self._rows(), columns=["variables", "states", "order", "value"])
 
     def _rows(self) -> Iterator[tuple[Names, States, int, float]]:

@@ -48,22 +48,32 @@ def has_fisher(route: Route) -> bool:
     """Return whether an atom is exact, and small enough for its Fisher information."""
     if isinstance(route, ClosedForm):
         return math.prod(2 * size - 1 for size in route.sizes) <= _MOST_ENTRIES
-    if isinstance(route, ByLevel):
-        entries = route.sizes[-1] * route.local.n_features * route.inner.n_features
-        return route.inner.n_features <= _MOST_FEATURES and entries <= _MOST_ENTRIES
+    return _is_diagonalised_whole(route) or _as_levels(route) is not None
+
+
+def _is_diagonalised_whole(route: Route) -> bool:
     if not isinstance(route, KernelRoute):
         return False
     count = route.basis.n_features
     return count <= _MOST_FEATURES and route.hessian_cost(count) < math.inf
 
 
+def _as_levels(route: Route) -> ByLevel | None:
+    """Return an exact atom by the levels of its last variable, whichever route fitted it."""
+    levels = ByLevel.offer(route.basis, route.limits) if route.is_exact else None
+    if levels is None or levels.inner.n_features > _MOST_FEATURES:
+        return None
+    entries = route.sizes[-1] * levels.local.n_features * levels.inner.n_features
+    return levels if max(entries, math.prod(route.sizes)) <= _MOST_ENTRIES else None
+
+
 def fisher_of(route: Route, piece: Piece) -> Fisher:
     """Return the Fisher information of an atom that `has_fisher`."""
     point = moments_of(route, piece)
     means = point.moments[0, 1:]
-    if isinstance(route, ByLevel):
-        assert isinstance(piece, Table)
-        directions, curvatures = _by_level(route, piece.table)
+    if not _is_diagonalised_whole(route) and (levels := _as_levels(route)):
+        table = piece.marginal(tuple(range(len(route.sizes))))
+        directions, curvatures = _by_level(levels, table)
     else:
         covariance = point.products(np.arange(1, len(means) + 1))[0] - np.outer(means, means)
         directions, curvatures = _diagonalised(covariance, means)

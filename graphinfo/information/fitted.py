@@ -11,11 +11,12 @@ from .._utils.errors import InputError
 from ..data import Scope, aligned, log_of, marginals_of, transforms
 from ..solver import Budget, ClosedForm, Factor, Joined, Piece, Route, Table
 from .codings import Reference, check_coding
+from .couplings import Errors
 from .fisher import fisher_of, has_fisher, moments_of
 from .model import Model
 from .planning import Plan
 from .source import Source
-from .uncertainty import Errors, Sandwich, perturbations
+from .uncertainty import Sandwich, perturbations
 
 if TYPE_CHECKING:
     from .solving import Solution

@@ -8,8 +8,9 @@ from .._utils.errors import TooLargeError
 from ..data import Scope, log_of
 from ..solver import Factor, sum_out
 from .codings import theta_table
+from .couplings import UNDETERMINED
 from .forward import conditioned
-from .model import UNDETERMINED, Model
+from .model import Model
 
 
 def induced_theta(model: Model, kept: Scope, hidden: Sequence[int], coding: str) -> np.ndarray:

@@ -105,7 +105,7 @@ def _clusters(
     patterns = np.packbits(is_gap[:, incomplete].T, axis=1)
     for row, pattern in zip(incomplete.tolist(), patterns, strict=True):
         by_pattern[pattern.tobytes()].append(row)
-    found = defaultdict(list)
+    found: defaultdict[tuple[int, ...], list[int]] = defaultdict(list)
     for rows in by_pattern.values():
         gaps = set(np.flatnonzero(is_gap[:, rows[0]]).tolist())
         while gaps:

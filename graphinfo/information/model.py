@@ -7,16 +7,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from .._utils.errors import (
     Hint,
     InputError,
     TooLargeError,
-    check_choice,
     check_integer,
     check_known,
 )
@@ -29,30 +26,27 @@ from ..data import (
     NATS_PER_BIT,
     Distribution,
     Joint,
-    Scope,
     check_table_size,
-    inputs,
     labelled_frame,
 )
 from ..solver import Budget, Factor, Joined
 from ..structure import Decomposition, Family, describe_order, split
-from . import couplings, likelihood
-from .codings import Alphabets, Coordinates, Names, Reference, check_coding, reference_first
+from . import likelihood
+from .codings import Alphabets, Names
+from .couplings import Couplings
 from .forward import Forward, Simulated, conditioned, solve_forward
 from .pair_marginals import check_pair_states, pair_frequencies, pair_marginals
-from .parameters import Parameters
 from .planning import Plan, make_plan
 
 if TYPE_CHECKING:
     from .source import DataLike
-    from .uncertainty import Errors
 
-UNDETERMINED = 9e-7  # a θ that a perturbation of the fit moves further may be off by 1e-6
 _MOST_SAMPLED_VALUES = 2_000_000_000
+_QUICK_TO_SOLVE = 20.0  # seconds for a fit; solving a given model takes a tenth of that
 _DRAWS_FOR_PAIRS = 100_000
 
 
-class Model(Reported, Saveable):
+class Model(Couplings, Reported, Saveable):
     """A maximum-entropy distribution on a graph. It holds no joint table.
 
     `gi.maxent`, `gi.examples` and `gi.load` make models, and a model can be passed on as `data`.
@@ -76,6 +70,7 @@ class Model(Reported, Saveable):
     -2.799
     """
 
+    # Attributes with an underscore are shared within this package, and hidden from users only.
     n = None  # as data, a model is probabilities
     monte_carlo_error = 0.0
     residual = 0.0
@@ -88,7 +83,8 @@ class Model(Reported, Saveable):
         potentials: Sequence[Factor],
         budget: Budget | None = None,
     ) -> None:
-        self.states, self._family, self._budget = states, family, budget
+        self.states = {name: states[name] for name in family.variables}
+        self._family, self._budget = family, budget
         constants = {place: 0 for place, size in enumerate(self.sizes) if size == 1}
         self._potentials = conditioned(potentials, constants) if constants else potentials
 
@@ -144,158 +140,6 @@ class Model(Reported, Saveable):
     def log_z(self) -> float:
         """The natural log of the partition function, Z = Σ exp(−energy)."""
         return self._forward.log_z
-
-    @cached_property
-    def theta(self) -> Coordinates:
-        """The coefficients of log P in 0/1 coding (eq. 14), against each variable's first state."""
-        return self.theta_in("0/1")
-
-    def theta_in(self, coding: str, reference: Reference | None = None) -> Coordinates:
-        """Return θ, the coefficients of log P, in a coding.
-
-        A θ that rests on empty cells is ±inf or NaN, and one that the fit leaves undetermined is
-        NaN. The others of an exact model are right to 1e-6.
-
-        Parameters
-        ----------
-        coding : {"0/1", "±1", "zero-sum"}
-            "±1", which may be typed "+-1", gives the h and J of binary spins. "zero-sum" is its
-            extension to more states: every state has a coefficient, and they add up to zero.
-        reference : mapping, optional
-            Reference states, for those variables that are not to use their first.
-
-        Returns
-        -------
-        Coordinates
-            A mapping from sets of variables to their θ.
-
-        Examples
-        --------
-        >>> import graphinfo as gi
-        >>> model = gi.examples.ising(0, {("a", "b"): 0.5})
-        >>> model.theta["a", "b"], model.theta_in("±1")["a", "b"]
-        (2.0, 0.5)
-        """
-        return self._coordinates(self._theta(coding, reference), coding, reference)
-
-    def couplings(
-        self,
-        reference: Reference | None = None,
-        *,
-        coding: str = "0/1",
-        errors: bool = True,
-        confidence: float = 0.95,
-    ) -> pd.DataFrame:
-        """Return θ as a table, fields included, with standard errors if it was fitted to samples.
-
-        Parameters
-        ----------
-        reference : mapping, optional
-            As for `theta_in`.
-        coding : {"0/1", "±1", "zero-sum"}
-            As for `theta_in`.
-        errors : bool
-            Whether to compute the errors. They allow for trials, weights and serial dependence.
-        confidence : float
-            The level of the intervals.
-
-        Returns
-        -------
-        DataFrame
-            The columns variables, states, order and value; for a fit also error, low and high.
-            `attrs["note"]` says what the errors assume, or why they are NaN.
-
-        References
-        ----------
-        K.-Y. Liang and S. L. Zeger, "Longitudinal data analysis using generalized linear models",
-        Biometrika 73 (1986), 13–22.
-
-        Examples
-        --------
-        >>> import graphinfo as gi
-        >>> model = gi.maxent(gi.datasets.autoworkers(), [("mental", "phys")])
-        >>> model.couplings(coding="±1").loc[2, ["value", "error"]].astype(float).round(3).tolist()
-        [-0.7, 0.031]
-        """
-        if not (isinstance(confidence, numbers.Real) and 0 < confidence < 1):
-            raise InputError(f"must lie between 0 and 1, not {confidence!r}.", option="confidence")
-        theta = self._theta(coding, reference)
-        table = self._coordinates(theta, coding, reference).to_frame()
-        if errors and (found := self._errors(theta, coding, reference)):
-            table = couplings.with_intervals(table, found.values, found.df, confidence)
-            table.attrs["note"] = found.assumption
-        return table
-
-    def coupling_matrix(
-        self, reference: Reference | None = None, *, coding: str = "0/1", of: str = "value"
-    ) -> pd.DataFrame:
-        """Return the couplings of a pairwise model as a labelled, symmetric matrix.
-
-        Parameters
-        ----------
-        reference : mapping, optional
-            As for `theta_in`.
-        coding : {"0/1", "±1", "zero-sum"}
-            As for `theta_in`.
-        of : {"value", "error"}
-            The couplings, or their standard errors.
-
-        Returns
-        -------
-        DataFrame
-            Labelled by variable, or by variable and state if a variable has several coefficients.
-            It is 0 on the diagonal and where there is no edge.
-
-        Examples
-        --------
-        >>> import graphinfo as gi
-        >>> gi.examples.ising(0, {("a", "b"): 0.5}).coupling_matrix(coding="±1")
-             a    b
-        a  0.0  0.5
-        b  0.5  0.0
-        """
-        check_choice("of", of, ("value", "error"))
-        values = self._theta(coding, reference)
-        if of == "error":
-            if (found := self._errors(values, coding, reference)) is None:
-                raise InputError("Only a model that holds the samples it was fitted to has errors.")
-            values = found.values
-        return couplings.as_matrix(self._coordinates(values, coding, reference))
-
-    def to_graph(
-        self, reference: Reference | None = None, *, coding: str = "0/1", errors: bool = True
-    ) -> nx.Graph:
-        """Return the graph, with its fields and pairwise couplings as attributes.
-
-        Parameters
-        ----------
-        reference : mapping, optional
-            As for `theta_in`.
-        coding : {"0/1", "±1", "zero-sum"}
-            As for `theta_in`.
-        errors : bool
-            Whether to compute the standard errors of a fit.
-
-        Returns
-        -------
-        nx.Graph
-            Nodes and edges have "theta", and for a fit "theta_error". Edges also have "strength":
-            the root mean square of their zero-sum θ, which is |J| for spins.
-
-        Examples
-        --------
-        >>> import graphinfo as gi
-        >>> gi.examples.ising(0, {("a", "b"): -0.5}).to_graph(coding="±1").edges["a", "b"]
-        {'theta': -0.5, 'strength': 0.5}
-        """
-        theta = self._theta(coding, reference)
-        found = self._errors(theta, coding, reference) if errors else None
-        return couplings.annotate(
-            self._family.graph(),
-            self._coordinates(theta, coding, reference),
-            None if found is None else self._coordinates(found.values, coding, reference),
-            self.theta_in("zero-sum"),
-        )
 
     def marginal(self, variables: Iterable[Hashable] | Hashable) -> Distribution:
         """Return the distribution of a few variables, anywhere in the graph.
@@ -534,42 +378,6 @@ class Model(Reported, Saveable):
         codes = self._distribution.sample(_DRAWS_FOR_PAIRS, np.random.default_rng(0))
         return pair_frequencies(codes, self.sizes)
 
-    @cached_property
-    def _parameters(self) -> Parameters:
-        return Parameters(self._family, self.sizes)
-
-    @cached_property
-    def _perturbations(self) -> sparse.csr_array:
-        """Changes of θ (columns) that a fit cannot tell from no change. Given θ have none."""
-        return sparse.csr_array((self._parameters.count, 1))
-
-    def _theta(self, coding: str, reference: Reference | None) -> np.ndarray:
-        coding, orders = check_coding(coding, self.states), self._orders(reference)
-        theta = self._parameters.read(self._potentials, orders)
-        theta = self._parameters.recoding(coding) @ theta + 0.0  # never −0.0
-        if self._perturbations.nnz:
-            moved = abs(self._parameters.recoding(coding, orders) @ self._perturbations)
-            theta[np.isfinite(theta) & (moved.toarray().max(axis=1) > UNDETERMINED)] = np.nan
-        return theta
-
-    def _errors(
-        self, theta: np.ndarray, coding: str, reference: Reference | None
-    ) -> "Errors | None":
-        """Return the standard errors of these θ, if the model was fitted to samples."""
-        return None
-
-    def _orders(self, reference: Reference | None) -> list[Scope]:
-        ordered = reference_first(self.states, reference)
-        return [tuple(map(self.states[name].index, ordered[name])) for name in self.variables]
-
-    def _coordinates(
-        self, values: np.ndarray, coding: str, reference: Reference | None
-    ) -> Coordinates:
-        coding = check_coding(coding, self.states)
-        blocks = self._parameters.blocks(values, coding)
-        arrays = {self._family.labels(scope): array for scope, array in blocks}
-        return Coordinates("θ", reference_first(self.states, reference), arrays, coding)
-
     def _table(self, positions: Sequence[int]) -> np.ndarray:
         shape = [self.sizes[position] for position in positions]
         check_table_size(shape)
@@ -599,16 +407,20 @@ class Model(Reported, Saveable):
         if isinstance(variables, set | frozenset) and variables not in [*self.states]:
             variables = sorted(variables, key=lambda name: self.index.get(name, -1))
         is_one = isinstance(variables, Hashable) and variables in self.states
-        names = (variables,) if is_one or np.isscalar(variables) else as_names(variables, "variables")
+        names = (
+            (variables,) if is_one or np.isscalar(variables) else as_names(variables, "variables")
+        )
         check_known(names, self.states, "the model")
         return names
 
     def _report(self) -> Report:
-        notes = ["It is past the exact limit, so its samples come from Markov chains."]
+        notes = []
         if self.monte_carlo_error:
             entropy = with_error(self.entropy, self.monte_carlo_error)
             notes = [f"Entropy: {entropy} bits (an estimate)"]
-        elif self.is_exact:
+        elif not self.is_exact:
+            notes = ["It is past the exact limit, so its samples come from Markov chains."]
+        elif self.plan.seconds < _QUICK_TO_SOLVE:
             notes = [f"Entropy: {fixed(self.entropy)} bits"]
         return Report(
             f"Model of {plural(len(self.variables), 'variable')} "

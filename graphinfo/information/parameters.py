@@ -125,7 +125,7 @@ class Parameters:
         for shape, scopes, places in self._by_shape:
             counts = rows.count_by_block(scopes, units)
             tables = counts.reshape(*counts.shape[:2], *(size + 1 for size in shape))
-            inner = tables[..., *[slice(1, None)] * len(shape)]
+            inner = tables[(slice(None),) * 2 + (slice(1, None),) * len(shape)]
             totals[places.ravel()] = inner.reshape(len(counts), -1).T
         return totals
 

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._utils.errors import Hint, InputError, check_known
-from ..data import Distribution, check_no_count_column, check_table_size, entropies, inputs
+from ..data import Distribution, as_distribution, check_table_size, entropies, inputs
 from ..structure import Family, GraphLike, Order, as_family
 from .model import Model
 from .pair_marginals import MOST_PAIR_STATES
@@ -110,22 +110,15 @@ def as_source(
     data: DataLike, names: Sequence[Hashable] | None = None, pseudocount: float = 0.0
 ) -> Source:
     """Return any `data`, on these variables (default all), with its missing values dealt with."""
-    is_raw = not isinstance(data, Distribution | Model)
-    if is_raw:
-        data = inputs.as_samples(data)
-    known = inputs.column_names(data, None) if is_raw else data.variables
-    places: Sequence[int] = range(len(known))
-    if names is not None and tuple(names) != known:
-        position = dict(zip(known, places, strict=True)) if is_raw else data.index
-        check_known(names, position, "the data")
-        places = sorted(map(position.__getitem__, names))
-    chosen = tuple(map(known.__getitem__, places))
-    if is_raw:
-        # Columns that are not analysed may hold anything, except the counts of those that are.
-        check_no_count_column(data, known)
-        columns = inputs.take_columns(data, places or [0])
-        labels = None if isinstance(data, pd.DataFrame) else chosen or (0,)
-        data = Distribution.from_samples(columns, variables=labels, counts=False)
+    if isinstance(data, Distribution | Model):
+        chosen, available = data.variables, len(data.variables)
+        if names is not None and tuple(names) != chosen:
+            check_known(names, data.index, "the data")
+            chosen = tuple(sorted(names, key=data.index.__getitem__))
+    else:
+        samples = inputs.as_samples(data)
+        data, available = as_distribution(samples, names), samples.shape[1]
+        chosen = data.variables
     if isinstance(data, Distribution):
         data = data.select(chosen).complete()
     else:
@@ -140,4 +133,4 @@ def as_source(
             Hint("give a table one", call="gi.Distribution.from_table", n=...),
             option="pseudocount",
         )
-    return Source(data, chosen, len(known), float(pseudocount))
+    return Source(data, chosen, available, float(pseudocount))

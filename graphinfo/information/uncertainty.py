@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,7 @@ from scipy import sparse
 from .._utils.errors import InputError
 from ..data import Distribution, Rows, Scope, dense
 from ..solver import Basis, ClosedForm, Joined, Piece, Route
+from .couplings import Errors
 from .design import design_of
 from .fisher import Fisher, fisher_of, fisher_of_table, has_fisher, moments_of
 from .parameters import Parameters
@@ -39,11 +40,10 @@ def perturbations(
     rng = np.random.default_rng(0)
     changes = np.zeros((parameters.count, N_PERTURBATIONS))
     for route, members, scopes in plan.batches:
-        if isinstance(route, ClosedForm) or not route.is_exact:
+        if isinstance(route, ClosedForm):
             continue
-        targets = route.marginal_cells(scopes, source)[0]
-        for atom, target in zip(members, targets, strict=True):
-            perturb = _by_fisher if has_fisher(route) else _by_marginals
+        perturb = _by_fisher if has_fisher(route) else _by_marginals
+        for atom, target in zip(members, route.marginal_cells(scopes, source)[0], strict=True):
             found = perturb(route, joined.pieces[atom], target, rng)
             if np.abs(found).max() > _NEGLIGIBLE:
                 changes[parameters.places(route.basis, joined.scopes[atom])] += found
@@ -69,9 +69,14 @@ def _by_marginals(
 ) -> np.ndarray:
     """For an atom too large for its Fisher information, take each marginal by itself."""
     basis = route.basis
-    mismatch = np.abs(basis.cells(moments_of(route, piece).moments[0]) - target) + _ROUNDING / 10
-    relative = np.divide(mismatch, target, out=np.zeros_like(target), where=target > 0)
-    changes = basis.theta(relative * rng.normal(size=(N_PERTURBATIONS, len(target)))).T
+    changes = np.zeros((basis.n_features, N_PERTURBATIONS))
+    if route.is_exact:  # an estimate's θ is labelled as one
+        fitted = basis.cells(moments_of(route, piece).moments[0])
+        mismatch = np.abs(fitted - target) + _ROUNDING / 10
+        relative = np.divide(mismatch, target, out=np.zeros_like(target), where=target > 0)
+        changes = basis.theta(
+            _MARGIN * relative * rng.normal(size=(N_PERTURBATIONS, len(target)))
+        ).T
     if not target.all():  # a feature that cannot occur alone may be confounded with another
         changes[_cannot_occur_alone(basis, piece)] += 1
     return changes[1:]
@@ -89,14 +94,6 @@ def _cannot_occur_alone(basis: Basis, piece: Piece) -> np.ndarray:
         codes[variables[feature, factor], feature] = states[feature, factor]
         found.append(np.isneginf(piece.log_prob(codes)))
     return np.concatenate(found)
-
-
-class Errors(NamedTuple):
-    """Standard errors, the degrees of freedom of their t distribution, and what they assume."""
-
-    values: np.ndarray
-    df: float
-    assumption: str
 
 
 class Sandwich:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -78,8 +79,9 @@ def _at_rows(potential: Factor, given: Mapping[int, np.ndarray], rows: slice) ->
     scope, table = potential
     free = [axis for axis, variable in enumerate(scope) if variable not in given]
     fixed = [axis for axis, variable in enumerate(scope) if variable in given]
-    codes = [given[scope[axis]][rows] for axis in fixed] or [np.newaxis]
-    return (*(scope[axis] for axis in free), _ROW), table.transpose(free + fixed)[..., *codes]
+    codes = [given[scope[axis]][rows] for axis in fixed]
+    index: Any = (..., *codes) if codes else (..., np.newaxis)
+    return (*(scope[axis] for axis in free), _ROW), table.transpose(free + fixed)[index]
 
 
 def _bags(
