@@ -1,11 +1,14 @@
 """Data from models whose true values are known, and how often the statistics get them right.
 
-The tests run these briefly, and benchmarks/calibration.py at length.
+These are the tuning cases: any constant may be chosen on them. The tests run some briefly, and
+benchmarks/calibration.py runs all of them at length, beside the held-out benchmarks/scenarios.py.
 """
 
+import contextlib
 import functools
 import itertools
 from collections import Counter
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -13,6 +16,7 @@ from scipy.signal import lfilter
 from scipy.stats import chi2
 
 import graphinfo as gi
+from graphinfo.information.design import UnknownDependence
 
 from . import oracle
 
@@ -104,14 +108,36 @@ def among_fast(table, n, rng):
     return np.column_stack([slow, rng.integers(2, size=(n, 38))])
 
 
-def drifting(table, n, rng):
+def drifting(table, n, rng, strength=1.0, threshold=2.0):
     """200 trials. Independent variables, each with a rate that drifts over about 20 of them."""
     memory, start = np.exp(-1 / 20), rng.normal(size=(1, table.ndim))
     steps = np.sqrt(1 - memory**2) * rng.normal(size=(200, table.ndim))
     drives = lfilter([1], [1, -memory], steps, axis=0, zi=memory * start)[0]
     groups = np.arange(n) * 200 // n
-    rows = rng.random((n, table.ndim)) < 1 / (1 + np.exp(2 - drives[groups]))
+    rows = rng.random((n, table.ndim)) < 1 / (1 + np.exp(threshold - strength * drives[groups]))
     return gi.Distribution.from_samples(rows, groups=groups, rows="series")
+
+
+def faintly_drifting(table, n, rng):
+    return drifting(table, n, rng, 0.5)
+
+
+def evenly_drifting(table, n, rng):
+    return drifting(table, n, rng, 0.7, 0.0)
+
+
+def sites(table, n, rng):
+    """Eight groups. Independent variables, each with its own rate in each group."""
+    groups = np.arange(n) % 8
+    rows = rng.logistic(rng.normal(0, 0.6, (8, table.ndim))[groups]) > 0
+    return gi.Distribution.from_samples(rows, groups=groups, rows="independent")
+
+
+def few_groups(table, n, rng):
+    """Six groups, each of which draws its rows from 100 of its own."""
+    groups = np.arange(n) % 6
+    rows = draw(table, 600, rng)[groups * 100 + rng.integers(100, size=n)]
+    return gi.Distribution.from_samples(rows, groups=groups, rows="independent")
 
 
 def oscillating(table, n, rng):
@@ -142,31 +168,28 @@ def truth(table, graph=None, order=2):
     return max(round(oracle.information(table, oracle.cliques(graph, order)), 12), 0)
 
 
-def coverage(table, sampler, n, runs, **options):
-    """For the total and for `SQUARE`: how often the interval holds the truth, and its width.
+class Coverage(NamedTuple):
+    """The shares of runs: `covered` is among those with an estimate, `withheld` among all."""
 
-    The width is over that of the central 95% of a normal with the estimates' own spread.
-    """
-    square = nx.convert_node_labels_to_integers(FIGURE_3.subgraph(SQUARE), ordering="sorted")
-    truths = np.array([truth(table, FIGURE_3), truth(table.sum(axis=(0, 1)), square)])
-    found = []
-    for rng in np.random.default_rng(n).spawn(runs):
-        result = gi.bootstrap(sampler(table, n, rng), FIGURE_3, rng=rng, **options)
-        found.append([(result.estimate, result.low, result.high), result.atoms[SQUARE]])
-    estimates, lows, highs = np.transpose(found, (2, 0, 1))
-    covered = ((lows <= truths) & (truths <= highs)).mean(axis=0)
-    return covered, (highs - lows).mean(axis=0) / (2 * 1.96 * np.nanstd(estimates, axis=0))
+    covered: float
+    withheld: float
+    width: float  # over that of the central 95% of a normal with the estimates' own spread
 
 
-def total_coverage(table, sampler, n, runs, order=2, **options):
-    """How often the interval holds the truth, on the complete graph of the table's variables."""
-    true, covered = truth(table, order=order), 0
-    for rng in np.random.default_rng(n).spawn(runs):
-        data, graph = sampler(table, n, rng), nx.complete_graph(table.ndim)
-        graph.add_nodes_from(getattr(data, "variables", None) or range(data.shape[1]))
-        result = gi.bootstrap(data, graph, order=order, rng=rng, **options)
-        covered += result.low <= true <= result.high
-    return covered / runs
+def coverage(table, sampler, n, graphs, options, runs, seed=0):
+    """Return how often the interval of the total holds the truth."""
+    (graph,), found = graphs, np.full((runs, 3), np.nan)
+    true = truth(table, graph.subgraph(range(table.ndim)), options.get("order", 2))
+    for row, rng in zip(found, np.random.default_rng([seed, n]).spawn(runs), strict=True):
+        with contextlib.suppress(UnknownDependence):
+            result = gi.bootstrap(sampler(table, n, rng), graph, rng=rng, **options)
+            row[:] = result.estimate, result.low, result.high
+    estimates, lows, highs = found[np.isfinite(found[:, 0])].T
+    if len(estimates) < 2:
+        return Coverage(np.nan, 1.0, np.nan)
+    covered = np.mean((lows <= true) & (true <= highs))
+    width = np.mean(highs - lows) / (2 * 1.96 * estimates.std())
+    return Coverage(covered, 1 - len(estimates) / runs, width)
 
 
 def difference_coverage(first, second, sizes, runs, **options):
@@ -179,19 +202,30 @@ def difference_coverage(first, second, sizes, runs, **options):
     return covered / runs
 
 
-def rejections(table, sampler, n, runs, *graphs, **options):
-    """How often `compare` and the plain χ² test reject at 5%, and the methods that were used.
+class Rejections(NamedTuple):
+    """The shares of all runs that reject at 5% and that give no p-value, and the usual method."""
 
-    Where one call makes several tests, the rate is that of any rejection after adjustment.
-    """
-    ours, plain, methods = 0, 0, Counter()
-    for rng in np.random.default_rng(n).spawn(runs):
-        frame = gi.compare(sampler(table, n, rng), *graphs, rng=rng, **options).to_frame()
+    rejected: float
+    withheld: float
+    by_chi_square: float
+    method: str
+
+
+def rejections(table, sampler, n, graphs, options, runs, seed=0):
+    """Return how often `compare` and plain χ² reject; of several tests, any after adjustment."""
+    ours, withheld, plain, methods = 0, 0, 0, Counter()
+    for rng in np.random.default_rng([seed, n]).spawn(runs):
+        try:
+            frame = gi.compare(sampler(table, n, rng), *graphs, rng=rng, **options).to_frame()
+        except UnknownDependence:
+            withheld += 1
+            continue
         frame = frame[frame["test_df"] > 0]
         ours += (frame.get("adjusted", frame["p_value"]) <= 0.05).any()
+        withheld += frame["p_value"].isna().all()
         plain += (chi2.sf(frame["statistic"], frame["test_df"]) * len(frame) <= 0.05).any()
         methods.update(frame["method"])
-    return ours / runs, plain / runs, methods
+    return Rejections(ours / runs, withheld / runs, plain / runs, methods.most_common(1)[0][0])
 
 
 def bias_removed(table, sampler, n, runs):
@@ -212,3 +246,80 @@ def with_edges(graph, *edges):
 
 def all_pairs(n_variables, coupling):
     return dict.fromkeys(itertools.combinations(range(n_variables), 2), coupling)
+
+
+FULL, PATH = nx.complete_graph, nx.path_graph
+PAIR, CHORD = (nx.empty_graph(2), FULL(2)), (FIGURE_3, with_edges(FIGURE_3, (0, 3)))
+STRONG, WEAK, RARE = figure_3(1.0), figure_3(0.2), figure_3(1.0, field=-3.5)
+TIGHT = ising(6, dict.fromkeys(FIGURE_3.edges, 4.0), [-2 * FIGURE_3.degree[v] for v in range(6)])
+PAIRWISE = ising(4, all_pairs(4, 0.5), -1.0)
+TIGHT_CHAIN = ising(3, {(0, 1): 6.0, (1, 2): 6.0}, [-3, -6, -3])
+
+# Each is a table, a sampler, a number of rows, graphs and options.
+INTERVALS = {
+    "strong": (STRONG, independent, 2000, [FIGURE_3], {}),
+    "weak": (WEAK, independent, 2000, [FIGURE_3], {}),
+    "rare": (RARE, independent, 2000, [FIGURE_3], {}),
+    "tight": (TIGHT, independent, 2000, [FIGURE_3], {}),
+    "free pair": (ising(2, {}), independent, 500, [FULL(2)], {}),
+    "weak pair": (ising(2, {(0, 1): 0.4}), independent, 500, [FULL(2)], {}),
+    "rare pair": (ising(2, {(0, 1): 1.0}, -3.2), independent, 500, [FULL(2)], {}),
+    "free rare pair": (ising(2, {}, -2.7), independent, 500, [FULL(2)], {}),
+    "8 free": (ising(8, {}), independent, 200, [FULL(8)], {}),
+    "retina": (retina_like(), independent, 1000, [FULL(8)], {}),
+    "40 ratings": (ratings(2, 0.7), independent, 40, [FULL(2)], {}),
+    "100 ratings": (ratings(2, 0.7), independent, 100, [FULL(2)], {}),
+    "100 free ratings": (ratings(2, 0), independent, 100, [FULL(2)], {}),
+    "3 ratings": (ratings(3, 1), independent, 300, [FULL(3)], {"order": 3}),
+    "strong, repeated": (STRONG, repeated, 2000, [FIGURE_3], {}),
+    "strong, held": (STRONG, held, 2000, [FIGURE_3], {}),
+    "weak, held": (WEAK, held, 2000, [FIGURE_3], {}),
+    "tight, held": (TIGHT, held, 2000, [FIGURE_3], {}),
+    "retina, held": (retina_like(6), held, 10_000, [FULL(6)], {}),
+    "strong, updated": (STRONG, updated, 5000, [FIGURE_3], {}),
+    "strong, trials": (STRONG, trials, 2000, [FIGURE_3], {}),
+    "strong, few groups": (STRONG, few_groups, 2000, [FIGURE_3], {}),
+    "free, few groups": (ising(5, {}), few_groups, 2000, [FULL(5)], {}),
+    "strong, weighted": (STRONG, weighted, 2000, [FIGURE_3], {}),
+    "free, weighted": (ising(4, {}, -1), weighted, 500, [FULL(4)], {}),
+    "slow pair": (ising(2, {(0, 1): 2.0}, -1.0), among_fast, 5000, [FULL(2)], {}),
+    "drifting": (ising(4, {}), drifting, 10_000, [FULL(4)], {}),
+    "drifting pair": (ising(2, {}), drifting, 10_000, [FULL(2)], {}),
+    "faintly drifting": (ising(4, {}), faintly_drifting, 10_000, [FULL(4)], {}),
+    "evenly drifting": (ising(4, {}), evenly_drifting, 10_000, [FULL(4)], {}),
+    "sites": (ising(4, {}), sites, 4000, [FULL(4)], {}),
+    "oscillating": (ising(4, {}), oscillating, 4000, [FULL(4)], {}),
+    "switching": (ising(2, {(0, 1): 1.6}, -0.8), switching, 10_000, [FULL(2)], {}),
+}
+TRUE_NULLS = {
+    "chord": (STRONG, independent, 2000, CHORD, {}),
+    "chord, rare": (RARE, independent, 500, CHORD, {}),
+    "fit, sparse": (STRONG, independent, 100, [FIGURE_3], {}),
+    "fit of 8": (ising(8, all_pairs(8, 0.3), -1.0), independent, 60, [], {}),
+    "fit of 3 ratings": (ratings(3, 0), independent, 150, [FULL(3)], {}),
+    "path of 3 ratings": (ratings(3, 0), independent, 120, [PATH(3)], {}),
+    "third order, sparse": (PAIRWISE, independent, 50, [], {"by": "atom"}),
+    "tight chain": (TIGHT_CHAIN, independent, 400, (PATH(3), FULL(3)), {}),
+    "rare pair": (ising(2, {}, -3.0), independent, 500, PAIR, {}),
+    "chord, held": (STRONG, held, 2000, CHORD, {}),
+    "chord, updated": (STRONG, updated, 2000, CHORD, {}),
+    "chord, trials": (STRONG, trials, 2000, CHORD, {}),
+    "chord, few groups": (STRONG, few_groups, 2000, CHORD, {}),
+    "chord, weighted": (STRONG, weighted, 2000, CHORD, {}),
+    "fit, held": (STRONG, held, 20_000, [FIGURE_3], {}),
+    "fit, weighted": (STRONG, weighted, 1000, [FIGURE_3], {}),
+    "fit of 4, updated": (PAIRWISE, updated, 8000, [], {}),
+    "fit of 4, few groups": (PAIRWISE, few_groups, 2000, [], {}),
+    "fit of retina, held": (ising(6, all_pairs(6, 0.5), -3.0), held, 10_000, [], {}),
+    "rare pair, held": (ising(2, {}, -3.0), held, 5000, PAIR, {}),
+    "uncommon pair, held": (ising(2, {}, -1.7), held, 5000, PAIR, {}),
+    "rare pair, few groups": (ising(2, {}, -2.5), few_groups, 2000, PAIR, {}),
+    "pair, drifting": (ising(2, {}), drifting, 10_000, PAIR, {}),
+    "pair, faintly drifting": (ising(2, {}), faintly_drifting, 10_000, PAIR, {}),
+    "pair, evenly drifting": (ising(2, {}), evenly_drifting, 10_000, PAIR, {}),
+    "pair, sites": (ising(2, {}), sites, 4000, PAIR, {}),
+    "edges, faintly drifting": (ising(4, {}), faintly_drifting, 10_000, [], {"by": "edge"}),
+    "trial shuffles, drifting": (ising(2, {}), drifting, 4000, PAIR, {"null": "trials"}),
+    "pair, oscillating": (ising(2, {}), oscillating, 4000, PAIR, {}),
+    "pair, undersampled": (ising(2, {}, -1.7), undersampled, 3000, PAIR, {}),
+}

@@ -9,9 +9,10 @@ import pytest
 from scipy.stats import hypergeom
 
 import graphinfo as gi
-from graphinfo.information import result as result_module
-from graphinfo.information import table_bias
+from graphinfo.inference import stacked
+from graphinfo.information import design_effect
 from graphinfo.information.bias import signed_marginals
+from graphinfo.information.solving import solve
 
 from . import oracle
 from . import simulations as sim
@@ -43,16 +44,60 @@ def test_chance_is_the_mean_over_permutations(active):
         for both in range(active + 1)
     )
     result = gi.connected_information(gi.Distribution.from_table(table(2)))
-    assert result.chance == pytest.approx(mean, rel=0.1)
+    assert result.chance == pytest.approx(mean, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("width", "levels", "order", "n", "is_given"),
+    [
+        (10, 2, 4, 20, False),
+        (5, 5, 2, 30, False),
+        (10, 2, 2, 20, False),
+        (2, 10, 2, 10, False),
+        (10, 2, 2, 60, True),
+        (2, 10, 2, 40, True),
+        (8, 2, "all", 50, True),
+        (3, 6, 2, 300, True),
+    ],
+)
+def test_chance_on_sparse_data_is_within_a_tenth_or_withheld(width, levels, order, n, is_given):
+    rng = np.random.default_rng(0)
+    rows = rng.integers(levels, size=(n, width))
+    result = gi.connected_information(samples(rows, rows="independent"), order=order)
+    assert (result.chance is not None) == is_given
+    if is_given:
+        shuffled = stacked([samples(rng.permuted(rows, axis=0)) for _ in range(100)])
+        noise = solve(result.solution.plan, shuffled).total.mean()
+        assert result.chance == pytest.approx(noise, rel=0.1)
+
+
+def test_independent_rows_get_the_plain_jackknife():
+    rows = drawn(60)[:, :2]
+    without = [gi.connected_information(np.delete(rows, row, 0)).value for row in range(60)]
+    result = gi.connected_information(rows)
+    assert result.corrected == pytest.approx(60 * result.value - 59 * np.mean(without), abs=1e-9)
 
 
 @pytest.mark.parametrize("room", [1, 1 << 22])
-def test_a_pair_of_trials_gets_the_plain_jackknife(monkeypatch, room):
-    monkeypatch.setattr(table_bias, "MOST_CELLS", room)
-    rows, groups = drawn()[:, :2], np.arange(600) // 60
-    without = [gi.connected_information(rows[groups != group]).value for group in range(10)]
+def test_trials_get_nearly_the_jackknife_of_whole_trials(monkeypatch, room):
+    monkeypatch.setattr(design_effect, "_VALUES_AT_ONCE", room)
+    rows, groups = drawn()[:, :2].repeat(3, axis=0), np.arange(1800) // 90
+    without = [gi.connected_information(rows[groups != group]).value for group in range(20)]
     result = gi.connected_information(samples(rows, groups=groups))
-    assert result.corrected == pytest.approx(10 * result.value - 9 * np.mean(without), abs=1e-9)
+    jackknife = 19 * (np.mean(without) - result.value)
+    assert result.value - result.corrected == pytest.approx(jackknife, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("copies", "graph", "most"),
+    [(2, None, 1), (3, nx.path_graph(3), 2), (4, [(0, 1), (2, 3)], 2), (4, None, 3)],
+)
+def test_a_corrected_value_is_never_above_what_is_possible(copies, graph, most):
+    rows = samples(np.tile([[0], [1]], (20, copies)), rows="independent")
+    assert gi.connected_information(rows, graph).corrected == most
+    found = gi.bootstrap(rows, graph, n_resamples=20, rng=0)
+    assert found.low < found.estimate == found.high == most
+    assert gi.spectrum(rows, max_order=2)["corrected"][2] == copies - 1
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -70,13 +115,13 @@ def test_signed_marginals_count_each_interaction_once(seed):
 
 def test_terms_add_up_and_are_shown(tmp_path):
     result = gi.connected_information(drawn(), sim.FIGURE_3)
-    assert "_bias" not in vars(result)
+    assert "correction" not in vars(result)
     frame = result.to_frame()
     assert frame["factor"] @ frame["corrected"] == pytest.approx(result.corrected)
     assert frame["factor"] @ frame["chance"] == pytest.approx(result.chance)
     assert list(result.corrected_atoms.values()) == frame["corrected"][:2].tolist()
     assert list(result.chance_atoms) == list(result.atoms)
-    assert f"Corrected for bias: {result.corrected:.6f}" in repr(result)
+    assert f"{result.corrected:.3f} bits, corrected for bias" in repr(result)
     assert json.loads(result.save(tmp_path / "a.json").read_text())["value"] == result.value
 
 
@@ -85,13 +130,6 @@ def test_lone_variables_are_listed_but_not_printed():
     assert {(1,), (3,)} < set(result.to_frame()["variables"])
     assert "{1}" not in repr(result)
     assert "{3}" not in repr(result)
-
-
-def test_printing_leaves_slow_corrections_until_asked(monkeypatch):
-    monkeypatch.setattr(result_module, "_MOST_SECONDS_TO_PRINT", 0)
-    result = gi.connected_information(drawn())
-    assert "see .chance and .corrected" in repr(result)
-    assert f"{result.corrected:.6f}" in repr(result)
 
 
 def test_counts_samples_and_rescaled_weights_agree():
@@ -116,7 +154,7 @@ def test_repeating_rows_does_not_lower_the_chance_level():
         (gi.Distribution.from_table(sim.figure_3(1.0)), None, {}, "no sample size"),
         (drawn(), None, {"pseudocount": 1}, "pseudocount"),
         (drawn(), nx.Graph(sim.FIGURE_3, learned={}), {}, "learned from data"),
-        (np.sort(drawn(), axis=0), None, {}, "rows='independent'"),
+        (drawn(8).repeat(100, axis=0), None, {}, "too few independent stretches"),
     ],
 )
 def test_no_correction_comes_with_a_reason(data, graph, options, reason):
@@ -144,9 +182,9 @@ def test_the_spectrum_is_corrected_order_by_order():
     assert frame["chance"].cumsum().tolist() == pytest.approx([t.chance for t in totals])
     assert "chance" not in gi.spectrum(data, max_order=2, correct=False)
     assert "chance" not in gi.spectrum(gi.Distribution.from_table(sim.figure_3(1.0)), max_order=2)
-    unknown = gi.spectrum(np.sort(drawn(), axis=0), max_order=2)
+    unknown = gi.spectrum(drawn(8).repeat(100, axis=0), max_order=2)
     assert unknown["corrected"].isna().all()
-    assert "sorted" in unknown.attrs["correction_reason"]
+    assert "too few" in unknown.attrs["correction_reason"]
 
 
 @pytest.mark.parametrize("order", [2, 3])

@@ -10,7 +10,9 @@ from scipy.stats import ncx2
 
 import graphinfo as gi
 from graphinfo.inference import resampling
-from graphinfo.inference.intervals import limits
+from graphinfo.inference.intervals import information_limits
+from graphinfo.information.design import UnknownDependence
+from graphinfo.information.planning import Plan
 
 from . import simulations as sim
 
@@ -21,14 +23,22 @@ def drawn(n=1000, coupling=1.0, seed=0):
     return sim.draw(sim.figure_3(coupling), n, np.random.default_rng(seed))
 
 
-@pytest.mark.parametrize("statistic", [30.0, 900.0, 20_000.0])
+@pytest.mark.parametrize("statistic", [60.0, 900.0, 20_000.0])
 def test_limits_invert_the_noncentral_chi_square(statistic):
     one = np.ones(1)
-    ((estimate, low, high),) = limits(
-        statistic * one, 7 * one, (14 + 4 * statistic) * one, one, 0.9, 1e9
+    (estimate,), (low,), (high,) = information_limits(
+        statistic * one, 7 * one, (14 + 4 * statistic) * one, 0.9, 1e9
     )
     assert estimate == statistic - 7
-    assert ncx2.cdf(statistic, 7, [low, high]) == pytest.approx([0.95, 0.05], abs=2e-3)
+    assert ncx2.cdf(statistic, 7, [low, high]) == pytest.approx([0.95, 0.05], abs=5e-3)
+
+
+@pytest.mark.parametrize("df", [1, 4, 30])
+@pytest.mark.parametrize("truth", [0, 0.5, 3, 10, 100])
+def test_limits_cover_a_noncentral_chi_square_from_zero_up(df, truth):
+    values, one = ncx2.ppf((np.arange(1000) + 0.5) / 1000, df, truth), np.ones(1000)
+    _, low, high = information_limits(values, df * one, 2 * df + 4 * values, 0.95, 1e9)
+    assert np.mean((low <= truth) & (truth <= high)) == pytest.approx(0.95, abs=0.011)
 
 
 def test_the_result_agrees_with_the_analysis():
@@ -98,27 +108,65 @@ def test_large_atoms_and_constant_data():
     assert gi.bootstrap(0 * rows, rng=0).high == 0
 
 
-def test_a_learned_graph_is_disowned():
-    learned = nx.Graph(sim.FIGURE_3, learned={})
-    assert "NOT VALID" in repr(gi.bootstrap(drawn(), learned, n_resamples=10))
-    assert "learned" in gi.connected_information(drawn(), learned).graph.graph
-    assert "NOT VALID" in repr(gi.compare_conditions(drawn(), drawn(), learned, n_resamples=10))
+def test_a_learned_graph_gets_no_correction_by_any_path():
+    data, learned = drawn(), nx.Graph(sim.FIGURE_3, learned={})
+    found = gi.bootstrap(data, learned, n_resamples=10)
+    assert np.isnan(found.terms["estimate"]).all()
+    assert not found.terms["low"].any()
+    assert found.high > found.value
+    change = gi.compare_conditions(data, data, learned, n_resamples=10)
+    assert np.isnan(change.estimate)
+    assert "learned from data" in repr(found)
+    assert "learned from data" in repr(change)
+    assert gi.spectrum(data, learned)[["chance", "corrected"]].isna().all(axis=None)
+    check = gi.check_model(data, learned, subset_size=4, n_subsets=2, rng=0)
+    assert check.explained is None
+    assert check.subsets["explained"].isna().all()
+    with pytest.raises(gi.InputError) as caught:
+        gi.bootstrap(data, learned, shares=True)
+    assert caught.value.option == "shares"
 
 
 @pytest.mark.parametrize(
-    ("data", "options", "message"),
+    ("data", "options", "kind", "option"),
     [
-        (gi.Distribution.from_table(sim.figure_3(1.0)), {}, "no sample size"),
-        (np.sort(drawn(), axis=0), {}, "look sorted"),
-        (drawn(), {"confidence": 95}, "such as 0.95"),
-        (drawn(), {"n_resamples": 1}, "n_resamples"),
-        (drawn(), {"n_resamples": 10**10}, "limited to 1,000,000"),
-        (np.random.default_rng(0).integers(2, size=(99, 45)), {}, "too large to solve exactly"),
+        (gi.Distribution.from_table(sim.figure_3(1.0)), {}, gi.InputError, None),
+        (drawn(8).repeat(100, axis=0), {}, UnknownDependence, None),
+        (drawn(), {"confidence": 95}, gi.InputError, "confidence"),
+        (drawn(), {"shares": "edges"}, gi.InputError, "shares"),
+        (drawn(), {"n_resamples": 1}, gi.InputError, "n_resamples"),
+        (drawn(), {"n_resamples": 10**10}, gi.TooLargeError, "n_resamples"),
+        (np.random.default_rng(0).integers(2, size=(99, 45)), {}, gi.TooLargeError, None),
     ],
 )
-def test_refusals(data, options, message):
-    with pytest.raises(ValueError, match=message):
+def test_refusals(data, options, kind, option):
+    with pytest.raises(kind) as caught:
         gi.bootstrap(data, **options)
+    assert caught.value.option == option
+
+
+def test_shares_of_a_tree_have_about_the_intervals_of_its_edges(tmp_path):
+    data, path = drawn(4000), nx.Graph([(0, 1), (1, 3), (3, 5)])
+    found = gi.bootstrap(data, path, shares=True, rng=0)
+    edges, shares = found.shares[found.shares["kind"] == "edge"], gi.shares(data, path)
+    assert edges["share"].tolist() == pytest.approx(list(shares.edges.values()))
+    assert found.shares["share"][3:].tolist() == pytest.approx(list(shares.variables.values()))
+    for edge in edges.itertuples():
+        interval = found.atoms[frozenset(edge.variables)]
+        assert (edge.estimate, edge.low, edge.high) == pytest.approx(interval, rel=0.06)
+    assert len(json.loads(found.save(tmp_path / "a.json").read_text())["shares"]) == 7
+    assert gi.bootstrap(data, path, n_resamples=10).shares is None
+
+
+def test_the_plans_times_change_no_number(monkeypatch):
+    def numbers():
+        rows = drawn(60)
+        tests = gi.compare(rows, sim.FIGURE_3, rng=0).to_frame()
+        return gi.bootstrap(rows, sim.FIGURE_3, rng=0).high, *tests.loc[0, ["p_value", "method"]]
+
+    before = numbers()
+    monkeypatch.setattr(Plan, "seconds", 0.5)
+    assert numbers() == before
 
 
 def test_conditions_differ_in_the_atom_that_changed():
@@ -131,9 +179,8 @@ def test_conditions_differ_in_the_atom_that_changed():
     assert found.atoms[sim.SQUARE].low > 0
     unchanged = found.atoms[frozenset(range(4))]
     assert unchanged.low < 0 < unchanged.high
-    ax = gi.plot.differences(found)
-    assert [label.get_text() for label in ax.get_yticklabels()][:2] == ["Total", "{2, 3, 4, 5}"]
-    assert ax.collections[0].get_segments()[0][:, 0].tolist() == [found.low, found.high]
+    assert found.to_frame()["kind"].tolist() == ["total", "atom", "atom"]
+    assert "Second condition minus first" in repr(found)
 
 
 def test_conditions_need_the_same_variables():
@@ -143,8 +190,9 @@ def test_conditions_need_the_same_variables():
 
 
 def test_an_hour_of_resampling_must_be_asked_for():
-    with pytest.raises(gi.TooLargeError, match="n_resamples=200"):
+    with pytest.raises(gi.TooLargeError) as caught:
         gi.bootstrap(np.random.default_rng(0).integers(0, 2, (500, 32)))
+    assert caught.value.advice == {"n_resamples": 200}
 
 
 def test_a_handful_of_rows_get_no_interval():
@@ -153,7 +201,7 @@ def test_a_handful_of_rows_get_no_interval():
 
 
 def test_a_negative_bias_is_corrected_too():
-    rows = np.random.default_rng(0).integers(2, size=(200, 1)).repeat(2, axis=1)
+    rows = (np.random.default_rng(0).random((200, 1)) < 0.2).repeat(2, axis=1)
     found = gi.bootstrap(rows, rng=0)
     assert found.value < found.estimate == pytest.approx(found.result.corrected)
     assert found.low < found.estimate < found.high

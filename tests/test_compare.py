@@ -1,12 +1,15 @@
 """Tests between graphs, of edges, and of the next order."""
 
+import itertools
+
 import joblib
 import networkx as nx
 import numpy as np
 import pytest
-from scipy.stats import chi2, false_discovery_control
+from scipy.stats import chi2, false_discovery_control, hypergeom
 
 import graphinfo as gi
+from graphinfo.inference import surrogates
 from graphinfo.inference.comparison import adjusted
 
 from . import oracle
@@ -104,20 +107,70 @@ def test_trial_shuffles_discount_a_shared_stimulus():
     assert gi.compare(data, *PAIR, null="trials", rng=0).p_value > 0.05
 
 
-def test_sparse_tables_are_simulated_or_bounded():
-    def only_test(table):
-        return gi.compare(gi.Distribution.from_table(table), *PAIR, rng=0).to_frame().iloc[1]
-
-    assert only_test([[95, 2], [2, 1]])["method"] == "simulate"
-    certain = only_test([[95, 0], [0, 5]])
-    assert (certain["method"], certain["p_value"] < 1e-6) == ("bound", True)
+def only_test(table, *graphs, **options):
+    data = gi.Distribution.from_table(table)
+    return gi.compare(data, *(graphs or PAIR), rng=0, **options).to_frame().iloc[-1]
 
 
-def test_a_table_too_large_to_hold_is_simulated_row_by_row():
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ([[1999, 0], [0, 1]], 1 / 2000),
+        ([[95, 0], [0, 5]], hypergeom.pmf(5, 100, 5, 5)),
+        ([[2, 95], [1, 2]], hypergeom.sf(0, 100, 3, 3)),
+        ([[4, 0], [0, 4]], 2 / 70),
+        ([[97, 2], [1, 0]], 1),
+    ],
+)
+def test_a_sparse_two_by_two_table_gets_its_exact_p_value(table, expected):
+    found = only_test(table)
+    assert (found["method"], found["p_value"]) == ("exact", pytest.approx(expected))
+
+
+@pytest.mark.parametrize("most_cells", [1, 1 << 12])
+def test_the_exact_test_agrees_with_listing_every_table(monkeypatch, most_cells):
+    monkeypatch.setattr(surrogates, "MOST_TABLE_CELLS", most_cells)
+    table = np.array([[[3, 0], [2, 1]], [[0, 2], [0, 1]], [[1, 0], [0, 1]]])
+    rows = np.repeat(np.argwhere(table >= 0), table.ravel(), axis=0)
+    strata = [rows[rows[:, 1] == state] for state in (0, 1)]
+    sums = []  # Σ k·ln k over the cells of each stratum, for every way to deal its last variable
+    for part in strata:
+        ways = set(itertools.permutations(part[:, 2]))
+        counts = np.array([np.bincount(2 * part[:, 0] + way, minlength=6) for way in ways])
+        sums.append((counts * np.log(np.maximum(counts, 1))).sum(axis=1))
+    observed = (table * np.log(np.maximum(table, 1))).sum()
+    expected = np.mean(np.add.outer(*sums) >= observed - 1e-9)
+    found = only_test(table, nx.path_graph(3), n_surrogates=1999)
+    assert (found["method"], found["p_value"]) == ("exact", pytest.approx(expected, abs=0.012))
+    assert 0.02 < expected < 0.2
+
+
+@pytest.mark.parametrize("most_cells", [1, 1 << 12])
+def test_conditional_draws_keep_the_marginals_of_the_null(monkeypatch, most_cells):
+    monkeypatch.setattr(surrogates, "MOST_TABLE_CELLS", most_cells)
+    null = [(3, 4), (0, 1, 2), (1, 2, 3)]
+    data = gi.Distribution.from_table(TABLE // 40)
+    draw = surrogates.conditional_sampler(data, gi.plan(data, null).decomposition)
+    drawn = draw(5, np.random.default_rng(0))
+    for scope in [*null, (0, 3)]:
+        scopes = np.array([scope])
+        assert np.allclose(drawn.probabilities(scopes), data.probabilities(scopes)) == (
+            scope in null
+        )
+
+
+def test_a_table_too_large_to_hold_is_drawn_row_by_row():
     rows = np.random.default_rng(0).integers(2, size=(150, 13))
-    found = gi.compare(rows, nx.path_graph(13), n_surrogates=19, rng=0)
-    assert found.to_frame()["method"][0] == "simulate"
-    assert found.p_value > 0.05
+    for graph, method in [(nx.path_graph(13), "exact"), (nx.cycle_graph(13), "simulate")]:
+        found = gi.compare(rows, graph, n_surrogates=19, rng=0)
+        assert found.to_frame()["method"][0] == method
+        assert found.p_value > 0.05
+
+
+def test_large_sparse_tests_wait_to_be_asked():
+    found = gi.compare(np.random.default_rng(0).integers(2, size=(150, 15)), nx.cycle_graph(15))
+    assert (found.to_frame()["method"][0], np.isnan(found.p_value)) == ("too large to test", True)
+    assert "n_surrogates=999" in repr(found)
 
 
 def test_repeated_rows_count_once_in_aic_and_in_tests():
@@ -135,7 +188,7 @@ def test_results_do_not_depend_on_workers():
     with joblib.parallel_config(backend="threading"):
         one, two = (gi.compare(rows, by="edge", rng=0, n_jobs=jobs).to_frame() for jobs in (1, 2))
     assert one.equals(two)
-    assert (one["method"] == "simulate").all()
+    assert (one["method"] == "exact").all()
 
 
 @pytest.mark.parametrize("by", ["graph", "edge", "atom"])
@@ -146,21 +199,26 @@ def test_a_learned_graph_gets_no_p_values(by):
 
 
 @pytest.mark.parametrize(
-    ("graphs", "options", "message"),
+    ("graphs", "options", "option"),
     [
-        ([KITE], {"by": "edges"}, "by must be one of"),
-        ([KITE, None], {"by": "edge"}, "one graph at one order"),
-        ([KITE, None], {"order": [2, 3, 4]}, "3 orders for 2 graphs"),
-        ([[KITE, KITE]], {}, "one by one"),
-        ([None, [(0, 9)]], {}, "Not in the data: 9"),
-        ([[(0, 1)]], {"by": "atom"}, "needs an nx.Graph"),
-        ([KITE], {"by": "edge", "null": "permute"}, "does not connect"),
-        (PAIR, {"null": "trials"}, "needs groups="),
+        ([KITE], {"by": "edges"}, "by"),
+        ([KITE, None], {"by": "edge"}, "by"),
+        ([KITE, None], {"order": [2, 3, 4]}, "order"),
+        ([None, [(0, 9)]], {}, None),
+        ([[(0, 1)]], {"by": "atom"}, "by"),
+        ([KITE], {"by": "edge", "null": "permute"}, "null"),
+        (PAIR, {"null": "trials"}, None),
     ],
 )
-def test_refusals(graphs, options, message):
-    with pytest.raises((TypeError, ValueError), match=message):
+def test_refusals(graphs, options, option):
+    with pytest.raises(gi.InputError) as caught:
         gi.compare(DATA, *graphs, **options)
+    assert caught.value.option == option
+
+
+def test_a_list_of_graphs_is_not_taken_for_marginals():
+    with pytest.raises(TypeError):
+        gi.compare(DATA, [KITE, KITE])
 
 
 def test_parameters_are_counted_by_atom():
@@ -172,11 +230,11 @@ def test_parameters_are_counted_by_atom():
     assert (np.isnan(row.p_value), row.method) == (True, "too sparse to test")
 
 
-def test_strong_edges_survive_adjustment_among_many_shuffled_tests():
-    rows = (np.random.default_rng(0).random((400, 53)) < 0.1).cumsum(axis=1) % 2
-    rows ^= np.random.default_rng(1).integers(2, size=(400, 1))
-    found = gi.compare(rows, nx.path_graph(53), by="edge", null="permute", rng=0)
-    assert found.to_frame()["adjusted"].max() < 0.01
+def test_strong_edges_survive_adjustment_among_many_ranked_tests():
+    rows = np.random.default_rng(0).integers(3, size=(20, 1)).repeat(61, axis=1)
+    frame = gi.compare(rows, nx.path_graph(61), by="edge", rng=0).to_frame()
+    assert set(frame["method"]) == {"exact"}
+    assert frame["adjusted"].max() == pytest.approx(0.025)
 
 
 def test_a_design_effect_is_printed_where_one_is_used():

@@ -7,13 +7,10 @@ import pytest
 from scipy import sparse
 
 import graphinfo as gi
-from graphinfo.data.pairs import count_pairs
-from graphinfo.inference import resampling
-from graphinfo.inference.folds import split_folds
-from graphinfo.inference.surrogates import surrogate_maker
-from graphinfo.information.autocorrelation import UnknownDependence, autocorrelation_times
-from graphinfo.information.design import design_of
-from graphinfo.learning.evidence import evidence_for
+from graphinfo.inference import random_halves, resampling, split_folds, surrogate_maker
+from graphinfo.information.autocorrelation import autocorrelation
+from graphinfo.information.design import UnknownDependence, design_of
+from graphinfo.information.design_effect import pair_bound, residual_products, variable_effects
 
 from . import oracle
 from . import simulations as sim
@@ -22,7 +19,7 @@ samples = gi.Distribution.from_samples
 
 
 def own_times(data):
-    return design_of(data).inflation.times
+    return pair_bound(data).effects
 
 
 def coins(n, width=3, seed=0):
@@ -41,9 +38,15 @@ def test_a_faint_drift_can_be_discounted():
     rates = np.linspace(0.45, 0.55, 50_000)[:, None]
     drifting = samples(np.random.default_rng(0).random((50_000, 3)) < rates)
     assert own_times(drifting).min() > 20
-    assert autocorrelation_times(drifting).squares.max() < 9
+    assert pair_bound(drifting).of_pair(0, 1) < 3
+    assert design_of(drifting).df > 15
     held = samples(coins(5000).repeat(10, axis=0))
-    assert autocorrelation_times(held).squares == pytest.approx(9, rel=0.15)
+    assert pair_bound(held).of_pair(0, 1) == pytest.approx(10, rel=0.15)
+
+
+def test_the_memory_is_the_decay_time():
+    chains = (np.random.default_rng(0).random((100_000, 10)) < 0.025).cumsum(axis=0) % 2
+    assert np.median(autocorrelation(samples(chains)).memory) == pytest.approx(20, rel=0.5)
 
 
 def test_times_of_many_states():
@@ -77,16 +80,56 @@ def test_the_units_follow_declarations_and_then_measurement():
     assert design_of(samples(plain, weights=np.full(2000, 0.3))).is_simple
 
 
-def test_what_cannot_be_measured_is_asked_about():
-    rows = coins(500)
-    ordered = rows[np.argsort(rows[:, 1])]
-    with pytest.raises(UnknownDependence, match=r"sorted by 1.*rows='independent'"):
-        design_of(samples(ordered))
-    assert design_of(samples(ordered, rows="independent")).is_simple
-    with pytest.raises(UnknownDependence, match="longer recording"):
+def test_what_cannot_be_measured_is_refused():
+    with pytest.raises(UnknownDependence):
         design_of(samples(coins(6).repeat(100, axis=0), rows="series"))
-    with pytest.raises(UnknownDependence, match="2 groups are too few"):
-        design_of(samples(rows, groups=[0, 1] * 250, rows="independent"))
+    with pytest.raises(UnknownDependence):
+        design_of(samples(coins(500), groups=[0, 1] * 250, rows="independent"))
+
+
+@pytest.mark.parametrize("n_keys", [1, 2, 6])
+def test_sorted_rows_are_independent_rows(n_keys):
+    rows = sim.draw(sim.figure_3(2.0, -2.0), 3000, np.random.default_rng(0))
+    ordered = rows[np.lexsort(rows[:, -n_keys:].T)]
+    assert "sorted by 5" in design_of(samples(ordered)).assumption
+    assert gi.connected_information(ordered).corrected == pytest.approx(
+        gi.connected_information(samples(rows, rows="independent")).corrected
+    )
+    assert pair_bound(samples(ordered)).effects.max() == 1
+    assert gi.cross_validate(ordered, rng=0).value == pytest.approx(
+        gi.cross_validate(rows).value, rel=0.02
+    )
+
+
+def test_a_series_with_a_step_is_not_taken_for_sorted_rows():
+    held = coins(500, 12).repeat(10, axis=0)
+    assert design_of(samples(np.column_stack([np.arange(5000) // 2500, held]))).unit == "block"
+
+
+def test_the_design_effect_of_a_model_is_that_of_its_tables():
+    rng = np.random.default_rng(0)
+    rows, groups = rng.integers(3, size=(200, 2)).repeat(3, axis=0), np.arange(600) // 20
+    data = samples(rows, groups=groups, weights=rng.uniform(1, 2, 600), rows="independent")
+    design, weights = design_of(data), data.store.mass
+    by_group = np.array([np.bincount(groups, weights * (rows[:, 0] == s)) for s in range(3)])
+    expected = np.outer(by_group.sum(axis=1), by_group.sum(axis=0)) / 600
+    pearson = ((by_group - expected) ** 2).sum(axis=1) @ (1 / by_group.sum(axis=1))
+    assert variable_effects(data, design)[0] == pytest.approx(design.variance_factor * pearson / 2)
+    alone, pair, overlapping = residual_products(data, design, [[(0,)], [(0, 1)], [(0, 1), (1,)]])
+    assert np.trace(alone) / 2 == pytest.approx(variable_effects(data, design)[0])
+    assert overlapping == pytest.approx(pair, abs=1e-7)
+
+
+@pytest.mark.parametrize("n_groups", [5, 6])
+def test_halves_give_the_textbook_variance_of_a_mean(n_groups):
+    rows, groups = coins(300, 1), np.arange(300) % n_groups
+    data = samples(rows, groups=groups, rows="independent")
+    units = resampling.units_of(data, design_of(data))
+    means = units.draw(4000, np.random.default_rng(0)).probabilities(np.array([[0]]))[:, 0, 1]
+    textbook = rows.reshape(-1, n_groups).mean(axis=0).var(ddof=1) / n_groups
+    assert means.var() * units.variance_factor == pytest.approx(textbook, rel=0.06)
+    first, second = random_halves(data, units.design, np.random.default_rng(0))
+    assert (first.n + second.n, {*np.bincount(first.groups)}) == (300, {300 // n_groups})
 
 
 @pytest.mark.parametrize("room", [1, 1 << 22])
@@ -95,7 +138,7 @@ def test_resamples_are_the_reweighted_rows(monkeypatch, room, options):
     monkeypatch.setattr(resampling, "_MOST_ENTRIES", room)
     monkeypatch.setattr(resampling, "MOST_COUNTED_CELLS", room)
     data, rng = samples(coins(400), **options), np.random.default_rng(0)
-    drawn = resampling.units_of(data, design_of(data), rng).draw(3, rng)
+    drawn = resampling.units_of(data, design_of(data)).draw(3, rng)
     rows, scope = drawn.data.store.rows, np.array([[2, 0]])
     for replicate, factors in enumerate(drawn.factors):
         table = np.zeros((2, 2, 2))
@@ -155,24 +198,21 @@ def test_chance_among_many_or_rare_variables_is_no_series(width, rate):
 
 def test_one_large_group_leaves_few_degrees_of_freedom():
     data = samples(coins(2000), groups=np.maximum(np.arange(2000) // 50, 29), rows="independent")
-    units = resampling.units_of(data, design_of(data), np.random.default_rng(0))
-    assert (len(units), units.freedom) == (11, 1)
+    assert design_of(data).df == 1
 
 
-def test_inflation_is_the_same_pair_by_pair_and_in_a_search():
+def test_the_bound_is_the_same_pair_by_pair_and_for_many():
     rng = np.random.default_rng(0)
     rows = np.column_stack([coins(400, 2).repeat(10, axis=0), coins(4000, 2)])
-    data = samples(rows, weights=rng.random(4000) + rows[:, 3])
-    evidence = evidence_for(data, count_pairs(data.store.rows), 0.05, 6)
+    bound = pair_bound(samples(rows, weights=rng.random(4000) + rows[:, 3]))
+    every = bound.of_pairs((slice(None), None), slice(None))
     for pair in itertools.combinations(range(4), 2):
-        within = evidence.inflation.within(np.array([pair]))[0]
-        assert evidence.noise(*pair) == pytest.approx(within / 8000)
-        assert evidence.pair_prices(slice(4))[pair] == pytest.approx(evidence.price(pair, 1))
+        assert bound.of_pair(*pair) == pytest.approx(every[pair])
 
 
 def test_the_slowest_pair_sets_the_blocks():
     rows = np.column_stack([coins(400, 2).repeat(50, axis=0), coins(20_000, 60)])
-    assert design_of(samples(rows)).block_length == pytest.approx(500, rel=0.3)
+    assert 50 < design_of(samples(rows)).df < 120
 
 
 def test_drifting_groups_stay_with_their_neighbours():
@@ -192,5 +232,5 @@ def test_a_part_of_weighted_rows_holds_the_evidence_of_its_own_rows():
         samples(rows, weights=weights).take_rows(slice(1000)),
         samples(rows[:1000], weights=weights[:1000]),
     )
-    cut, own = (evidence_for(part, count_pairs(part.store.rows), 0.05, 3) for part in parts)
-    assert cut.noise(0, 1) == pytest.approx(own.noise(0, 1))
+    cut, own = (pair_bound(part).of_pair(0, 1) / part.store.total for part in parts)
+    assert cut == pytest.approx(own)

@@ -78,7 +78,6 @@ def test_results_do_not_depend_on_workers():
     ("data", "graph", "options", "message"),
     [
         (gi.Distribution.from_table(TABLE), None, {}, "no sample size"),
-        (np.sort(ROWS, axis=0), None, {}, "look sorted"),
         (ROWS, None, {"pseudocount": 0}, "above 0"),
         (ROWS, lambda training: None, {}, "must return a graph"),
         (ROWS, nx.Graph(), {}, "no nodes"),
@@ -123,16 +122,41 @@ def test_the_share_explained_is_given_only_where_it_can_be_estimated():
     assert "from chance" in repr(weak)
 
 
-def test_the_charts_show_the_checks():
-    check = gi.check_model(ROWS, sim.FIGURE_3, rng=0)
-    counts, pairs, triplets = gi.plot.checks(check).axes
-    assert counts.lines[1].get_ydata().tolist() == check.activity["model"].tolist()
-    for ax, sets in [(pairs, check.pairs), (triplets, check.triplets)]:
-        assert (ax.collections[0].get_offsets() == sets[["data", "model"]].to_numpy()).all()
-    with pytest.raises(ValueError, match="No pair"):
-        gi.plot.moments(gi.check_model(ROWS), 2)
-    with pytest.raises(TypeError, match="check_model"):
-        gi.plot.checks(check.result)
+def test_patterns_match_brute_force():
+    patterns = gi.check_model(ROWS, sim.FIGURE_3, rng=0).patterns
+    observed, cells = counted(ROWS) / 3000, tuple(np.transpose(patterns["pattern"].tolist()))
+    assert patterns["data"].is_monotonic_decreasing
+    assert patterns["data"].sum() == pytest.approx(1)
+    assert patterns["data"].to_numpy() == pytest.approx(observed[cells])
+    for column, marginals in [("model", MARGINALS), ("independent", [(v,) for v in range(6)])]:
+        assert patterns[column].to_numpy() == pytest.approx(oracle.med(observed, marginals)[cells])
+
+
+def test_the_share_explained_over_subsets_matches_brute_force():
+    check = gi.check_model(gi.Distribution.from_table(TABLE), subset_size=5, rng=0)
+    assert sorted(check.subsets["variables"]) == list(itertools.combinations(range(6), 5))
+    for names, share in check.subsets.itertuples(index=False):
+        table = oracle.marginal(TABLE, names)
+        assert share == pytest.approx(sim.truth(table) / sim.truth(table, order=5))
+    assert "6 of 6 random sets of 5" in repr(check)
+    assert gi.check_model(ROWS).subsets.empty
+    with pytest.raises(gi.InputError) as caught:
+        gi.check_model(ROWS, subset_size=7)
+    assert caught.value.option == "subset_size"
+
+
+def test_every_result_saves_and_prints_on_any_terminal(tmp_path):
+    rows = ROWS[:600].repeat(3, axis=0)
+    for result in [
+        gi.compare(rows, sim.FIGURE_3, by="edge", rng=0),
+        gi.compare_conditions(rows, ROWS, sim.FIGURE_3, n_resamples=10),
+        gi.cross_validate(rows),
+        gi.check_model(rows, subset_size=3, n_subsets=2),
+    ]:
+        assert repr(result).encode("cp1252")
+        loaded = gi.load(result.save(tmp_path / "saved.json", overwrite=True))
+        assert len(loaded.to_frame()) == len(result.to_frame())
+        assert result.save(tmp_path / "saved.csv", overwrite=True).stat().st_size
 
 
 def test_the_training_score_owes_nothing_to_the_pseudocount():

@@ -1,15 +1,24 @@
-"""Resampling, tests, model checks, timelines and learning the graph."""
+"""Intervals, tests, held-out information, model checks, sweeps and timelines."""
 
 from .bootstrap import Bootstrap, bootstrap
 from .comparison import compare
 from .comparison_result import Comparison
 from .conditions import Difference, compare_conditions
 from .cross_validation import CrossValidation, Search, cross_validate, run_search
-from .folds import random_halves, split_folds
 from .intervals import Interval
 from .model_checks import ModelCheck, check_model
-from .resampling import batch_sizes, sample_of, seconds_a_replicate, stacked, units_of
+from .resampling import (
+    batch_sizes,
+    random_halves,
+    sample_of,
+    seconds_a_replicate,
+    split_folds,
+    stacked,
+    units_of,
+)
 from .surrogates import SURROGATES, surrogate_maker
+from .sweep import sweep
+from .sweep_result import Sweep
 from .timeline import timeline
 from .timeline_result import Timeline
 
@@ -22,6 +31,7 @@ __all__ = [
     "Interval",
     "ModelCheck",
     "Search",
+    "Sweep",
     "Timeline",
     "batch_sizes",
     "bootstrap",
@@ -36,6 +46,7 @@ __all__ = [
     "split_folds",
     "stacked",
     "surrogate_maker",
+    "sweep",
     "timeline",
     "units_of",
 ]

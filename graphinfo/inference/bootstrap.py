@@ -1,52 +1,66 @@
 """Bootstrap intervals for connected information, in total and term by term."""
 
+import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import TooLargeError, check_integer
-from .._utils.files import FilePath
+from .._utils.errors import Hint, InputError, TooLargeError, check_choice, check_integer
 from .._utils.parallel import spread
-from .._utils.report import MOST_ROWS, Report, Reported
-from .._utils.text import braces, fixed
-from ..data import NATS_PER_BIT
-from ..information import export
-from ..information.bias import (
-    FEWEST_SAMPLES,
-    LEARNED,
-    TOO_SPARSE,
-    estimate_bias,
-)
+from .._utils.report import Report, Reported
+from .._utils.saving import Document, Saveable, records_of
+from .._utils.text import decimals_for, fixed
+from .._utils.types import Seed
+from ..information.bias import FEWEST_SAMPLES, LEARNED, TOO_SPARSE, estimate_bias, most_possible
 from ..information.design import design_of
+from ..information.export import result_document, result_record
 from ..information.planning import Budget, Plan, make_plan
 from ..information.result import ConnectedInformation
-from ..information.solving import solve
-from ..information.source import prepare
+from ..information.result_reports import terms_report
+from ..information.solving import Solution, solve
+from ..information.source import DataLike, prepare
 from ..information.term_table import TermTable
+from ..interior import Interactions, attribute
 from ..structure import GraphLike, Order
-from .intervals import Interval, check_confidence, limits
-from .resampling import Units, batch_sizes, check_exact, sample_of, seconds_a_replicate, units_of
+from .intervals import Interval, check_confidence, information_limits, share_limits
+from .resampling import Units, batch_sizes, check_exact, sample_of, units_of
 
-_USUAL, _SECONDS_BY_DEFAULT, _MOST_MINUTES_UNASKED = (1000, 500, 200), 5.0, 15
-_MOST, _MOST_VALUES = 1_000_000, 1 << 28  # resamples, and the numbers kept of them
+_SMALL_PLAN_CELLS = 1 << 10  # in all atoms; up to this there are 1,000 resamples, and past it 200
+_MOST_MINUTES_UNASKED = 15
+_MOST_RESAMPLES, _MOST_VALUES = 1_000_000, 1 << 28  # the second limits the numbers kept of them
+_FITS_PER_SHARE = 10  # roughly what finding shares costs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Bootstrap(Reported):
+class Bootstrap(Reported, Saveable):
     """Bias-corrected estimates and confidence intervals, in bits.
 
     Attributes
     ----------
-    result : the analysis of the data as they are.
-    assumption : what was taken as independent, in words.
-    terms : the columns "value", "estimate", "low" and "high", for the total and every term.
-    replicates : resamples × terms: the plug-in total, then each atom's, then each separator's.
-        They are biased twice over, so their percentiles are not an interval.
+    result : ConnectedInformation
+        The analysis of the data as they are.
+    confidence : float
+        The share of such intervals that hold the true value.
+    assumption : str
+        What was taken as independent, in words.
+    replicates : ndarray
+        Resamples × the rows of `terms`, uncorrected. They carry the bias twice, so their
+        percentiles are not an interval.
+    terms : TermTable
+        The columns "value", "estimate", "low" and "high", for the total and every term.
+    shares : DataFrame or None
+        If they were asked for, one row for each edge, higher interaction and variable, with its
+        "kind", "variables", uncorrected "share", "estimate", "low" and "high".
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> found = gi.bootstrap(gi.datasets.autoworkers(), [("mental", "phys")], rng=0)
+    >>> found.low < found.estimate < found.value < found.high
+    True
     """
 
     result: ConnectedInformation
@@ -54,27 +68,31 @@ class Bootstrap(Reported):
     assumption: str
     replicates: np.ndarray
     terms: TermTable
+    shares: pd.DataFrame | None = None
 
     @property
     def value(self) -> float:
-        """The plug-in value."""
+        """The uncorrected value."""
         return self.result.value
 
     @property
     def estimate(self) -> float:
-        """The bias-corrected value, no less than 0; NaN where the data are too sparse for one."""
+        """The corrected value, at least 0; NaN if the data are too sparse or the graph learned."""
         return self.terms.total("estimate")
 
     @property
     def low(self) -> float:
+        """The lower limit, which is 0 if there is no estimate."""
         return self.terms.total("low")
 
     @property
     def high(self) -> float:
+        """The upper limit."""
         return self.terms.total("high")
 
     @property
     def n_resamples(self) -> int:
+        """The number of resamples."""
         return len(self.replicates)
 
     @cached_property
@@ -88,134 +106,219 @@ class Bootstrap(Reported):
         return _intervals(self.terms.separators)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for the total, each atom and each non-empty separator's term."""
+        """Return one row for the total, each atom and each non-empty separator's term.
+
+        Returns
+        -------
+        DataFrame
+            With the columns "kind", "variables", "value", "estimate", "low" and "high".
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.bootstrap(gi.datasets.autoworkers(), rng=0).to_frame()["kind"].tolist()
+        ['total', 'atom']
+        """
         frame = self.terms.to_frame()
         links = frame.pop("factor").abs().clip(lower=1)
         return frame.assign(**{name: frame[name] * links for name in self.terms.columns})
 
-    def save(self, path: FilePath, *, overwrite: bool = False) -> Path:
-        """As `ConnectedInformation.save`, with the intervals."""
-        return export.save(self._record(), path, overwrite=overwrite)
-
-    def _record(self) -> export.Record:
-        record = export.record(self.result)
-        terms = [record, *record["atoms"], *record["separators"]]
-        for term, row in zip(terms, self.terms.to_frame().itertuples(), strict=True):
-            term |= {"low": row.low, "high": row.high}
-        record["settings"] |= {"confidence": self.confidence, "resamples": self.n_resamples}
-        record["notes"].append(self.assumption)
-        return export.plain(record)
+    def to_document(self) -> Document:
+        """Return what `save` writes."""
+        settings = {"confidence": self.confidence, "resamples": self.n_resamples}
+        record = result_record(self.result, self.terms, settings=settings, notes=[self.assumption])
+        if self.shares is not None:
+            record["shares"] = records_of(self.shares)
+        return result_document(record)
 
     def _report(self) -> Report:
-        frame = self.to_frame()[1:]
-        is_sparse = frame["estimate"].isna().any() or np.isnan(self.estimate)
-        frame = frame[frame["variables"].map(len) > 1]
-        if len(frame) > MOST_ROWS:
-            frame = frame.sort_values(["kind", "value"], ascending=[True, False], kind="stable")
-        rows = [
-            (
-                "less separator" if kind == "separator" else kind,
-                braces(names, 8),
-                *map(shown_bits, bits),
-            )
-            for kind, names, *bits in frame[:MOST_ROWS].itertuples(index=False)
-        ]
-        span = f"{100 * self.confidence:g}% interval {fixed(self.low)} to {fixed(self.high)}"
-        centre = "no estimate" if np.isnan(self.estimate) else f"{fixed(self.estimate)} bits"
-        headline = f"Connected information: {centre}, {span}"
+        decimals = decimals_for((self.high - self.low) / 4)
+        total = describe_interval(Interval(self.estimate, self.low, self.high), self.confidence)
         notes = [
-            f"Estimates are corrected for bias; the plug-in total is {fixed(self.value)} bits.",
+            f"Estimates are corrected for bias. Uncorrected: {fixed(self.value, 10)} bits.",
             f"{self.n_resamples:,} resamples. {self.assumption}",
             self.result.describe_data(),
         ]
-        if is_sparse:
-            notes.insert(1, f"Where {TOO_SPARSE}, only an upper limit is given.")
+        columns = {"estimate": "estimate", "low": "low", "high": "high", "value": "uncorrected"}
         if self.result.learned:
-            headline += " (NOT VALID for the data that the graph was learned from)"
-            notes.insert(0, f"These figures are too high, since {LEARNED}.")
-        header = ("", "variables", "plug-in", *Interval._fields)
-        return Report(headline, header, rows, notes, 2, len(frame) - len(rows))
-
-
-def shown_bits(bits: float) -> str:
-    """Return a corrected value as it is printed."""
-    return "too sparse" if np.isnan(bits) else fixed(bits)
+            columns = {"high": "at most", "value": "uncorrected"}
+            notes[0] = f"An estimate or a lower limit would be NOT VALID: {LEARNED}."
+        elif np.isnan(self.terms["estimate"]).any():
+            notes.insert(1, f"Where {TOO_SPARSE}, only an upper limit is given.")
+        if self.shares is not None:
+            notes.append("The shares of edges and variables, with their intervals, are in .shares.")
+        headline = f"Connected information: {total}"
+        return terms_report(headline, self.terms, columns, notes, decimals + 1)
 
 
 def bootstrap(
-    data: Any,
+    data: DataLike,
     graph: "GraphLike | None" = None,
     *,
     order: Order | None = None,
     confidence: float = 0.95,
     n_resamples: int | None = None,
+    shares: bool = False,
     budget: Budget | None = None,
-    rng: Any = None,
+    rng: Seed = None,
     n_jobs: int | None = None,
 ) -> Bootstrap:
-    """Confidence intervals for I(G) and for each atom, corrected for bias.
+    """Return confidence intervals for I(G) and for each atom, corrected for bias.
 
     Whole groups are resampled if the data have them, blocks of rows if they are or look like a
-    series, and otherwise single rows. One plan serves every resample, and small atoms are solved
-    for all resamples at once; a large atom costs one fit a resample.
+    series, and otherwise single rows. Small atoms are solved for all resamples at once; a large
+    atom costs one fit per resample. A learned graph gets upper limits only.
 
     Parameters
     ----------
-    data, graph, order, budget : as for `connected_information`. The data need a sample size.
-    confidence : the share of such intervals that hold the true value.
-    n_resamples : by default 1,000, or 500 or 200 where that would be slow.
-    rng : seed or numpy Generator.
-    n_jobs : workers, as in joblib. The result does not depend on it.
+    data : Distribution, DataFrame, array or sparse matrix
+        Samples or counts.
+    graph : nx.Graph or list of variable sets, optional
+        By default the complete graph on all the variables.
+    order : int or "all", optional
+        As for `connected_information`.
+    confidence : float
+        The share of such intervals that hold the true value.
+    n_resamples : int, optional
+        By default 1,000, or 200 if the atoms have more than 1,024 joint cells in all.
+    shares : bool
+        Whether to give intervals for the `gi.shares` of edges and variables too. That takes about
+        ten times as long.
+    budget : Budget, optional
+        The time and memory that one atom may take.
+    rng : int or Generator, optional
+        The source of the resamples.
+    n_jobs : int, optional
+        Workers, as in joblib. The result does not depend on it.
+
+    Returns
+    -------
+    Bootstrap
+        The estimates and their limits.
+
+    Raises
+    ------
+    InputError
+        If the data have no sample size, or hold too few independent units.
+    TooLargeError
+        If an atom cannot be solved exactly.
+
+    References
+    ----------
+    .. [1] P. J. McCarthy (1969), "Pseudo-replication: half samples", Review of the International
+       Statistical Institute 37, 239–264.
+    .. [2] M. Sankaran (1963), "Approximations to the non-central chi-square distribution",
+       Biometrika 50, 199–204.
 
     Examples
     --------
     >>> import graphinfo as gi
-    >>> found = bootstrap(gi.datasets.autoworkers(), [("mental", "phys")], rng=0)
+    >>> found = gi.bootstrap(gi.datasets.autoworkers(), [("mental", "phys")], rng=0)
     >>> round(found.low, 2), round(found.estimate, 2), round(found.high, 2)
     (0.23, 0.27, 0.31)
     """
     check_confidence(confidence)
+    check_choice("shares", shares, (False, True))
     source, family = prepare(data, graph, order)
     sample, plan = sample_of(source), make_plan(family, source.sizes, budget=budget)
     check_exact(plan, "The bootstrap")
     if sample.store.total < FEWEST_SAMPLES:
-        raise ValueError(
+        raise InputError(
             f"An interval needs at least {FEWEST_SAMPLES} samples, not {sample.describe_sample()}."
         )
-    if n_resamples is None:
-        affordable = int(_SECONDS_BY_DEFAULT / seconds_a_replicate(plan))
-        n_resamples = next((count for count in _USUAL if count <= affordable), _USUAL[-1])
-        if (minutes := n_resamples * seconds_a_replicate(plan) / 60) > _MOST_MINUTES_UNASKED:
-            raise TooLargeError(
-                f"{n_resamples} resamples would take roughly {minutes:,.0f} minutes on two cores. "
-                f"Give n_resamples={n_resamples}, or fewer, to go ahead; n_jobs= spreads the work."
-            )
-    terms = len(plan.terms)
-    if check_integer("n_resamples", n_resamples, 10) > min(_MOST, _MOST_VALUES // terms):
-        raise TooLargeError(
-            f"n_resamples is limited to {min(_MOST, _MOST_VALUES // terms):,} for this graph. "
-            "Resamples supply only a variance, so a few hundred are enough."
-        )
-    design, generator = design_of(sample, plan.pairs), np.random.default_rng(rng)
-    solution, units = solve(plan, source, n_jobs=n_jobs), units_of(sample, design, generator)
+    if shares and family.is_learned:
+        raise InputError(f"cannot have intervals here: {LEARNED}.", option="shares")
+    interactions = Interactions(plan) if shares else None
+    n_resamples = _count_resamples(n_resamples, plan, interactions)
+    units = units_of(sample, design_of(sample, plan.pairs))
+    solution = solve(plan, source, n_jobs=n_jobs)
 
     sizes = batch_sizes(n_resamples, [plan], len(units))
-    tasks = list(zip(sizes, generator.spawn(len(sizes)), strict=True))
-    parts = spread(_resample, (plan, units), tasks, n_jobs=n_jobs, description="Resampling")
-    replicates, bias = np.concatenate(parts), estimate_bias(solution, design)
-    allowance = (1 + 1 / units.freedom) * design.shortfall(bias.effect)
-    intervals = limits(
-        solution.values[0],
-        bias.bias,
-        replicates.var(axis=0, ddof=1) * allowance + bias.variance,
-        bias.effect / (2 * sample.store.total * NATS_PER_BIT),
-        confidence,
-        1 / (1 / units.freedom + 1 / (n_resamples - 1)),
-    )
-    estimate, low, high = intervals.T
-    table = plan.terms.with_columns(value=solution.values[0], estimate=estimate, low=low, high=high)
+    tasks = list(zip(sizes, np.random.default_rng(rng).spawn(len(sizes)), strict=True))
+    shared = plan, units, interactions
+    parts = spread(_resample, shared, tasks, n_jobs=n_jobs, description="Resampling")
+    replicates, of_shares = np.hsplit(np.concatenate(parts), [len(plan.terms)])
+    terms = _term_intervals(solution, units, replicates, confidence)
     result = ConnectedInformation(solution)
-    return Bootstrap(result, float(confidence), design.assumption, replicates, table)
+    found = Bootstrap(result, float(confidence), units.design.assumption, replicates, terms)
+    if interactions is None:
+        return found
+    return replace(found, shares=_share_intervals(found, interactions, units, of_shares))
+
+
+def describe_interval(interval: Interval, confidence: float) -> str:
+    """Return an estimate and its limits in words, to the digits that their distance supports."""
+    decimals = decimals_for((interval.high - interval.low) / 4)
+    estimate, low, high = (fixed(bits, decimals) for bits in interval)
+    limits = f"{100 * confidence:g}% interval {low} to {high}"
+    return (
+        f"no estimate, {limits}" if math.isnan(interval.estimate) else f"{estimate} bits, {limits}"
+    )
+
+
+def _count_resamples(asked: int | None, plan: Plan, interactions: Interactions | None) -> int:
+    n_values, n_fits = len(plan.terms), 1
+    if interactions is not None:
+        n_values, n_fits = n_values + len(interactions.scopes), _FITS_PER_SHARE
+    most = min(_MOST_RESAMPLES, _MOST_VALUES // n_values)
+    if asked is not None:
+        if check_integer("n_resamples", asked, 10) > most:
+            cause = f"is limited to {most:,} for this graph, and a few hundred are enough."
+            raise TooLargeError(cause, option="n_resamples")
+        return int(asked)
+    cells = sum(len(members) * math.prod(route.sizes) for route, members, _ in plan.batches)
+    count = 1000 if cells <= _SMALL_PLAN_CELLS else 200
+    if (minutes := count * n_fits * plan.seconds / 60) > _MOST_MINUTES_UNASKED:
+        raise TooLargeError(
+            f"{count} resamples would take roughly {minutes:,.0f} minutes on two cores.",
+            Hint("go ahead", n_resamples=count),
+        )
+    return count
+
+
+def _resample(
+    shared: tuple[Plan, Units, Interactions | None], task: tuple[int, np.random.Generator]
+) -> np.ndarray:
+    """Return resamples × (the terms, then any shares)."""
+    plan, units, interactions = shared
+    solution = solve(plan, units.draw(*task), n_jobs=1)
+    if interactions is None:
+        return solution.values
+    return np.hstack([solution.values, attribute(solution, interactions, n_jobs=1)[0]])
+
+
+def _term_intervals(
+    solution: Solution, units: Units, replicates: np.ndarray, confidence: float
+) -> TermTable:
+    plan, values = solution.plan, solution.values[0]
+    found = estimate_bias(solution, units.design)
+    bias = np.full(len(values), np.nan) if plan.decomposition.family.is_learned else found.bias
+    variance = replicates.var(axis=0, ddof=1) * units.variance_factor + found.variance
+    df = 1 / (1 / units.df + 1 / (len(replicates) - 1))
+    limits = information_limits(values, bias, variance, confidence, df)
+    estimate, low, high = np.minimum(limits, most_possible(plan))
+    return plan.terms.with_columns(value=values, estimate=estimate, low=low, high=high)
+
+
+def _share_intervals(
+    found: Bootstrap, interactions: Interactions, units: Units, replicates: np.ndarray
+) -> pd.DataFrame:
+    from scipy import special
+
+    family, level = found.result.decomposition.family, (1 + found.confidence) / 2
+    bits = np.vstack([attribute(found.result.solution, interactions)[0], replicates])
+    bits = np.hstack([bits, bits @ interactions.to_variables])
+    widening = math.sqrt(units.variance_factor) * special.stdtrit(units.df, level)
+    limits = share_limits(bits[0], bits[1:], widening / special.ndtri(level), found.confidence)
+    if math.isnan(found.estimate):
+        limits[:] = np.nan
+    scopes = [*interactions.scopes, *((position,) for position in range(len(family.variables)))]
+    columns = {
+        "kind": [{1: "variable", 2: "edge"}.get(len(scope), "interaction") for scope in scopes],
+        "variables": list(map(family.labels, scopes)),
+        "share": bits[0],
+    }
+    return pd.DataFrame(columns | dict(zip(Interval._fields, limits, strict=True)))
 
 
 def _intervals(
@@ -223,8 +326,3 @@ def _intervals(
 ) -> dict[frozenset[Hashable], Interval]:
     estimates, lows, highs = map(by_set, Interval._fields)
     return {names: Interval(estimates[names], lows[names], highs[names]) for names in estimates}
-
-
-def _resample(shared: tuple[Plan, Units], task: tuple[int, np.random.Generator]) -> np.ndarray:
-    plan, units = shared
-    return solve(plan, units.draw(*task), n_jobs=1).values

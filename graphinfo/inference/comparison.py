@@ -8,33 +8,39 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import check_choice, check_integer, check_known
+from .._utils.errors import InputError, check_choice, check_integer, check_known
 from .._utils.parallel import spread
 from .._utils.text import plural
+from .._utils.types import Seed
 from ..data import NATS_PER_BIT, Distribution, entropies
 from ..information.bias import LEARNED, estimate_bias
 from ..information.design import Design, design_of
 from ..information.planning import Budget, Plan, make_plan
 from ..information.result import ConnectedInformation
 from ..information.solving import solve
-from ..information.source import Source, as_source
+from ..information.source import DataLike, Source, as_source
 from ..structure import Family, GraphLike, Order, as_family
 from .comparison_result import Comparison
-from .hypotheses import Hypothesis, between, dropped_edges, full_table, next_order
-from .monte_carlo_tests import Settings
-from .nested import Nested, count_parameters, states_seen
+from .hypotheses import (
+    Hypothesis,
+    NestedModels,
+    between,
+    dropped_edges,
+    full_table,
+    next_order,
+    states_seen,
+)
+from .p_values import NULLS, Settings, Significance, significance
 from .resampling import check_exact, sample_of
-from .significance import NULLS, Significance, significance
 
 Questions = list[Hypothesis | None]  # one for each row of the result
 
 _ADJUSTMENTS = {"holm": "Holm's", "fdr": "Benjamini and Hochberg's"}
-_SECONDS_IN_ALL, _SECONDS_A_TEST = 30.0, 1.0
 _TEST_COLUMNS = ["gain", "statistic", "test_df", "design_effect", "p_value", "method"]
 
 
 def compare(
-    data: Any,
+    data: DataLike,
     *graphs: "GraphLike | Mapping[Any, GraphLike | None] | None",
     order: Order | Sequence[Order] | None = None,
     by: str = "graph",
@@ -42,35 +48,66 @@ def compare(
     null: str = "auto",
     n_surrogates: int | None = None,
     budget: Budget | None = None,
-    rng: Any = None,
+    rng: Seed = None,
     n_jobs: int | None = None,
 ) -> Comparison:
-    """Likelihood-ratio tests that stay valid for series, groups, weights and sparse tables.
+    """Return likelihood-ratio tests that stay valid for series, groups, weights and sparse tables.
 
     A test costs two fits of the atoms that it concerns, and some hundreds where χ² does not hold.
 
     Parameters
     ----------
-    data, budget : as for `connected_information`. The data need a sample size.
-    *graphs : one or more, or a dict of them by name. They are fitted on the union of their nodes.
-    order : for every graph, or a list with one for each. One graph with a list is fitted at each.
-    by : "graph", "edge" or "atom"
+    data : Distribution, DataFrame, array or sparse matrix
+        Samples or counts.
+    *graphs : nx.Graph, list of variable sets, or one dict of these by name
+        They are fitted on the union of their nodes. By default the complete graph.
+    order : int, "all" or a list of these, optional
+        For every graph, or one for each. One graph with a list is fitted at each order.
+    by : {"graph", "edge", "atom"}
         "graph" gives each one's deviance, AIC and BIC. One graph is tested against the full table;
         of several, each is tested against the one before, if either holds the other. "edge" drops
         each edge of one graph in turn. "atom" asks whether each atom needs the next order.
-    adjust : "holm" bounds the chance of any false edge or atom, and "fdr" their expected share.
-    null : "auto", "chi2", "simulate", "permute", "shift" or "trials"
-        "auto" uses χ² where it holds, scaled for the design, and else simulates the null model.
-        The last three reorder rows, so they test only edges between otherwise unconnected parts.
-    n_surrogates : data sets to simulate or reorder for a test. By default up to 999.
-    rng : seed or numpy Generator.
-    n_jobs : workers, as in joblib. The result does not depend on it.
+    adjust : {"holm", "fdr"}
+        "holm" bounds the chance of any false edge or atom, and "fdr" their expected share.
+    null : {"auto", "chi2", "simulate", "permute", "shift", "trials"}
+        "auto" uses χ² where it holds, scaled for the design; otherwise an exact conditional test
+        where there is one; otherwise it simulates the null model. The last three reorder rows, so
+        they test only edges between parts that are not connected without them.
+    n_surrogates : int, optional
+        Data sets to draw for a test. By default up to 999, or 40 times the number of tests.
+    budget : Budget, optional
+        The time and memory that one atom may take.
+    rng : int or Generator, optional
+        The source of the data sets.
+    n_jobs : int, optional
+        Workers, as in joblib. The result does not depend on it.
+
+    Returns
+    -------
+    Comparison
+        One test per row. A learned graph gets no p-values.
+
+    Raises
+    ------
+    InputError
+        If the data have no sample size, or hold too few independent units.
+    TooLargeError
+        If an atom cannot be solved exactly.
+
+    References
+    ----------
+    .. [1] J. N. K. Rao and A. J. Scott (1984), "On chi-squared tests for multiway contingency
+       tables with cell proportions estimated from survey data", Annals of Statistics 12, 46–60.
+    .. [2] S. Kreiner (1987), "Analysis of multidimensional contingency tables by exact conditional
+       tests: techniques and strategies", Scandinavian Journal of Statistics 14, 97–112.
+    .. [3] J. Besag and P. Clifford (1991), "Sequential Monte Carlo p-values", Biometrika 78,
+       301–304.
 
     Examples
     --------
     >>> import graphinfo as gi
     >>> path = [("smoke", "mental"), ("mental", "phys")]
-    >>> compare(gi.datasets.autoworkers(), path, [*path, ("smoke", "phys")]).p_value < 1e-4
+    >>> gi.compare(gi.datasets.autoworkers(), path, [*path, ("smoke", "phys")]).p_value < 1e-4
     True
     """
     check_choice("by", by, ("graph", "edge", "atom"))
@@ -80,7 +117,7 @@ def compare(
         check_integer("n_surrogates", n_surrogates, 19)
     names, given, orders = _listed(graphs, order)
     if by != "graph" and len(given) > 1:
-        raise ValueError(f"by={by!r} examines one graph at one order, not {len(given)}.")
+        raise InputError(f"{by!r} takes one graph at one order, not {len(given)}.", option="by")
     source, families = _on_union(data, given, orders)
     sample = sample_of(source)
     plans = [make_plan(family, source.sizes, budget=budget) for family in families]
@@ -94,9 +131,9 @@ def compare(
         table, questions = _ask_of_parts(source, families[0], by)
         notes = [f"Adjusted by {_ADJUSTMENTS[adjust]} method."]
 
-    seconds = max(_SECONDS_IN_ALL / max(len(questions), 1), _SECONDS_A_TEST)
-    alone = sum(question is not None for question in questions) == 1
-    settings = None if learned else Settings(null, n_surrogates, seconds, n_jobs if alone else 1)
+    n_tests = sum(question is not None for question in questions)
+    alone = n_tests == 1  # then its draws are spread over the workers, and not the tests
+    settings = None if learned else Settings(null, n_surrogates, n_tests, n_jobs if alone else 1)
     tasks = list(zip(questions, np.random.default_rng(rng).spawn(len(questions)), strict=True))
     shared = sample, design, budget, settings
     rows = spread(_test, shared, tasks, n_jobs=1 if alone else n_jobs, description="Testing")
@@ -111,12 +148,12 @@ def compare(
 
 
 def adjusted(p_values: np.ndarray, method: str) -> np.ndarray:
-    """Holm's or Benjamini and Hochberg's adjusted p-values. NaN is not a test, and stays."""
+    """Return Holm's or Benjamini and Hochberg's adjusted p-values. NaN is no test, and stays."""
     count = int(np.isfinite(p_values).sum())
     order, ranks = np.argsort(p_values, kind="stable")[:count], np.arange(1, count + 1)
     if method == "holm":
         ranked = np.maximum.accumulate(p_values[order] * ranks[::-1])
-    else:
+    else:  # written out, since importing scipy.stats for it would take a second
         ranked = np.minimum.accumulate((p_values[order] * count / ranks)[::-1])[::-1]
     result = np.full(len(p_values), np.nan)
     result[order] = np.minimum(ranked, 1)
@@ -124,7 +161,7 @@ def adjusted(p_values: np.ndarray, method: str) -> np.ndarray:
 
 
 def _listed(graphs: Sequence[Any], order: Any) -> tuple[list[Any], list[Any], list[Any]]:
-    """Each graph's name, the graph, and its order."""
+    """Return each graph's name, the graph, and its order."""
     if len(graphs) == 1 and isinstance(graphs[0], dict) and graphs[0]:
         names, given = list(graphs[0]), list(graphs[0].values())
     else:
@@ -137,14 +174,13 @@ def _listed(graphs: Sequence[Any], order: Any) -> tuple[list[Any], list[Any], li
     if len(given) == 1 and order:
         return [f"order {each}" for each in order], given * len(order), list(order)
     if len(order) != len(given):
-        raise ValueError(
-            f"order lists {plural(len(order), 'order')} for {plural(len(given), 'graph')}."
-        )
+        cause = f"lists {plural(len(order), 'order')} for {plural(len(given), 'graph')}."
+        raise InputError(cause, option="order")
     return names, given, list(order)
 
 
 def _on_union(data: Any, graphs: list[Any], orders: list[Any]) -> tuple[Source, list[Family]]:
-    """The data on every graph's nodes, and each model on all of those, in the data's order."""
+    """Return the data on every graph's nodes, and each model on all of those."""
     own = [None if g is None else as_family(g, k) for g, k in zip(graphs, orders, strict=True)]
     named = dict.fromkeys(name for family in own if family for name in family.variables)
     source = as_source(data, None if None in own else list(named))
@@ -176,11 +212,11 @@ def _ask_of_parts(source: Source, family: Family, by: str) -> tuple[pd.DataFrame
 def _ask_of_graphs(
     source: Source, design: Design, names: list[Any], plans: list[Plan]
 ) -> tuple[pd.DataFrame, Questions, list[str]]:
-    """AIC and BIC take the deviance, and n, over one design effect: that of the largest model."""
+    """Return the graphs' table. AIC and BIC use one design effect, that of the largest model."""
     sample, families = sample_of(source), [plan.decomposition.family for plan in plans]
     sizes = [int(seen.sum()) for seen in states_seen(sample)]
     results = [ConnectedInformation(solve(plan, source)) for plan in plans]
-    parameters = [count_parameters(plan, sizes) for plan in plans]
+    parameters = [family.n_parameters(sizes) for family in families]
     table = pd.DataFrame({"graph": pd.Series(names, dtype=object), "parameters": parameters})
     table.insert(1, "value", [result.value for result in results])
     table["deviance"] = [result.deviance for result in results]
@@ -189,7 +225,6 @@ def _ask_of_graphs(
     if not design.is_simple:
         largest = results[parameters.index(max(parameters))].solution
         effect = float(estimate_bias(largest, design).effect[0])
-        effect = max(effect, 1.0) if design.weighting == 1 else effect  # weights can lower it
         notes = [f"AIC and BIC count {effect:.3g} rows as one sample."]
     penalties = np.array(parameters, dtype=float)
     table["aic"] = table["deviance"] / effect + 2 * penalties
@@ -217,9 +252,9 @@ def _test(
     if question is None:
         return (*[math.nan] * 5, "")
     data = data.select([data.variables[position] for position in question.region])
-    pair = Nested(data, design.on(question.region), question.small, question.large, budget)
+    models = NestedModels(data, design, question.small, question.large, budget)
     found = Significance(math.nan, "learned graph", math.nan)
     if settings is not None:
-        found = significance(pair, settings, rng)
-    df = pair.df if pair.df < 2**53 else float(min(pair.df, 10**300))
-    return pair.gain, pair.statistic, df, found.effect, found.p_value, found.method
+        found = significance(models, settings, rng)
+    df = models.df if models.df < 2**53 else float(min(models.df, 10**300))
+    return models.gain, models.statistic, df, found.effect, found.p_value, found.method

@@ -2,29 +2,42 @@
 
 import functools
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.errors import check_known
-from .._utils.report import MOST_ROWS, Report, Reported
-from .._utils.text import braces, fixed
+from .._utils.report import Report, Reported
+from .._utils.saving import Document, Saveable, make_record, records_of
+from .._utils.text import decimals_for
+from .._utils.types import Seed
 from ..information.bias import LEARNED
 from ..information.planning import Budget
-from ..information.source import as_source
+from ..information.result_reports import terms_report
+from ..information.source import DataLike, as_source
+from ..information.term_table import TermTable
 from ..structure import GraphLike, Order, as_family
-from .bootstrap import Bootstrap, bootstrap, shown_bits
-from .intervals import Interval
+from .bootstrap import Bootstrap, bootstrap, describe_interval
+from .intervals import Interval, difference
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Difference(Reported):
-    """The second condition's information less the first's, in bits, each corrected for its bias.
+class Difference(Reported, Saveable):
+    """The second condition's information minus the first's, in bits, each corrected for its bias.
 
-    `first` and `second` are the conditions' own bootstraps.
+    Attributes
+    ----------
+    first, second : Bootstrap
+        Each condition's own intervals.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> data = gi.datasets.autoworkers()
+    >>> gi.compare_conditions(data, data, rng=0).estimate
+    0.0
     """
 
     first: Bootstrap
@@ -32,93 +45,137 @@ class Difference(Reported):
 
     @property
     def estimate(self) -> float:
-        return self._total.estimate
+        """The difference of the totals; NaN if either has no estimate."""
+        return self.terms.total("estimate")
 
     @property
     def low(self) -> float:
-        return self._total.low
+        """Its lower limit."""
+        return self.terms.total("low")
 
     @property
     def high(self) -> float:
-        return self._total.high
+        """Its upper limit."""
+        return self.terms.total("high")
 
     @cached_property
     def atoms(self) -> dict[frozenset[Hashable], Interval]:
         """Each atom's difference: its `estimate`, `low` and `high`."""
         after = self.second.atoms
-        return {atom: _subtract(before, after[atom]) for atom, before in self.first.atoms.items()}
+        return {atom: difference(before, after[atom]) for atom, before in self.first.atoms.items()}
 
     @cached_property
-    def _total(self) -> Interval:
-        first, second = (
-            Interval(side.estimate, side.low, side.high) for side in (self.first, self.second)
-        )
-        return _subtract(first, second)
+    def terms(self) -> TermTable:
+        """The total and the atoms: "first", "second", and "estimate", "low" and "high"."""
+        first, second = self.first, self.second
+        pairs = [tuple(Interval(side.estimate, side.low, side.high) for side in (first, second))]
+        pairs += [(before, second.atoms[atom]) for atom, before in first.atoms.items()]
+        rows = [(one.estimate, other.estimate, *difference(one, other)) for one, other in pairs]
+        columns = dict(zip(("first", "second", *Interval._fields), np.transpose(rows), strict=True))
+        return replace(self.first.terms, links={}, columns=columns)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for the total and one an atom: each condition's estimate, and the difference."""
-        rows = []
-        for term in self.first.to_frame().itertuples():
-            if term.kind == "total":
-                rows.append(
-                    ("total", term.variables, term.estimate, self.second.estimate, *self._total)
-                )
-            elif term.kind == "atom":
-                atom = frozenset(term.variables)
-                second = self.second.atoms[atom].estimate
-                rows.append(("atom", term.variables, term.estimate, second, *self.atoms[atom]))
-        return pd.DataFrame(
-            rows, columns=["kind", "variables", "first", "second", *Interval._fields]
-        )
+        """Return one row for the total and one for each atom.
 
-    def _report(self) -> Report:
-        frame = self.to_frame()[1:].drop(columns="kind")
-        if len(frame) > MOST_ROWS:
-            frame = frame.sort_values("estimate", key=abs, ascending=False, kind="stable")
-        rows = [
-            (braces(names, 8), *map(shown_bits, bits))
-            for names, *bits in frame[:MOST_ROWS].itertuples(index=False)
-        ]
-        centre = "no estimate" if np.isnan(self.estimate) else f"{fixed(self.estimate)} bits"
-        headline = (
-            f"Second condition less first: {centre}, {100 * self.first.confidence:g}% interval "
-            f"{fixed(self.low)} to {fixed(self.high)}"
-        )
+        Returns
+        -------
+        DataFrame
+            Each condition's estimate, "first" and "second", and the difference's "estimate", "low"
+            and "high".
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> data = gi.datasets.autoworkers()
+        >>> gi.compare_conditions(data, data, rng=0).to_frame()["kind"].tolist()
+        ['total', 'atom']
+        """
+        return self.terms.to_frame().drop(columns="factor")
+
+    def to_document(self) -> Document:
+        """Return what `save` writes."""
+        settings = {"confidence": self.first.confidence, "resamples": self.first.n_resamples}
+        rows = records_of(self.to_frame())
+        record = make_record("difference", settings=settings, notes=self._notes(), rows=rows)
+        return Document(record, self.to_frame)
+
+    def _notes(self) -> list[str]:
         notes = [
             "The conditions are taken as independent samples. Each interval stands alone.",
             f"First: {self.first.result.describe_data()} {self.first.assumption}",
             f"Second: {self.second.result.describe_data()} {self.second.assumption}",
         ]
         if self.first.result.learned:
-            headline += " (NOT VALID if the graph was learned from these data)"
-            notes.insert(0, f"A condition is favoured if {LEARNED}.")
-        header = ("atom", "first", "second", "difference", "low", "high")
-        return Report(headline, header, rows, notes, omitted=len(frame) - len(rows))
+            notes.insert(0, f"An estimate would be NOT VALID: {LEARNED}.")
+        return notes
+
+    def _report(self) -> Report:
+        total = describe_interval(
+            Interval(self.estimate, self.low, self.high), self.first.confidence
+        )
+        columns = {"estimate": "difference", "low": "low", "high": "high"}
+        if self.first.result.learned:
+            del columns["estimate"]
+        else:
+            columns |= {"first": "first", "second": "second"}
+        terms = self.terms.with_columns(value=np.abs(self.terms["estimate"]))  # sorts a long table
+        decimals = decimals_for((self.high - self.low) / 4) + 1
+        headline = f"Second condition minus first: {total}"
+        return terms_report(headline, terms, columns, self._notes(), decimals)
 
 
 def compare_conditions(
-    first: Any,
-    second: Any,
+    first: DataLike,
+    second: DataLike,
     graph: "GraphLike | None" = None,
     *,
     order: Order | None = None,
     confidence: float = 0.95,
     n_resamples: int | None = None,
     budget: Budget | None = None,
-    rng: Any = None,
+    rng: Seed = None,
     n_jobs: int | None = None,
 ) -> Difference:
-    """I(G) in `second` less I(G) in `first`, in total and atom by atom, with intervals.
+    """Return I(G) in `second` minus I(G) in `first`, in total and atom by atom, with intervals.
 
-    The two data sets must be independent of each other, and may differ in size. Each is corrected
-    for its own bias. Other arguments are as for `bootstrap`, and the cost is two of those.
+    Each data set is corrected for its own bias, so they may differ in size. The cost is that of two
+    calls of `bootstrap`.
+
+    Parameters
+    ----------
+    first, second : Distribution, DataFrame, array or sparse matrix
+        Samples or counts of the same variables, independent of each other.
+    graph : nx.Graph or list of variable sets, optional
+        By default the complete graph on all the variables.
+    order : int or "all", optional
+        As for `connected_information`.
+    confidence : float
+        The share of such intervals that hold the true difference.
+    n_resamples : int, optional
+        For each condition, as in `bootstrap`.
+    budget : Budget, optional
+        The time and memory that one atom may take.
+    rng : int or Generator, optional
+        The source of the resamples.
+    n_jobs : int, optional
+        Workers, as in joblib. The result does not depend on it.
+
+    Returns
+    -------
+    Difference
+        The differences and their limits.
+
+    References
+    ----------
+    .. [1] G. Y. Zou and A. Donner (2008), "Construction of confidence limits about effect
+       measures: a general approach", Statistics in Medicine 27, 1693–1702.
 
     Examples
     --------
     >>> import graphinfo as gi
     >>> weak = gi.Distribution.from_table([[300, 200], [200, 300]])
     >>> strong = gi.Distribution.from_table([[400, 100], [100, 400]])
-    >>> compare_conditions(weak, strong, rng=0).low > 0.15
+    >>> gi.compare_conditions(weak, strong, rng=0).low > 0.15
     True
     """
     if graph is None:
@@ -130,13 +187,3 @@ def compare_conditions(
     )
     pairs = zip((first, second), np.random.default_rng(rng).spawn(2), strict=True)
     return Difference(*(run(data, graph, rng=own, n_jobs=n_jobs) for data, own in pairs))
-
-
-def _subtract(first: Interval, second: Interval) -> Interval:
-    """Each limit takes its variance from the matching sides of the two skewed intervals."""
-    estimate = second.estimate - first.estimate
-    if np.isnan(estimate):
-        return Interval(estimate, second.low - first.high, second.high - first.low)
-    below = np.hypot(second.estimate - second.low, first.high - first.estimate)
-    above = np.hypot(second.high - second.estimate, first.estimate - first.low)
-    return Interval(estimate, float(estimate - below), float(estimate + above))

@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.errors import InputError
 from .._utils.parallel import spread
 from .._utils.report import Report, Reported
-from .._utils.text import fixed, plural
+from .._utils.saving import Document, Saveable, make_record, records_of
+from .._utils.text import decimals_for, fixed, plural, with_error
+from .._utils.types import Seed
 from ..data import NATS_PER_BIT, Distribution, dense
-from ..information.autocorrelation import autocorrelation_times
-from ..information.inflation import inflation_of
+from ..information.design_effect import pair_bound
 from ..information.planning import Budget, Plan, make_plan
 from ..information.solving import Solution, solve
-from ..information.source import Source, as_source, prepare
+from ..information.source import DataLike, Source, as_source, prepare
 from ..structure import GraphLike, Order
-from .folds import Fold, choose_folds
-from .resampling import sample_of
+from .resampling import Fold, choose_folds, sample_of
 
 Search = Callable[[Distribution], GraphLike]
 
@@ -27,16 +28,30 @@ _VALUES_AT_ONCE = 1 << 24
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CrossValidation(Reported):
-    """Bits a sample that the model saves over independent variables, on rows that it never saw.
+class CrossValidation(Reported, Saveable):
+    """Bits per sample that the model saves over independent variables, on rows it never saw.
 
     Attributes
     ----------
-    scores : each fold's held-out information.
-    training_scores : the same measure on the rows that each fold's model was fitted to.
-    sizes : each fold's number of test samples.
-    graphs : the graph used in each fold.
-    leaked : whether a graph that was learned beforehand was used in every fold.
+    scores : ndarray
+        Each fold's held-out information.
+    training_scores : ndarray
+        The same measure on the rows that each fold's model was fitted to.
+    sizes : ndarray
+        Each fold's number of test samples.
+    graphs : list
+        The graph used in each fold.
+    leaked : bool
+        Whether a graph that was learned beforehand was used in every fold.
+    notes : tuple of str
+        What was analysed.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> found = gi.cross_validate(gi.datasets.autoworkers(), rng=0)
+    >>> found.value < found.training
+    True
     """
 
     scores: np.ndarray
@@ -65,32 +80,53 @@ class CrossValidation(Reported):
         return float(self.training_scores.mean())
 
     def to_frame(self) -> pd.DataFrame:
-        """One row a fold."""
+        """Return one row per fold.
+
+        Returns
+        -------
+        DataFrame
+            Its test "samples", and its "training" and "held_out" information.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.cross_validate(gi.datasets.autoworkers(), rng=0).to_frame().shape
+        (5, 3)
+        """
         columns = {"samples": self.sizes, "training": self.training_scores, "held_out": self.scores}
         return pd.DataFrame(columns).rename_axis("fold")
+
+    def to_document(self) -> Document:
+        """Return what `save` writes."""
+        fields = {"value": self.value, "error": self.error, "leaked": self.leaked}
+        rows = records_of(self.to_frame())
+        record = make_record("cross-validation", **fields, notes=self.notes, rows=rows)
+        return Document(record, self.to_frame)
 
     def __float__(self) -> float:
         return self.value
 
     def _report(self) -> Report:
-        error = f" ± {fixed(self.error)}" if len(self.scores) > 1 else ""
-        headline = f"Held-out information: {fixed(self.value)}{error} bits a sample"
-        notes = [f"On the training rows: {fixed(self.training)} bits.", *self.notes]
+        decimals = decimals_for(self.error)
+        value = with_error(self.value, self.error) if len(self.scores) > 1 else fixed(self.value)
+        headline = f"Held-out information: {value} bits per sample"
+        notes = [f"On the training rows: {fixed(self.training, decimals)} bits.", *self.notes]
         if self.leaked:
             headline += " (NOT VALID for the data that the graph was learned from)"
             notes.append(
-                "The search has seen the test rows. Pass the search in place of its graph, such as "
-                "lambda training: gi.learn_graph(training)."
+                "The search has seen the test rows. Pass the search in place of its graph."
             )
-        rows = [
-            (str(fold), f"{size:,.0f}", fixed(training), fixed(score))
-            for fold, size, training, score in self.to_frame().itertuples()
-        ]
-        return Report(headline, ("fold", "samples", "training", "held out"), rows, notes)
+        cells = {
+            "fold": lambda row: str(row.Index),
+            "samples": lambda row: f"{row.samples:,.0f}",
+            "training": lambda row: fixed(row.training, decimals),
+            "held out": lambda row: fixed(row.held_out, decimals),
+        }
+        return Report.from_frame(headline, self.to_frame(), cells, notes)
 
 
 def cross_validate(
-    data: Any,
+    data: DataLike,
     graph: "GraphLike | Search | None" = None,
     *,
     order: Order | None = None,
@@ -98,32 +134,48 @@ def cross_validate(
     pseudocount: float | None = None,
     method: str = "auto",
     budget: Budget | None = None,
-    rng: Any = None,
+    rng: Seed = None,
     n_jobs: int | None = None,
 ) -> CrossValidation:
-    """The mean of log₂ MED(x) − Σ log₂ P(xᵢ) over test rows, both fitted to the other rows.
+    """Return the mean of log₂ MED(x) − Σ log₂ P(xᵢ) over test rows, both fitted to the other rows.
 
-    It costs one fit a fold. It falls short of the true I(G) by about as much as the plug-in value
-    exceeds it, and is the fair way to choose between graphs.
+    It costs one fit per fold. It falls short of the true I(G) by about as much as the uncorrected
+    value exceeds it, and is the fair way to choose between graphs.
 
     Parameters
     ----------
-    data, order, method, budget : as for `connected_information`. The data need a sample size.
-    graph : a graph, or a function from training data (a `Distribution`) to a graph
-        A function is called in each fold, so that its search never sees the test rows.
-    folds : a number, or each fold's test rows as positions or a mask
-        A number gives contiguous stretches of rows, or of whole groups. Rows that are declared
-        independent, and counts, are dealt at random.
-    pseudocount : imaginary samples spread evenly over the joint cells of the training data
-        They keep the score finite on unseen patterns. By default, half a sample for each cell of
-        the largest matched marginal, times the median autocorrelation time, and at most √n.
-    rng : seed or numpy Generator.
-    n_jobs : workers for the folds, as in joblib. The result does not depend on it.
+    data : Distribution, DataFrame, array or sparse matrix
+        Samples or counts.
+    graph : nx.Graph, list of variable sets or callable, optional
+        A function from training data (a `Distribution`) to a graph is called in each fold, so that
+        its search never sees the test rows.
+    order : int or "all", optional
+        As for `connected_information`.
+    folds : int, or each fold's test rows as positions or a mask
+        A number gives contiguous stretches of rows, or of whole groups. Counts, and rows that are
+        sorted or declared independent, are dealt at random.
+    pseudocount : float, optional
+        Imaginary samples, spread evenly over the joint cells of the training data, which keep the
+        score finite on unseen patterns. By default, half a sample for each cell of the largest
+        matched marginal, times the median autocorrelation time, and at most √n.
+    method : str
+        As for `connected_information`.
+    budget : Budget, optional
+        The time and memory that one atom may take.
+    rng : int or Generator, optional
+        The source of random folds, and of any sampling.
+    n_jobs : int, optional
+        Workers for the folds, as in joblib. The result does not depend on it.
+
+    Returns
+    -------
+    CrossValidation
+        The held-out information and its standard error.
 
     Examples
     --------
     >>> import graphinfo as gi
-    >>> round(cross_validate(gi.datasets.autoworkers(), [("mental", "phys")], rng=0).value, 2)
+    >>> round(gi.cross_validate(gi.datasets.autoworkers(), [("mental", "phys")], rng=0).value, 2)
     0.27
     """
     chosen: Any = graph
@@ -133,14 +185,11 @@ def cross_validate(
         source, chosen = prepare(data, graph, order)
         sample = sample_of(source)
     if pseudocount is not None and not as_source(sample, None, pseudocount).pseudocount:
-        raise ValueError("pseudocount must be above 0, or an unseen pattern would score −∞.")
+        cause = "must be above 0, or an unseen pattern would score minus infinity."
+        raise InputError(cause, option="pseudocount")
     generator = np.random.default_rng(rng)
     tasks = [(fold, generator.spawn(1)[0]) for fold in choose_folds(sample, folds, generator)]
-    time = (
-        1.0
-        if pseudocount
-        else float(np.median(inflation_of(sample, autocorrelation_times(sample)).times))
-    )
+    time = 1.0 if pseudocount else float(np.median(pair_bound(sample).effects))
     scorer = _Scorer(sample, chosen, order, pseudocount, time, method, budget)
     found = spread(_Scorer.score, scorer, tasks, n_jobs=n_jobs, description="Folds")
     scores, training, sizes = np.array([fold[:3] for fold in found]).T
@@ -152,6 +201,7 @@ def cross_validate(
 
 
 def run_search(search: Search, data: Distribution) -> GraphLike:
+    """Return the graph that a user's function finds in the data."""
     if (graph := search(data)) is None:  # which would pass for the complete graph
         raise TypeError("The function passed as the graph must return a graph, not None.")
     return graph
@@ -168,11 +218,11 @@ class _Scorer:
     budget: Budget | None
 
     def score(self, task: tuple[Fold, np.random.Generator]) -> tuple[float, float, float, Any]:
-        """One fold's held-out and training information, its test size, and its graph."""
+        """Return one fold's held-out and training information, its test size, and its graph."""
         fold, rng = task
         training, test = fold.split(self.data)
         if not (training.store.total > 0 and test.store.total > 0):
-            raise ValueError("A fold holds only rows of weight 0. Drop those rows first.")
+            raise InputError("A fold holds only rows of weight 0. Drop those rows first.")
         graph = run_search(self.graph, training) if callable(self.graph) else self.graph
         source, family = prepare(training, graph, self.order)
         plan = make_plan(family, source.sizes, self.method, budget=self.budget)
@@ -185,7 +235,7 @@ class _Scorer:
 
 
 def _gain(solution: Solution, data: Distribution) -> float:
-    """The bits a sample that the fit saves on these data, over independent variables."""
+    """Return the bits per sample that the fit saves on these data, over independent variables."""
     source, plan, joined = solution.source, solution.plan, solution.model.joined
     data = data.select(source.variables)
     rows, gain = data.store.rows, 0.0
@@ -201,6 +251,7 @@ def _gain(solution: Solution, data: Distribution) -> float:
 
 
 def _default_pseudocount(plan: Plan, n: float, time: float) -> float:
+    """Return Jeffreys's half a sample per cell, or the minimax √n if that is less."""
     largest = max(
         math.prod(route.sizes[place] for place in scope)
         for route, _, _ in plan.batches

@@ -1,11 +1,22 @@
-"""The questions that `compare` asks. Each involves only the atoms that it concerns."""
+"""The pairs of nested models that `compare` tests, each on only the atoms that it concerns."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from ..data import Scope
-from ..structure import Family, split
+import numpy as np
+
+from .._utils.errors import InputError
+from ..data import NATS_PER_BIT, Distribution, Scope
+from ..information.design import Design
+from ..information.planning import Budget, Plan, make_plan
+from ..information.solving import Solution, solve
+from ..information.source import Source, as_source
+from ..structure import Family, as_family, split
+from .resampling import check_exact
 
 
 class Hypothesis(NamedTuple):
@@ -17,13 +28,13 @@ class Hypothesis(NamedTuple):
 
 
 def full_table(family: Family) -> Hypothesis:
-    """Whether the model fits the whole table."""
+    """Return the model against the saturated one."""
     every = range(len(family.variables))
     return Hypothesis(every, list(family.marginals(every)), [tuple(every)])
 
 
 def between(one: Family, other: Family) -> Hypothesis | None:
-    """The smaller model against the larger; None if neither holds the other."""
+    """Return the smaller model against the larger; None if neither holds the other."""
     every = range(len(one.variables))
     for small, large in ((one, other), (other, one)):
         if all(map(large.is_saturated, small.marginals(every))):
@@ -37,7 +48,7 @@ def between(one: Family, other: Family) -> Hypothesis | None:
 
 
 def dropped_edges(family: Family) -> Iterator[tuple[Scope, Hypothesis]]:
-    """Each edge dropped, with every interaction that holds both its ends."""
+    """Yield each edge, dropped with every interaction that holds both its ends."""
     holding = defaultdict(list)
     for atom in split(family).atoms:
         members = set(atom)
@@ -55,11 +66,10 @@ def dropped_edges(family: Family) -> Iterator[tuple[Scope, Hypothesis]]:
 
 
 def next_order(family: Family) -> Iterator[tuple[Scope, Hypothesis]]:
-    """Each atom against itself with the cliques that are one vertex larger."""
+    """Yield each atom against itself with the cliques that are one vertex larger."""
     if not isinstance(family.order, int):
-        raise ValueError(
-            "by='atom' tests the next order, so it needs an nx.Graph and a whole-number order."
-        )
+        cause = "can test the next order only on a graph at a whole-number order, not on a list."
+        raise InputError(cause, option="by")
     higher = family.with_order(family.order + 1)
     for atom in split(family).atoms:
         yield atom, _on(atom, family, higher)
@@ -71,3 +81,78 @@ def _on(region: Sequence[int], small: Family, large: Family) -> Hypothesis:
 
 def _marginals(family: Family, atom: Scope) -> Iterator[Scope]:
     return (tuple(atom[place] for place in scope) for scope in family.marginals(atom))
+
+
+@dataclass(frozen=True, eq=False)
+class NestedModels:
+    """A null model, `small`, within `large`: marginals by position in the data's variables."""
+
+    data: Distribution
+    design: Design
+    small: Sequence[Scope]
+    large: Sequence[Scope]
+    budget: Budget | None
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        """Of the null model and of the larger one."""
+        singles = [(position,) for position in range(len(self.data.sizes))]
+        families = (as_family([*singles, *scopes]) for scopes in (self.small, self.large))
+        plans = [make_plan(f, self.data.sizes.tolist(), budget=self.budget) for f in families]
+        for plan in plans:
+            check_exact(plan, "A test")
+        return plans
+
+    @cached_property
+    def added(self) -> list[Scope]:
+        """The marginals that only the larger model matches."""
+        null = self.plans[0].decomposition.family
+        return [scope for scope in self.large if not null.is_saturated(scope)]
+
+    @cached_property
+    def null_fit(self) -> Solution:
+        """The null model of the data, with its variables named by position."""
+        states: dict = dict(enumerate(map(self.data.states.__getitem__, self.data.variables)))
+        numbered = replace(self.data, variables=tuple(states), states=states)
+        return solve(self.plans[0], as_source(numbered), n_jobs=1)
+
+    @cached_property
+    def gain(self) -> float:
+        """The bits that the larger model adds."""
+        large = solve(self.plans[1], as_source(self.data), n_jobs=1)
+        return max(float(large.total[0] - self.null_fit.total[0]), 0.0)
+
+    @property
+    def statistic(self) -> float:
+        """G², the fall in deviance."""
+        return 2 * self.data.store.total * NATS_PER_BIT * self.gain
+
+    def refit(self, replicates: Source) -> np.ndarray:
+        """Return replicates × (the gain, the null model's entropy), in bits."""
+        small, large = (solve(plan, replicates, n_jobs=1) for plan in self.plans)
+        return np.column_stack([large.total - small.total, small.singles.sum(axis=1) - small.total])
+
+    @cached_property
+    def seen(self) -> list[np.ndarray]:
+        """For each variable, which of its states occur."""
+        return states_seen(self.data)
+
+    def cells(self, scope: Sequence[int]) -> int:
+        """Return the size of a marginal's table, over the states that occur."""
+        return math.prod(int(self.seen[position].sum()) for position in scope)
+
+    @cached_property
+    def parameters(self) -> list[int]:
+        """Of the null model and of the larger one."""
+        sizes = [int(seen.sum()) for seen in self.seen]
+        return [plan.decomposition.family.n_parameters(sizes) for plan in self.plans]
+
+    @property
+    def df(self) -> int:
+        """The parameters that the larger model adds."""
+        return self.parameters[1] - self.parameters[0]
+
+
+def states_seen(data: Distribution) -> list[np.ndarray]:
+    """Return, for each variable, which of its states occur."""
+    return [data.probabilities(np.array([[place]]))[0] > 0 for place in range(len(data.sizes))]

@@ -1,16 +1,23 @@
-"""Confidence limits for an information, from its plug-in value, bias and bootstrap variance."""
+"""Confidence limits for an information, and for a difference of two."""
 
 import numbers
 from typing import NamedTuple
 
 import numpy as np
 
-_NEARLY_NORMAL = 1e4  # a χ² past this
-_NEAR_CHANCE = 4.0  # in units of the χ² scale
+from .._utils.errors import InputError
 
 
 class Interval(NamedTuple):
-    """A bias-corrected estimate in bits, NaN if the data are too sparse for one, and its limits."""
+    """A bias-corrected estimate and its confidence limits, in bits.
+
+    Attributes
+    ----------
+    estimate : float
+        NaN where there is no correction.
+    low, high : float
+        The limits.
+    """
 
     estimate: float
     low: float
@@ -18,55 +25,67 @@ class Interval(NamedTuple):
 
 
 def check_confidence(confidence: object) -> None:
+    """Refuse a confidence level that is not a share."""
     if not (isinstance(confidence, numbers.Real) and 0.5 <= float(confidence) < 1):
-        raise ValueError(
-            f"confidence must be at least 0.5 and below 1, such as 0.95, not {confidence!r}."
-        )
+        cause = f"must be at least 0.5 and below 1, such as 0.95, not {confidence!r}."
+        raise InputError(cause, option="confidence")
 
 
-def limits(
+def information_limits(
     values: np.ndarray,
     bias: np.ndarray,
     variance: np.ndarray,
-    null_scale: np.ndarray,
     confidence: float,
-    freedom: float,
+    variance_df: float,
 ) -> np.ndarray:
-    """Terms × (estimate, low, high), by inverting a scaled noncentral χ².
+    """Return the rows estimate, low and high, by inverting a scaled noncentral χ².
 
     If value ~ s·χ²(df, truth/s), then its bias is s·df and the variance of its resamples is
-    s·(2·bias + 4·value), which fixes s and df. That holds at a true value of 0, where percentiles
-    of the resamples fail. `null_scale` is the s of theory near 0: resamples cannot fill an empty
-    cell, so they may understate it. `freedom` is that of the variance.
+    s·(2·bias + 4·value), which fixes s and df. That holds at a true value of 0 too, where
+    percentiles of the resamples fail. Where the bias is NaN, only an upper limit is found.
     """
     from scipy import special
 
-    is_known = np.isfinite(bias)
-    values = values - np.fmin(bias, 0)  # single variables' own bias can outweigh the rest
-    excess = np.maximum(np.nan_to_num(bias), 0)
-    least = null_scale * (2 * excess + 4 * np.minimum(values, _NEAR_CHANCE * null_scale))
-    spread = 2 * excess + 4 * values
-    scale = np.maximum(np.maximum(variance, least) / (spread + 1e-300), 1e-30)
-    deviate = special.stdtrit(freedom, (1 + confidence) / 2)
-    df = np.maximum(excess / scale, 1e-3)
-    low = scale * _noncentrality(values / scale, df, deviate)
-    # A value far below chance would rule out every truth, so it counts as only somewhat below.
-    high = scale * _noncentrality(
-        np.maximum(values / scale, special.chdtri(df, 0.85)), df, -deviate
-    )
-    estimate = np.maximum(values - np.maximum(bias, 0), 0)
-    return np.column_stack([estimate, np.fmin(low * is_known, estimate), np.fmax(high, estimate)])
+    excess, corrected = np.fmax(bias, 0), values - np.nan_to_num(bias)
+    scale = np.maximum(variance / (2 * excess + 4 * values + 1e-300), 1e-30)
+    df = np.maximum(excess / scale, 1)
+    statistic, offset = np.maximum(corrected / scale + df, 0), (df - 1) / 2
+    # This root is nearly normal with variance 1, about √(truth/s + offset) (Sankaran 1963).
+    root, at_zero = np.sqrt(np.maximum(statistic - offset, 0)), np.sqrt(offset)
+    one_sided, two_sided = special.stdtrit(variance_df, [confidence, (1 + confidence) / 2])
+    # A value below chance counts as at chance. A truth near 0 is then never above the upper limit,
+    # so there the lower limit may spend the whole error rate.
+    high = np.maximum(root, at_zero) + two_sided
+    low = np.maximum(root - two_sided, np.minimum(root - one_sided, at_zero + two_sided))
+    excludes_zero = np.isfinite(bias) & (special.chdtrc(df, statistic) < special.ndtr(-one_sided))
+    low = np.where(excludes_zero, np.maximum(low, at_zero), at_zero)
+    estimate = np.maximum(values - bias, 0)
+    return np.array([estimate, *(scale * (end - at_zero) * (end + at_zero) for end in (low, high))])
 
 
-def _noncentrality(statistic: np.ndarray, df: np.ndarray, deviate: float) -> np.ndarray:
-    """The noncentrality at which `statistic` is as extreme as a standard normal `deviate`."""
-    from scipy import special
+def share_limits(
+    shares: np.ndarray, replicates: np.ndarray, widening: float, confidence: float
+) -> np.ndarray:
+    """Return the rows estimate, low and high for shares, which can have either sign.
 
-    root = np.sqrt(np.maximum(4 * statistic - 2 * df + 4 * deviate**2, 0))
-    found = np.maximum(statistic - df + 2 * deviate**2 - deviate * root, 0)
-    exact = statistic < _NEARLY_NORMAL
-    found[exact] = 0
-    level = np.clip(special.ndtr(deviate), 1e-12, 1 - 1e-12)
-    exact[exact] = special.chdtr(df[exact], statistic[exact]) > level
-    found[exact] = special.chndtrinc(statistic[exact], df[exact], level)
-    return found
+    The limits are percentiles of the replicates, moved to lie about the corrected estimate and
+    stretched by `widening`.
+    """
+    means = replicates.mean(axis=0)
+    estimate = 2 * shares - means
+    ends = np.quantile(replicates - means, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
+    return np.array([estimate, *(estimate + widening * ends)])
+
+
+def difference(first: Interval, second: Interval) -> Interval:
+    """Return `second` minus `first`, for independent samples.
+
+    Each limit recovers its variance from the matching sides of the two skewed intervals (Zou and
+    Donner 2008, Statist. Med. 27, 1693).
+    """
+    estimate = second.estimate - first.estimate
+    if np.isnan(estimate):
+        return Interval(estimate, second.low - first.high, second.high - first.low)
+    below = np.hypot(second.estimate - second.low, first.high - first.estimate)
+    above = np.hypot(second.high - second.estimate, first.estimate - first.low)
+    return Interval(estimate, float(estimate - below), float(estimate + above))

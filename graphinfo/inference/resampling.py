@@ -1,91 +1,104 @@
-"""Resamples of rows, blocks or groups, as sources whose replicates are all solved at once."""
+"""Resamples, halves and folds of a data set, in whole units so that they keep its dependence."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils.errors import TooLargeError
-from .._utils.text import braces
+from .._utils.errors import InputError, TooLargeError, check_integer
+from .._utils.text import braces, plural
 from ..data import Distribution, Rows, entropies, tally
-from ..information.autocorrelation import NO_SAMPLE_SIZE
-from ..information.design import Design
+from ..information.autocorrelation import autocorrelation, sort_keys
+from ..information.design import Design, check_sample_size, pooled
 from ..information.planning import Plan
 from ..information.source import MOST_COUNTED_CELLS, Source
-from ..solver import routes
+
+Split = tuple[Distribution, Distribution]
+
+MOST_DEALT = 10**9  # samples, in one of numpy's hypergeometric draws
 
 _MOST_ENTRIES = 1 << 22  # of an array of counts or multiplicities
-_MOST_PATTERNS, _POOLS = 1000, 500
-_SECONDS_A_BATCH = 2.0
+_MOST_PATTERNS = 1000  # distinct rows, past which rows are pooled and not tallied
+_LARGE_ATOM_CELLS = 1 << 18  # what any larger atom counts as, when replicates are batched
 
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """The rows of `data` in units that are independent of each other, numbered by `labels`.
+    """The rows of `data` in units that are independent of each other.
 
-    Where `labels` is None the data are a multinomial sample, and each row is a cell with its count.
+    Attributes
+    ----------
+    data : Distribution
+    labels : ndarray or None
+        Each row's unit. None for a multinomial sample, whose rows are cells with their counts.
+    design : Design
     """
 
     data: Distribution
     labels: np.ndarray | None
+    design: Design
 
     def __len__(self) -> int:
         return len(self.data.store.rows) if self.labels is None else int(self.labels.max()) + 1
 
-    @cached_property
-    def freedom(self) -> float:
-        """The degrees of freedom of a variance from these units: fewer if their sizes differ."""
+    @property
+    def df(self) -> float:
+        """The degrees of freedom of a variance from these units."""
+        return self.design.df if self.labels is None else min(self.design.df, len(self) - 1)
+
+    @property
+    def variance_factor(self) -> float:
+        """The factor that turns the variance of resamples into that of the data's own value."""
         if self.labels is None:
-            return max(self.data.store.total - 1, 1)
-        sizes = np.bincount(self.labels, self.data.store.rows.mass).astype(float)
-        return max(float(sizes.sum() ** 2 / (sizes @ sizes)) - 1, 1)
+            return self.design.variance_factor
+        count, kept = len(self), len(self) // 2
+        return self.design.variance_factor * (count - 1) / count * kept / (count - kept)
 
     def draw(self, count: int, rng: np.random.Generator) -> "Reweighted":
-        """`count` bootstrap resamples. One that loses a state is kept like any other."""
-        rows = self.data.store.rows
-        if self.labels is not None:
-            return self.weighted(
-                rng.multinomial(len(self), np.full(len(self), 1 / len(self)), count)
-            )
-        assert rows.mass is not None
-        drawn = rng.multinomial(round(rows.total), rows.mass / rows.total, count)
-        return self.weighted(drawn / rows.mass)
+        """Return `count` resamples. One that loses a state is kept like any other.
 
-    def weighted(self, factors: np.ndarray) -> "Reweighted":
-        """The data with each unit's mass multiplied by `factors`, replicates × units."""
-        labels = np.arange(len(self)) if self.labels is None else self.labels
-        names = self.data.variables
-        return Reweighted(self.data, names, len(names), labels=labels, factors=1.0 * factors)
+        A multinomial sample is drawn again. Otherwise each resample is a random half of the units
+        (McCarthy 1969, Rev. Int. Statist. Inst. 37, 239). Drawing units with replacement would
+        overstate the variance wherever the parameters outnumber the units.
+        """
+        rows, names = self.data.store.rows, self.data.variables
+        if self.labels is None:
+            assert rows.mass is not None
+            labels = np.arange(len(rows))
+            factors = rng.multinomial(round(rows.total), rows.mass / rows.total, count) / rows.mass
+        else:
+            half = np.where(np.arange(len(self)) < len(self) // 2, 2.0, 0.0)
+            labels, factors = self.labels, rng.permuted(np.tile(half, (count, 1)), axis=1)
+        return Reweighted(self.data, names, len(names), labels=labels, factors=factors)
 
 
 def sample_of(source: Source) -> Distribution:
-    """The source's data, which must have a sample size."""
-    if not isinstance(source.data, Distribution) or source.data.n is None:
-        raise ValueError(NO_SAMPLE_SIZE)
+    """Return the source's data, which must have a sample size and some variables."""
+    check_sample_size(source.data.n)
+    assert isinstance(source.data, Distribution)
     if not source.variables:
-        raise ValueError("The graph has no nodes, so there is nothing to analyse.")
+        raise InputError("The graph has no nodes, so there is nothing to analyse.")
     return source.data
 
 
-def units_of(data: Distribution, design: Design, rng: np.random.Generator) -> Units:
-    """The design's blocks or groups. Single rows are tallied, or else pooled at random."""
+def units_of(data: Distribution, design: Design) -> Units:
+    """Return the design's blocks or groups. Single rows are tallied, or else pooled."""
+    if design.is_simple and (tallied := _tallied(data)) is not None:
+        return Units(tallied, None, design)
     rows = data.store.rows
-    if design.labels is not None:
-        labels = design.labels
-    elif design.is_simple and (tallied := _tallied(data)) is not None:
-        return Units(tallied, None)
-    else:
-        labels = rng.permutation(len(rows)) % _POOLS
+    labels = pooled(len(rows)) if design.labels is None else design.labels
     if rows.mass is not None and not rows.mass.all():  # or a resample could hold nothing
         data, labels = data.take_rows(rows.mass > 0), labels[rows.mass > 0]
         labels = np.unique(labels, return_inverse=True)[1]
-    return Units(data, labels)
+    if not labels.any():
+        raise InputError(f"All the weight is in one {design.unit}, so nothing can be resampled.")
+    return Units(data, labels, design)
 
 
 def _tallied(data: Distribution) -> Distribution | None:
-    """The distinct rows with their counts; None if single samples show too many of them."""
+    """Return the distinct rows with their counts; None if single samples show too many."""
     rows = data.store.rows
     most = math.inf if data.kind == "counts" else _MOST_PATTERNS
     if rows.take(np.arange(min(len(rows), 2 * _MOST_PATTERNS))).patterns().max() >= most:
@@ -150,39 +163,136 @@ class Stacked(Source):
 
 
 def stacked(datasets: Sequence[Distribution]) -> Stacked:
+    """Return data sets on the same variables as the replicates of one source."""
     names = datasets[0].variables
     members = [Source(data, names, len(names)) for data in datasets]
     return Stacked(datasets[0], names, len(names), members=members)
 
 
 def batch_sizes(count: int, plans: Sequence[Plan], entries: int) -> list[int]:
-    """Split `count` replicates, each with `entries` numbers of its own, to bound time and memory.
+    """Split `count` replicates, each with `entries` numbers of its own, to bound memory.
 
-    The split depends on the plans alone, so results do not depend on the number of workers.
+    The split depends on sizes alone, so results do not depend on the machine or its workers.
     """
-    for batch in (batch for plan in plans for batch in plan.batches):
-        route = batch.route
-        cells = math.prod(route.sizes)
-        if route.name != routes.FULL_TABLE:
-            cells = route.basis.n_cells if route.basis else min(cells, MOST_COUNTED_CELLS)
-        entries += len(batch.members) * cells
-    seconds = max(map(seconds_a_replicate, plans))
-    size = max(int(min(_MOST_ENTRIES / max(entries, 1), _SECONDS_A_BATCH / seconds)), 1)
+    for route, members, _ in (batch for plan in plans for batch in plan.batches):
+        cells = min(math.prod(route.sizes), _LARGE_ATOM_CELLS)
+        entries += len(members) * max(cells, route.counted_cells)
+    size = max(_MOST_ENTRIES // max(entries, 1), 1)
     return [min(size, count - start) for start in range(0, count, size)]
 
 
 def seconds_a_replicate(plan: Plan) -> float:
-    """Rough, and never zero, so that a time can be divided by it."""
+    """Return the plan's rough time, which is never zero."""
     return 1e-6 + plan.seconds
 
 
 def check_exact(plan: Plan, purpose: str) -> None:
-    """Refuse a plan that needs sampling: hundreds of such fits would take days."""
+    """Refuse a plan that needs an estimate: hundreds of such fits would take days."""
     for route, atom in zip(plan.routes, plan.decomposition.atom_tree.atoms, strict=True):
-        if route.name == routes.SAMPLING:
+        if not route.is_exact:
             names = braces(plan.decomposition.family.labels(atom), 8)
             raise TooLargeError(
                 f"{purpose} refits every atom many times, and the atom {names}, of {len(atom):,} "
                 "variables, is too large to solve exactly. Use a sparser graph or fewer variables, "
-                "or gi.cross_validate, which needs only a few fits."
+                "or cross-validate, which needs only a few fits."
             )
+
+
+class Fold(NamedTuple):
+    """The positions of a fold's test rows and, for counts, how many of each row's samples."""
+
+    rows: np.ndarray
+    counts: np.ndarray | None = None
+
+    def split(self, data: Distribution) -> Split:
+        """Return the training data and the test data."""
+        store = data.store.rows
+        if self.counts is None:
+            others = np.delete(np.arange(len(store)), self.rows)
+            return data.take_rows(others), data.take_rows(self.rows)
+        left = np.rint(np.asarray(store.mass))
+        left[self.rows] -= self.counts
+        test = replace(store.take(self.rows), mass=1.0 * self.counts)
+        return replace(data, store=replace(store, mass=left)), replace(data, store=test)
+
+
+def split_folds(
+    data: Distribution, folds: int | Iterable[Any], rng: np.random.Generator
+) -> Iterator[Split]:
+    """Yield the training data and the test data of each of `choose_folds`."""
+    return (fold.split(data) for fold in choose_folds(data, folds, rng))
+
+
+def random_halves(data: Distribution, design: Design, rng: np.random.Generator) -> Split:
+    """Return two disjoint halves of the data, each made of whole units of the design."""
+    if design.labels is None:
+        return next(split_folds(replace(data, rows="independent", groups=None), 2, rng))
+    count = int(design.labels.max()) + 1
+    is_first = (rng.permutation(count) < (count + 1) // 2)[design.labels]
+    return data.take_rows(is_first), data.take_rows(~is_first)
+
+
+def choose_folds(
+    data: Distribution, folds: int | Iterable[Any], rng: np.random.Generator
+) -> list[Fold]:
+    """Return folds that are contiguous stretches of rows, or of whole groups.
+
+    Rows that are sorted or declared independent, and the samples behind counts, are dealt at
+    random. In place of a number, `folds` may list each fold's test rows, as positions or a mask.
+    """
+    if isinstance(folds, Iterable):
+        listed = [Fold(_test_rows(len(data.store.rows), test)) for test in folds]
+        if not listed:
+            raise InputError("is empty. Give a number, or each fold's test rows.", option="folds")
+        return listed
+    count = check_integer("folds", folds, 2)
+    if data.kind == "counts" and data.groups is None:
+        return list(_deal_counts(data, count, rng))
+    units, noun = np.arange(len(data.store.rows)), "row"
+    if data.groups is not None and data.groups.any():
+        units, noun = data.groups, "group"
+    available = int(units.max()) + 1
+    _check_enough(count, available, noun)
+    is_undeclared = data.rows is None and noun == "row"
+    if data.rows == "independent" or (is_undeclared and sort_keys(data, autocorrelation(data))):
+        units = rng.permutation(available)[units]
+    return [Fold(np.flatnonzero(units * count // available == fold)) for fold in range(count)]
+
+
+def _check_enough(count: int, available: int, noun: str) -> None:
+    if available < count:
+        cause = f"must be at most {available:,} for {plural(available, noun)}, not {count:,}."
+        raise InputError(cause, option="folds")
+
+
+def _test_rows(n_rows: int, test: Any) -> np.ndarray:
+    cause = f"must each pick some but not all of the {n_rows:,} rows, as positions or a mask."
+    try:
+        picked = np.arange(n_rows)[test]
+    except (IndexError, ValueError):
+        raise InputError(cause, option="folds") from None
+    if picked.ndim != 1 or not 0 < len(np.unique(picked)) < n_rows:
+        raise InputError(cause, option="folds")
+    return np.unique(picked)
+
+
+def _deal_counts(data: Distribution, count: int, rng: np.random.Generator) -> Iterator[Fold]:
+    _check_enough(count, round(data.store.total), "sample")
+    left = whole_counts(data)
+    if left is None:
+        raise InputError("Folds need whole counts, which this table and sample size do not give.")
+    for remaining in range(count, 0, -1):
+        if left.sum() < MOST_DEALT:
+            test = rng.multivariate_hypergeometric(left, left.sum() // remaining)
+        else:
+            test = rng.binomial(left, 1 / remaining)
+        left = left - test
+        yield Fold(np.flatnonzero(test), test[test > 0])
+
+
+def whole_counts(data: Distribution) -> np.ndarray | None:
+    """Return how many samples each row stands for, or None if those are not whole numbers."""
+    rows = data.store.rows
+    mass = np.ones(len(rows)) if rows.mass is None else rows.mass
+    counts = np.rint(mass).astype(np.int64)
+    return counts if np.allclose(counts, mass, rtol=0, atol=1e-6) else None

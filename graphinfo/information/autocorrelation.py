@@ -1,93 +1,122 @@
-"""How far the rows of a series are from independent."""
+"""How far back the rows of a series depend on each other, which decides the length of blocks.
+
+The method is blocking (Flyvbjerg and Petersen 1989, J. Chem. Phys. 91, 461): a series is summed
+over 1, 2, 4, … rows, and on each of these scales neighbouring sums are tested for correlation.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..data import Distribution, dense
+from ..data import Distribution, Scope, dense
 
-NO_SAMPLE_SIZE = (
-    "Probabilities have no sample size, so nothing can be said about chance. "
-    "Pass samples or counts, or give n= to gi.Distribution.from_table."
-)
-DECLARE = (
-    "Declare rows='independent' if their order means nothing, or rows='series' if they are in time "
-    "order, in gi.Distribution.from_samples or gi.read."
-)
-_MOST_STATES = 8  # further ones are folded onto these to measure dependence
-_FEWEST_SUMS = 16
-_SIGNIFICANT = 3.3  # standard errors; every variable is looked at on ten or so time scales
-_FEW_VARIABLES = 4  # of which chance takes one past that in about 2% of data sets
-_CERTAIN = 8.0  # standard errors
-_FAINT = 0.1  # autocorrelations below this count in a product in proportion to their size
-_LONGEST_SWING, _MOST_SWING_ROWS = 512, 1 << 15  # rows: the lags and the stretch looked at
-_CHUNK = 1 << 19
+_MOST_STATES = 8  # further states are folded onto these
+_FEWEST_SUMS = 16  # on the longest scale that is tested
+_SIGNIFICANT = 3.3  # standard errors, as each series is tested on ten or so scales
+_FEW_SERIES = 4  # with more, the threshold for any dependence at all rises as by Bonferroni
+_LONGEST_OSCILLATION, _MOST_OSCILLATION_ROWS = 512, 1 << 15  # the lags and the stretch looked at
+_VALUES_AT_ONCE = 1 << 19
 
 
-class UnknownDependence(ValueError):
-    """The data do not show how many independent samples they hold. The message says why."""
+class Autocorrelation(NamedTuple):
+    """Facts about several series: one for each variable, and then one for each pair asked for.
 
-
-class Times(NamedTuple):
-    """For each variable, in rows. Where there is no dependence they are 1, 0, 1 and 1."""
-
-    own: np.ndarray  # 1 + 2·Σ autocorrelations: how many rows are worth one independent sample
-    squares: np.ndarray  # a generous 2·Σ autocorrelations², which bounds a product's time
-    memory: np.ndarray  # how far back the dependence reaches, however faint
-    drift: np.ndarray  # the same among successive groups, in groups
-
-
-def autocorrelation_times(data: Distribution, pairs: np.ndarray | None = None) -> Times:
-    """Those of each variable, then those of the information in each of `pairs` (one a row).
-
-    A coupling can come and go while every rate stays steady. Undeclared rows are measured as a
-    series if something shows more dependence than chance gives among so many; if they look
-    sorted, this raises `UnknownDependence`.
-
-    Examples
-    --------
-    >>> held = np.random.default_rng(0).integers(2, size=(5000, 1)).repeat(10, axis=0)
-    >>> round(autocorrelation_times(Distribution.from_samples(held)).own[0], -1)
-    np.float64(10.0)
+    Attributes
+    ----------
+    time : ndarray
+        1 + 2·Σ autocorrelations, or how many rows are worth one independent sample.
+    memory : ndarray
+        In rows. Blocks of length L, taken as independent, miss about memory/L of the variance.
+    oscillates : ndarray of bool
+        Whether neighbouring sums are anticorrelated on some scale.
+    is_dependent : bool
+        Whether any series shows more dependence than chance gives among so many.
     """
-    if data.n is None:
-        raise ValueError(NO_SAMPLE_SIZE)
-    pairs = np.zeros((0, 2), int) if pairs is None else pairs
-    ones = np.ones(len(data.variables) + len(pairs))
-    if data.rows == "independent" or not len(ones):
-        return Times(ones, 0 * ones, ones, ones)
-    lengths = np.bincount([0] if data.groups is None else data.groups)
-    # What repeats from trial to trial is no chance swing.
-    longest = _LONGEST_SWING if len(lengths) < 2 else min(lengths.max() // 2 + 1, _LONGEST_SWING)
-    by_row, by_group = [], []
-    for series in _series(data, pairs):
-        by_row.append(_measure(series, longest))
-        by_group.append(_measure(np.add.reduceat(series, np.cumsum(lengths) - lengths, axis=2)))
-    own, squares, memory, evidence = np.concatenate(by_row, axis=1)
-    *_, drift, evidence_of_drift = np.concatenate(by_group, axis=1)
-    by_chance = math.sqrt(_SIGNIFICANT**2 + 2 * math.log(max(len(ones) / _FEW_VARIABLES, 1)))
-    if data.rows is None and data.groups is None:
-        for place in np.flatnonzero(own[: len(data.variables)] > max(data.n / 100, 1)):
-            _check_not_sorted(dense(data.store.rows.codes[[place]])[0], data.variables[place])
-        if evidence.max() <= by_chance:
-            return Times(ones, 0 * ones, ones, ones)
-    memory[evidence <= by_chance] = own[evidence <= by_chance]
-    return Times(own, squares, memory, np.where(evidence_of_drift > by_chance, drift, 1))
+
+    time: np.ndarray
+    memory: np.ndarray
+    oscillates: np.ndarray
+    is_dependent: bool
+
+
+def autocorrelation(
+    data: Distribution, pairs: Sequence[Scope] = (), *, of_groups: bool = False
+) -> Autocorrelation:
+    """Measure the serial dependence of each variable, and of the information in each pair.
+
+    Pairs are measured because a coupling can come and go while every rate stays steady. With
+    `of_groups`, only the dependence between successive groups counts.
+    """
+    starts = None
+    if of_groups and data.groups is not None:
+        lengths = np.bincount(data.groups)
+        starts = np.cumsum(lengths) - lengths
+    return _gathered([_blocking(series, starts) for series in _series(data, pairs)])
+
+
+def sort_keys(data: Distribution, found: Autocorrelation) -> list[int]:
+    """Return the variables that the rows are sorted by, if nothing else makes them dependent.
+
+    A variable that merely correlates with a key looks autocorrelated too, so the others are
+    measured again within the runs of the keys.
+    """
+    rows = data.store.rows
+    keys: list[int] = []
+    is_start = np.arange(len(rows)) == 0
+    if not found.is_dependent:
+        return keys
+    n_runs = [np.count_nonzero(np.diff(dense(rows.codes[[v]]))) for v in range(len(rows.sizes))]
+    for place in np.argsort(n_runs, kind="stable").tolist():
+        if n_runs[place] >= is_start.sum() * rows.sizes[place]:
+            continue
+        codes = dense(rows.codes[[place]])[0]
+        starts = is_start | (codes != np.roll(codes, 1))
+        # Within each run of the earlier keys, a key visits each of its states once.
+        runs = np.cumsum(is_start)[starts] * rows.sizes[place] + codes[starts]
+        if len(np.unique(runs)) == len(runs) > is_start.sum():
+            keys.append(place)
+            is_start = starts
+    if not keys:
+        return keys
+    firsts, runs = np.flatnonzero(is_start), np.cumsum(is_start) - 1
+    parts = []
+    for series in _series(data, ()):
+        means = np.add.reduceat(series, firsts, axis=2, dtype=float) / np.bincount(runs)
+        parts.append(_blocking(series - means[..., runs], None))
+    within = _gathered(parts)
+    return [] if within.is_dependent and within.time.max() > 1 else keys
+
+
+def squared_autocorrelations(data: Distribution, place: int) -> float:
+    """Return 2·Σ autocorrelations² of one variable.
+
+    An oscillation cancels out of a mean, but not out of a product of two variables, whose variance
+    it multiplies by one plus this sum (Bartlett 1935, J. R. Stat. Soc. 98, 536).
+    """
+    (series,) = next(_series(data.select([data.variables[place]]), ()))
+    length, lags = min(series.shape[1], _MOST_OSCILLATION_ROWS), _LONGEST_OSCILLATION
+    if data.groups is not None and data.groups.any():  # what repeats in every trial is no chance
+        lags = min(lags, np.bincount(data.groups).max() // 2 + 1)
+    spectrum = np.abs(np.fft.rfft(series[:, :length], 2 * length)) ** 2
+    covariances = np.fft.irfft(spectrum.sum(axis=0))[: min(lags, length // 4)]
+    correlations = covariances[1:] / (covariances[0] + 1e-30)
+    is_clear = np.abs(correlations) > _SIGNIFICANT / math.sqrt(length)
+    return 2 * float(np.sum(correlations[is_clear] ** 2))
 
 
 def time_order(data: Distribution) -> np.ndarray | slice:
-    """An index that puts each group's rows together, and otherwise keeps their order."""
+    """Return an index that puts each group's rows together, and otherwise keeps their order."""
     if data.groups is None or (np.diff(data.groups) >= 0).all():
         return slice(None)
     return np.argsort(data.groups, kind="stable")
 
 
-def _series(data: Distribution, pairs: np.ndarray) -> Iterator[np.ndarray]:
-    """In parts, each series × components × rows, less their means: indicators, then information."""
+def _series(data: Distribution, pairs: Sequence[Scope]) -> Iterator[np.ndarray]:
+    """Yield centred series × components × rows: states' indicators, then pairs' information."""
     rows, order = data.store.rows, time_order(data)
-    step = _CHUNK // len(rows) + 1
+    step = _VALUES_AT_ONCE // len(rows) + 1
 
     def codes_of(places: slice | np.ndarray) -> np.ndarray:
         codes = np.ascontiguousarray(dense(rows.codes[places])[:, order])
@@ -101,7 +130,7 @@ def _series(data: Distribution, pairs: np.ndarray) -> Iterator[np.ndarray]:
         indicators -= indicators.mean(axis=2, keepdims=True)
         yield indicators
     for start in range(0, len(pairs), step):
-        first, second = map(codes_of, pairs[start : start + step].T)
+        first, second = map(codes_of, np.array(pairs[start : start + step]).T)
         yield np.array([*map(_pointwise_information, first * _MOST_STATES + second)])[:, None]
 
 
@@ -111,61 +140,62 @@ def _pointwise_information(cells: np.ndarray) -> np.ndarray:
     return (logs - np.vdot(table, logs)).astype(np.float32).take(cells)
 
 
-def _measure(series: np.ndarray, longest: int = _LONGEST_SWING) -> np.ndarray:
-    """The first three `Times` of each series, and its dependence as a normal deviate.
+class _Blocked(NamedTuple):
+    """The fields of `Autocorrelation`, with each series' strongest evidence in standard errors."""
 
-    Sums over 1, 2, 4, … rows give the time once only neighbouring sums correlate.
-    """
-    own, squares, moment, evidence = np.zeros((4, len(series)))
-    was_significant, swings = np.zeros((2, len(series)), bool)
-    own, sums, length, variance = own + 1, series, 1, None
+    time: np.ndarray
+    memory: np.ndarray
+    oscillates: np.ndarray
+    evidence: np.ndarray
+
+
+def _blocking(series: np.ndarray, starts: np.ndarray | None) -> _Blocked:
+    """Test each series on every scale, from single rows or from groups that begin at `starts`."""
+    time, (memory, evidence) = np.ones(len(series)), np.zeros((2, len(series)))
+    oscillates, was_correlated = np.zeros((2, len(series)), bool)
+    variance = _mean_product(series, series) + 1e-30
+    sums = series if starts is None else np.add.reduceat(series, starts, axis=2)
+    length = series.shape[2] / sums.shape[2]
     while (count := sums.shape[2]) >= _FEWEST_SUMS // 2:
-        power = np.vecdot(sums, sums).sum(axis=1, dtype=float) / count + 1e-30
-        products = np.vecdot(sums[..., 1:], sums[..., :-1]).sum(axis=1, dtype=float) / (count - 1)
-        variance = power if variance is None else variance
-        deviates = products / power * np.sqrt(count) * (count >= _FEWEST_SUMS)
-        if (doubtful := (np.abs(deviates) > _SIGNIFICANT) & (evidence < _CERTAIN)).any():
-            cautious = np.abs(_deviates(sums[doubtful], power[doubtful]))
-            evidence[doubtful] = np.maximum(evidence[doubtful], cautious)
-        is_significant, estimate = deviates > _SIGNIFICANT, (power + 2 * products) / variance
-        gain = np.maximum(estimate / length - own, 0) * (is_significant | was_significant)
-        own += gain
-        # The gain is about 1.5·length times the autocorrelation on this time scale.
-        squares += gain * np.minimum(gain / (1.5 * length * _FAINT), 1)
-        moment += gain * length
-        swings |= deviates < -_SIGNIFICANT
-        was_significant, length = is_significant, 2 * length
-        sums = sums[..., : count - 1 : 2] + sums[..., 1::2]
-    memory = np.maximum(own, 2 * moment / own)
-    for place in np.flatnonzero(swings):
-        squares[place] = max(
-            squares[place], 1.5 * _squared_autocorrelations(series[place], longest)
-        )
-        own[place] = max(own[place], 1 + squares[place])
-    return np.array([own, squares, np.maximum(memory, own), evidence])
+        power = variance if sums is series else _mean_product(sums, sums) + 1e-30
+        correlation = _mean_product(sums[..., 1:], sums[..., :-1]) / power
+        deviates = correlation * math.sqrt(count if count >= _FEWEST_SUMS else 0)
+        # The cautious deviate costs more, and is needed only until the evidence is beyond doubt.
+        is_open = (np.abs(deviates) > _SIGNIFICANT) & (evidence < 3 * _SIGNIFICANT)
+        if is_open.any():
+            cautious = _cautious_deviates(sums[is_open], power[is_open])
+            evidence[is_open] = np.maximum(evidence[is_open], np.abs(cautious))
+        # The test loses power with each scale, so one scale past a significant one counts too.
+        is_counted = was_correlated | (deviates > _SIGNIFICANT)
+        counted = np.where(is_counted, correlation, 0)
+        time = np.fmax(time, np.where(is_counted, (1 + 2 * counted) * power / variance / length, 1))
+        memory = np.maximum(memory, 2 * length * counted)
+        oscillates |= deviates < -_SIGNIFICANT
+        was_correlated = deviates > _SIGNIFICANT
+        sums, length = sums[..., : count - 1 : 2] + sums[..., 1::2], 2 * length
+    return _Blocked(time, memory, oscillates, evidence)
 
 
-def _squared_autocorrelations(series: np.ndarray, longest: int) -> float:
-    """Twice their sum. An oscillation cancels out of a mean, but not out of a product."""
-    length = min(series.shape[1], _MOST_SWING_ROWS)
-    spectrum = np.abs(np.fft.rfft(series[:, :length], 2 * length)) ** 2
-    covariances = np.fft.irfft(spectrum.sum(axis=0))[: min(longest, length // 4)]
-    correlations = covariances[1:] / (covariances[0] + 1e-30)
-    return 2 * float(np.sum(correlations[np.abs(correlations) > 4 / math.sqrt(length)] ** 2))
+def _gathered(parts: Sequence[_Blocked]) -> Autocorrelation:
+    time, memory, oscillates, evidence = map(np.concatenate, zip(*parts, strict=True))
+    by_chance = math.sqrt(_SIGNIFICANT**2 + 2 * math.log(max(len(time) / _FEW_SERIES, 1)))
+    is_clear = evidence > by_chance
+    return Autocorrelation(time, np.where(is_clear, memory, 0), oscillates, bool(is_clear.any()))
 
 
-def _deviates(sums: np.ndarray, power: np.ndarray) -> np.ndarray:
-    """Bernstein's deviate, which a few chance meetings of rare events cannot make large."""
+def _mean_product(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.vecdot(one, other).sum(axis=1, dtype=float) / one.shape[2]
+
+
+def _cautious_deviates(sums: np.ndarray, power: np.ndarray) -> np.ndarray:
+    """Return the correlation over a standard error that mixes its expected and observed sizes.
+
+    A few chance meetings of rare events make the plain deviate large, but not this one.
+    """
     products = (sums[..., 1:] * sums[..., :-1]).sum(axis=1)
     variance = (2 * products.shape[1] * power**2 + np.vecdot(products, products)) / 3
     return products.sum(axis=1) / np.sqrt(variance)
 
 
-def _check_not_sorted(codes: np.ndarray, name: object) -> None:
-    counts = np.bincount(codes)
-    runs = np.count_nonzero(codes[1:] != codes[:-1]) + 1
-    if runs == np.count_nonzero(counts) and counts.max() <= 0.95 * len(codes):
-        raise UnknownDependence(
-            f"The rows look sorted by {name!r}, so their serial dependence cannot be measured. "
-            + DECLARE
-        )
+def autocorrelation_times(data: Distribution) -> Distribution:
+    return data

@@ -1,10 +1,13 @@
 """What chance alone would give, and the bias of the plug-in value, with no refitting.
 
-The bias of H(MED) is minus the expected divergence of the fitted model from the true one. That is
-taken as a signed sum over the matched marginals and their overlaps, which counts each parameter
-once. Each marginal's own bias comes from a jackknife over the design's independent units.
+The bias of H(MED) is taken as a signed sum of the biases of the matched marginals and their
+overlaps, which counts each parameter once. A cell that expects λ samples and gets k adds
+k·ln k − λ·ln λ to n times the error in nats. The mean of that is ½ for a full cell, which gives the
+textbook correction (Miller 1955), but not for a cell that is nearly empty. So each table's bias is
+the jackknife's (Zahl 1977, Ecology 58, 907), with every count divided by its design effect.
 """
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,44 +17,27 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data import NATS_PER_BIT, Distribution, Rows, Scope, tally
-from .autocorrelation import UnknownDependence
-from .design import Design, design_of
+from ..solver import Route
+from .design import Design, UnknownDependence, design_of
+from .design_effect import cell_effects, variable_effects
 from .planning import Batch, Plan
 from .solving import Solution
-from .table_bias import MOST_CELLS, expected_bias, measure, unseen_bias
 from .term_table import TermTable
 
 LEARNED = (
-    "the graph was learned from data, and a search finds information in noise. Use "
-    "gi.cross_validate with the search itself; if these data played no part in it, delete "
-    "graph.graph['learned']"
+    "the graph was learned from data, and a search finds information in noise. Cross-validate the "
+    "search itself; if these data played no part in it, delete graph.graph['learned']"
 )
 TOO_SPARSE = "the data are too sparse for this model"
 FEWEST_SAMPLES = 10
+MOST_CELLS = 1 << 22  # of one table
 
-_MOST_PARAMETERS_A_SAMPLE = 0.25  # that one variable's conditional distribution may depend on
-_SYSTEMATIC = 0.25
-_WORTH_TALLYING = 40  # passes over each variable
+_MOST_CROWDING = 0.2  # parameters of one variable's conditional distribution, per sample
 _MOST_DOUBT = 0.4  # the share of a bias that may rest on cells seen once or never
-
-
-class NoCorrection(Exception):
-    """Nothing can be said about chance. The message says why."""
-
-
-@dataclass(frozen=True, eq=False)
-class Bias:
-    """In bits, for the rows of `plan.terms`. `bias` is NaN where the data are too sparse.
-
-    `effect` is the design effect: the factor by which dependence and weights raise the bias.
-    `variance` is what sparse cells add to that of a corrected value, beyond what resamples show.
-    """
-
-    design: Design
-    chance: np.ndarray
-    bias: np.ndarray
-    effect: np.ndarray
-    variance: np.ndarray
+_MOST_SECOND_ORDER = 0.2  # the share of a chance level that may be a second-order term
+_SINGLETON_VARIANCE = 4.0  # that a cell seen once adds to n times a corrected value, in nats²
+_WORTH_TALLYING = 40  # passes over each variable
+_AMPLE = 40.0  # from this count on, two terms of a series give a cell's bias to 1e-4
 
 
 class Correction(NamedTuple):
@@ -66,83 +52,134 @@ class Correction(NamedTuple):
     design: Design | None
 
 
+@dataclass(frozen=True, eq=False)
+class Bias:
+    """Arrays over the rows of `plan.terms`.
+
+    Attributes
+    ----------
+    chance, bias : ndarray
+        In bits, and NaN where the data are too sparse.
+    effect : ndarray
+        The design effect.
+    variance : ndarray
+        What sparse cells add to the variance of a corrected value, beyond what resamples show.
+    """
+
+    chance: np.ndarray
+    bias: np.ndarray
+    effect: np.ndarray
+    variance: np.ndarray
+
+
 def correct(solution: Solution) -> Correction:
     """Return the chance level and the bias-corrected value of each term, in bits."""
-    values = solution.values[0]
-    terms = solution.plan.terms.with_columns(value=values)
-    try:
-        bias = estimate_bias(solution, design_for(solution))
-    except NoCorrection as reason:
+    plan, values = solution.plan, solution.values[0]
+    terms, design = plan.terms.with_columns(value=values), design_or_reason(solution)
+    if isinstance(design, str):
         unknown = np.full(len(terms), np.nan)
-        return Correction(terms.with_columns(chance=unknown, corrected=unknown), str(reason), None)
-    terms = terms.with_columns(chance=bias.chance, corrected=values - bias.bias)
-    return Correction(terms, TOO_SPARSE if np.isnan(bias.bias[0]) else None, bias.design)
+        return Correction(terms.with_columns(chance=unknown, corrected=unknown), design, None)
+    bias = estimate_bias(solution, design)
+    corrected = np.minimum(values - bias.bias, most_possible(plan))
+    terms = terms.with_columns(chance=bias.chance, corrected=corrected)
+    return Correction(terms, TOO_SPARSE if np.isnan(corrected[0]) else None, design)
 
 
-def design_for(solution: Solution) -> Design:
-    """The design of data that a correction can be given for; otherwise raises `NoCorrection`."""
+def design_or_reason(solution: Solution) -> Design | str:
+    """Return the design of data that can be corrected, or the reason why they cannot."""
     source = solution.source
     if not isinstance(source.data, Distribution) or source.data.n is None:
-        raise NoCorrection("probabilities have no sample size")
+        return "probabilities have no sample size"
     if source.pseudocount:
-        raise NoCorrection("a pseudocount has already moved the value")
+        return "a pseudocount has already moved the value"
     if solution.plan.decomposition.family.is_learned:
-        raise NoCorrection(LEARNED)
+        return LEARNED
     try:
         return design_of(source.data, solution.plan.pairs)
     except UnknownDependence as error:
-        message = str(error).removesuffix(".")
-        raise NoCorrection(message[0].lower() + message[1:]) from None
+        return error.cause[0].lower() + error.cause[1:].removesuffix(".")
+
+
+def most_possible(plan: Plan) -> np.ndarray:
+    """Return the most bits that each term could hold, whatever the data.
+
+    Connected variables have at least the entropy of any one of them, so they share at most the
+    sum of the logarithms of their alphabets' sizes, minus the largest.
+    """
+    logs, tree = np.log2(plan.sizes).tolist(), plan.decomposition.atom_tree
+
+    def most(scope: Sequence[int] | set[int]) -> float:
+        bits = [logs[position] for position in scope]
+        return sum(bits) - max(bits, default=0)
+
+    components: list[set[int]] = []  # for each atom, the variables of its connected component
+    for atom, parent, separator in zip(tree.atoms, tree.parents, tree.separators, strict=True):
+        components.append(components[parent] if separator else set())
+        components[-1].update(atom)
+    roots = (part for part, shared in zip(components, tree.separators, strict=True) if not shared)
+    return np.array([sum(map(most, roots)), *map(most, tree.atoms), *map(most, plan.links)])
 
 
 def estimate_bias(solution: Solution, design: Design) -> Bias:
-    """The chance level and the bias of each term. It costs one count of each matched marginal."""
+    """Return the chance level and the bias of each term, from one count of each marginal."""
     plan, data = solution.plan, solution.source.data
     assert isinstance(data, Distribution)
-    values, n_atoms, n = solution.values[0], len(plan.homes), data.store.total
-    batches = [(1, batch) for batch in plan.batches if batch.scopes.shape[1] > 1]
-    batches += [(1 + n_atoms, batch) for batch in plan.separator_batches]
-    sums = np.zeros((5, len(values)))
-    tables = _Tables(data, design, [batch for _, batch in batches])
-    for offset, batch in batches:
-        found = _batch_bias(batch, tables, design)
-        if len(batch.route.marginals) > 1:
-            found[1] -= found[3] * _repeated_parameters(batch, tables, solution) / 2
-        sums[:, offset + batch.members] = found
-    factors = np.r_[np.ones(n_atoms), [-times for times in plan.links.values()]]
-    sums[:, 0] = sums[:, 1:] @ factors
-    chance, bias, doubt, effect, variance = sums
-    # Part of each term's error is systematic, so in the total it does not average out.
-    variance[0] += (_SYSTEMATIC * max(np.sqrt(np.maximum(variance[1:], 0)) @ factors, 0)) ** 2
-    weights = np.nan_to_num(np.abs(chance[1:]))
-    effect[0] = np.average(effect[1:], weights=weights) if weights.any() else design.weighting
+    n, factors = data.store.total, plan.terms.factors
+    tables = _count_tables(plan, data, design)
+
+    def by_term(numbers: Sequence[np.ndarray]) -> np.ndarray:
+        """Add up, with their signs, one number for each use of each shape's tables."""
+        total = np.zeros(len(factors))
+        for shape, values in zip(tables, numbers, strict=True):
+            total += np.bincount(shape.terms, shape.signs * values, len(total))
+        total[0] = total @ factors
+        return total
+
+    df = by_term([shape.df for shape in tables])
+    shared_drift = by_term([shape.shared_drift for shape in tables])
+    effect = by_term([shape.df * shape.effect for shape in tables]) + 2 * shared_drift
+    effect /= np.maximum(df, 1)
+    # Chance can push a measured effect below 1, or even 0. Only weights can truly halve it.
+    least = min([1.0, *(shape.effect.min() for shape in tables)]) if design.is_weighted else 1.0
+    effect = np.fmax(effect, max(least, 1 / n))
+
+    sparse = [shape.if_independent(effect[shape.terms]) for shape in tables]
+    chance = by_term([part.chance for part in sparse])
+    unseen = by_term([part.unseen for part in sparse])
+    bias = by_term([shape.jackknife for shape in tables]) + unseen + shared_drift
+    repeats = _repeated_parameters(solution, tables, by_term([t.occupied - 1 for t in tables]))
+    bias -= effect * repeats / 2
+    bias[0] = bias[1:] @ factors[1:]
+
     # A doubtful correction misleads only if the doubt stands out of the value's own noise.
-    noise = np.sqrt(effect * (2 * n * NATS_PER_BIT * values + np.abs(bias)))
+    doubt = np.maximum(unseen, by_term([shape.unseen_mass for shape in tables]))
+    noise = np.sqrt(effect * (2 * n * NATS_PER_BIT * solution.values[0] + np.abs(bias)))
+    crowding = _crowding(plan) / n
     bias[(doubt > _MOST_DOUBT * bias) & (doubt > 2 * noise)] = np.nan
-    if n < FEWEST_SAMPLES:
-        bias[:] = np.nan
-    scale = n * NATS_PER_BIT
-    return Bias(
-        design,
-        np.maximum(chance, 0) / scale,
-        bias / scale,
-        effect,
-        np.maximum(variance, 0) / scale**2,
-    )
+    for column in (chance, bias):
+        column[~(crowding * np.abs(column) <= _MOST_CROWDING)] = np.nan
+        if (data.n or 0) < FEWEST_SAMPLES:
+            column[:] = np.nan
+        if np.isnan(column).any():
+            column[0] = np.nan
+    margins = by_term([part.margins for part in sparse])
+    chance[np.abs(margins) > _MOST_SECOND_ORDER * chance + 1e-9] = np.nan
+    singletons = by_term([shape.singletons for shape in tables])
+    singletons += by_term([part.near_misses for part in sparse])
+    variance = _SINGLETON_VARIANCE * np.maximum(singletons, 0)
+    unit = n * NATS_PER_BIT
+    return Bias(np.maximum(chance, 0) / unit, bias / unit, effect, variance / unit**2)
 
 
 def rough_seconds(plan: Plan, data: Distribution) -> float:
-    """Roughly what measuring the design and `estimate_bias` take, at worst."""
+    """Return roughly what `correct` takes, at worst."""
     tables = sum(len(members) * (len(route.marginals) + 1) for route, members, _ in plan.batches)
-    cells = sum(
-        len(members) * (route.basis.n_cells if route.basis else 0)
-        for route, members, _ in plan.batches
-    )
+    cells = sum(len(members) * route.counted_cells for route, members, _ in plan.batches)
     return 2e-9 * tables * len(data.store.rows) + 1e-6 * cells
 
 
 def signed_marginals(marginals: Sequence[Scope]) -> dict[Scope, int]:
-    """Coefficients on the marginals and their overlaps that count each interaction once."""
+    """Return coefficients on the marginals and their overlaps that count each interaction once."""
     if len(marginals) == 1:
         return {tuple(marginals[0]): 1}
     layers: defaultdict[int, dict[Scope, None]] = defaultdict(dict)
@@ -162,85 +199,156 @@ def signed_marginals(marginals: Sequence[Scope]) -> dict[Scope, int]:
     return {scope: sign for scope, sign in signs.items() if scope and sign}
 
 
-class _Signed(NamedTuple):
-    """Tables of one shape: their scopes, members × tables × variables, and each table's sign."""
+class _Variables(NamedTuple):
+    """Each variable's frequencies, and its design effect times its df; 0 for single rows."""
 
-    shape: tuple[int, ...]
-    scopes: np.ndarray
-    signs: np.ndarray
-
-
-def _signed_tables(batch: Batch) -> Iterator[_Signed]:
-    """The entropies that stand in for H(MED) − Σ H(xᵢ) in each of a batch's members."""
-    sizes, signs = batch.route.sizes, signed_marginals(batch.route.marginals)
-    for place in range(len(sizes)):
-        signs[place,] = signs.get((place,), 0) - 1
-    by_shape = defaultdict(list)
-    for scope, sign in signs.items():
-        by_shape[tuple(sizes[place] for place in scope)].append((scope, sign))
-    for shape, alike in by_shape.items():
-        scopes, weights = zip(*alike, strict=True)
-        yield _Signed(shape, batch.scopes[:, np.array(scopes)], np.array(weights))
+    frequencies: np.ndarray
+    traces: np.ndarray
 
 
-class _Counted(NamedTuple):
-    """By table: which cells are empty, what they expect of independent variables, and `measure`."""
+class _IfIndependent(NamedTuple):
+    """Each table's bias if its variables were independent, and what follows from that."""
 
-    empty: np.ndarray
-    expected: np.ndarray
-    measures: np.ndarray
+    chance: np.ndarray
+    margins: np.ndarray  # what fixing the margins adds
+    unseen: np.ndarray  # what the cells that are empty add to the jackknife
+    near_misses: np.ndarray  # those cells, as so many that were seen once, times the effect²
 
 
 class _Tables:
-    """Every table that the batches need, counted once however many atoms share it."""
+    """The tables of one shape, each counted once however many terms use it.
 
-    def __init__(self, data: Distribution, design: Design, batches: Sequence[Batch]) -> None:
-        self._data, self._design, self.n = data, design, data.store.total
-        self._signed = {id(batch): list(_signed_tables(batch)) for batch in batches}
-        by_shape = defaultdict(list)
-        for signed in (signed for parts in self._signed.values() for signed in parts):
-            by_shape[signed.shape].append(signed)
-        wanted = sum(part.scopes.size for parts in by_shape.values() for part in parts)
-        if wanted > _WORTH_TALLYING * len(data.sizes) and isinstance(data.store, Rows):
-            self._data, self._design = _tallied(data, design)
-        self._shares = np.zeros((len(data.sizes), data.sizes.max(initial=0)))
-        for size in np.unique(data.sizes):
-            places = np.flatnonzero(data.sizes == size)
-            self._shares[places, :size] = data.probabilities(places[:, None])
-        self._found: dict[int, tuple[_Counted, np.ndarray]] = {}
-        for shape, parts in by_shape.items():
-            if math.prod(shape) <= MOST_CELLS:
-                every = [part.scopes.reshape(-1, len(shape)) for part in parts]
-                scopes, which = np.unique(np.concatenate(every), axis=0, return_inverse=True)
-                counted, ends = self._count(scopes, shape), np.cumsum(list(map(len, every)))
-                for part, rows in zip(parts, np.split(which.ravel(), ends[:-1]), strict=True):
-                    self._found[id(part)] = counted, rows.reshape(part.scopes.shape[:2])
+    Public arrays have one entry for each use of a table by a term. Biases are in nats, times n.
 
-    def of(self, batch: Batch) -> list[tuple[_Counted, np.ndarray]] | None:
-        """A batch's tables, members × tables, with their signs; None if one is too large."""
-        parts = []
-        for signed in self._signed[id(batch)]:
-            if id(signed) not in self._found:
-                return None
-            counted, rows = self._found[id(signed)]
-            parts.append((_Counted(*(array[rows] for array in counted)), signed.signs))
-        return parts
+    Attributes
+    ----------
+    terms, signs : ndarray
+        The row of `plan.terms` that uses the table, and the table's coefficient there.
+    df, occupied : ndarray
+        The table's cells that could be occupied, minus one, and those that are.
+    effect, jackknife : ndarray
+        Its design effect, and its bias by the jackknife.
+    shared_drift : ndarray
+        What the jackknife misses when variables differ much between few units. By chance their
+        rates then correlate, and the jackknife takes that for real dependence. The loss is the
+        product of two variables' own design effects and df, over n, for each pair.
+    unseen_mass : ndarray
+        The samples in cells seen once, minus those in cells seen twice, which stands for the cells
+        never seen.
+    singletons : ndarray
+        The number of cells seen once, each times its design effect².
+    """
 
-    def shapes(self, batch: Batch) -> list[tuple[int, ...]]:
-        """The shape of the tables in each part of `of`."""
-        return [signed.shape for signed in self._signed[id(batch)]]
+    def __init__(
+        self, data: Distribution, design: Design, uses: np.ndarray, variables: _Variables
+    ) -> None:
+        """Count the tables of `uses`, which has rows of (term, sign, *scope)."""
+        self.terms, self.signs = uses[:, 0], uses[:, 1]
+        scopes, which = np.unique(uses[:, 2:], axis=0, return_inverse=True)
+        self.shape, self._which = data.sizes[scopes[0]].tolist(), which.ravel()
+        n, found = data.store.total, cell_effects(data, design, scopes)
+        self._is_empty, self._expected = found.counts == 0, np.full((len(scopes), 1), n)
+        self._margin_noise = np.zeros((len(scopes), 1))  # Σ over the axes of variance / mean²
+        for axis, size in enumerate(self.shape):
+            frequencies = variables.frequencies[scopes[:, axis], None, :size]
+            noise = (1 - frequencies) / np.maximum(n * frequencies, 1e-100)
+            self._expected = (self._expected[:, :, None] * frequencies).reshape(len(scopes), -1)
+            self._margin_noise = (self._margin_noise[:, :, None] + noise).reshape(len(scopes), -1)
 
-    def _count(self, scopes: np.ndarray, shape: tuple[int, ...]) -> _Counted:
-        expected = np.full((len(scopes), 1), self.n)
-        for axis, size in enumerate(shape):
-            shares = self._shares[scopes[:, axis], None, :size]
-            expected = (expected[:, :, None] * shares).reshape(len(scopes), -1)
-        counts, measures = measure(self._data, self._design, scopes)
-        return _Counted(counts == 0, expected, measures)
+        samples = found.counts / np.maximum(found.effects, 1e-200)  # that each cell is worth
+        by_cell = _jackknife(samples) - found.counts / n * _jackknife(np.array(n))
+        once, twice = (np.rint(np.maximum(samples, 1)) == times for times in (1, 2))
+        self.df = np.count_nonzero(self._expected, axis=1)[self._which] - 1
+        self.occupied = np.count_nonzero(found.counts, axis=1)[self._which]
+        self.effect = found.means[self._which]
+        self.jackknife = np.vecdot(found.effects, by_cell)[self._which]
+        traces = variables.traces[uses[:, 2:]]
+        self.shared_drift = (traces.sum(axis=1) ** 2 - np.vecdot(traces, traces)) / (2 * n)
+        self.unseen_mass = np.vecdot(found.counts, 1.0 * once - twice)[self._which]
+        self.singletons = np.vecdot(found.counts**2, 1.0 * once)[self._which]
+
+    def if_independent(self, effects: np.ndarray) -> _IfIndependent:
+        """Return the parts of the bias that follow from the variables' frequencies alone."""
+        expected = self._expected[self._which] / effects[:, None]
+        cells = _poisson(expected)
+        # Poisson counts let the margins vary, whereas the data fix them: undo that to second order.
+        noise = np.minimum(self._margin_noise[self._which] * effects[:, None], len(self.shape))
+        margins = -np.vecdot(cells.curvature, noise) / 2
+        chance = cells.bias.sum(axis=1) - _poisson(expected.sum(axis=1)).bias + margins
+        is_empty = self._is_empty[self._which]
+        unseen = np.vecdot(cells.unseen, is_empty)
+        near_misses = np.vecdot(np.minimum(expected, 1), is_empty)
+        return _IfIndependent(
+            effects * chance, effects * margins, effects * unseen, effects**2 * near_misses
+        )
+
+
+def _count_tables(plan: Plan, data: Distribution, design: Design) -> list[_Tables]:
+    """Return the tables whose entropies stand in for H(MED) − Σ H(xᵢ) of each term, by shape."""
+    by_shape = defaultdict(list)
+    for shape, uses in _uses(plan):
+        by_shape[shape].append(uses)
+    n_counts = sum(uses[:, 2:].size for parts in by_shape.values() for uses in parts)
+    if n_counts > _WORTH_TALLYING * len(data.sizes) and isinstance(data.store, Rows):
+        data, design = _tallied(data, design)
+    shares = np.zeros((len(data.sizes), data.sizes.max(initial=0)))
+    for size in np.unique(data.sizes):
+        places = np.flatnonzero(data.sizes == size)
+        shares[places, :size] = data.probabilities(places[:, None])
+    traces = np.zeros(len(shares))
+    if design.labels is not None:
+        traces = variable_effects(data, design) * (np.count_nonzero(shares, axis=1) - 1)
+    variables = _Variables(shares, traces)
+    return [_Tables(data, design, np.vstack(parts), variables) for parts in by_shape.values()]
+
+
+def _uses(plan: Plan) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
+    """Yield a shape, and rows of (term, sign, *scope), for the terms whose tables can be held."""
+    for route, members, scopes in _term_batches(plan):
+        if _largest_table(route) <= MOST_CELLS:
+            signs = signed_marginals(route.marginals)
+            for place in range(len(route.sizes)):
+                signs[place,] = signs.get((place,), 0) - 1
+            alike = defaultdict(list)
+            for scope, sign in signs.items():
+                alike[tuple(route.sizes[place] for place in scope)].append((sign, *scope))
+            for shape, listed in alike.items():
+                local = np.array(listed)
+                terms = np.repeat(members, len(local))
+                positions = scopes[:, local[:, 1:]].reshape(len(terms), -1)
+                yield shape, np.column_stack([terms, np.tile(local[:, 0], len(members)), positions])
+
+
+def _term_batches(plan: Plan) -> Iterator[Batch]:
+    """Yield the batches that can hold information, with their members as rows of `plan.terms`."""
+    for batch in plan.batches:
+        if len(batch.route.sizes) > 1:
+            yield batch._replace(members=batch.members + plan.terms.atom_rows.start)
+    for batch in plan.separator_batches:
+        yield batch._replace(members=batch.members + plan.terms.separator_rows.start)
+
+
+def _largest_table(route: Route) -> int:
+    return max(math.prod(route.sizes[place] for place in scope) for scope in route.marginals)
+
+
+def _crowding(plan: Plan) -> np.ndarray:
+    """Return what turns each term's bias into the parameters that one of its variables has.
+
+    The signed sum treats parameters as if each were fitted alone, which fails once they compete for
+    the samples. A saturated term needs no such sum, so it gets 0; one that is too large gets NaN.
+    """
+    factors = np.zeros(len(plan.terms))
+    for route, members, _ in _term_batches(plan):
+        if _largest_table(route) > MOST_CELLS:
+            factors[members] = np.nan
+        elif len(route.marginals) > 1:
+            factors[members] = 2 * max(map(len, route.marginals)) / len(route.sizes)
+    return factors
 
 
 def _tallied(data: Distribution, design: Design) -> tuple[Distribution, Design]:
-    """With each unit's equal rows merged, where that leaves far fewer to count."""
+    """Return the data with each unit's equal rows merged, if that leaves far fewer to count."""
     if len(data.sizes) > 24 or (design.labels is None and not design.is_simple):
         return data, design
     rows, examples = tally(data.store.rows, design.labels)
@@ -250,43 +358,56 @@ def _tallied(data: Distribution, design: Design) -> tuple[Distribution, Design]:
     return replace(data, store=rows), replace(design, labels=labels)
 
 
-def _repeated_parameters(batch: Batch, tables: _Tables, solution: Solution) -> np.ndarray:
-    """For each atom, how many parameters the signed sum counts again for copies of a variable."""
-    counted_here = np.full(
-        len(batch.members), float(sum(batch.route.sizes) - len(batch.route.sizes))
-    )
-    has_copies, repeated = np.zeros(len(counted_here), bool), np.zeros(len(counted_here))
-    for (counted, signs), shape in zip(tables.of(batch) or (), tables.shapes(batch), strict=False):
-        occupied = (~counted.empty).sum(axis=2)
-        counted_here += (occupied - 1) @ signs
-        if len(shape) == 2:
-            has_copies |= (occupied == max(shape)).any(axis=1)
-    for row in np.flatnonzero(has_copies):
-        support = solution.support(batch.members[row])
-        repeated[row] = np.nan if support is None else counted_here[row] - support.dimension
+def _repeated_parameters(
+    solution: Solution, tables: Sequence[_Tables], counted: np.ndarray
+) -> np.ndarray:
+    """Return how many parameters the signed sum counts again for copies of a variable.
+
+    `counted` is the number of interaction parameters that it gives each term.
+    """
+    plan, repeated = solution.plan, np.zeros(len(counted))
+    pairs = (shape for shape in tables if len(shape.shape) == 2)
+    has_copies = {term for t in pairs for term in t.terms[t.occupied == max(t.shape)].tolist()}
+    for term in has_copies.intersection(range(plan.terms.atom_rows.stop)):
+        route = plan.routes[term - 1]
+        if len(route.marginals) > 1:
+            support, fields = solution.support(term - 1), sum(route.sizes) - len(route.sizes)
+            true_count = np.nan if support is None else support.dimension - fields
+            repeated[term] = counted[term] - true_count
     return repeated
 
 
-def _batch_bias(batch: Batch, tables: _Tables, design: Design) -> np.ndarray:
-    """For each member: chance, bias, the doubtful part of that, design effect and variance."""
-    parts, guess = tables.of(batch), design.inflation.within(batch.scopes)
-    if parts is None:
-        return np.stack([np.nan * guess] * 3 + [guess, 0 * guess])
-    measures = np.sum([signs @ counted.measures for counted, signs in parts], axis=0)
-    seen, if_simple, lone, variance = measures.T
-    seen *= design.shortfall(guess)
-    # Where a model's cells are empty or nearly so, the variables' own dependence has to serve.
-    is_thin = np.any([counted.empty.any(axis=(1, 2)) for counted, _ in parts], axis=0)
-    prior = np.where(is_thin | (variance != 0), 1 / 4, 1 / 100)
-    effect = (np.maximum(seen, 0) + prior * guess) / (np.maximum(if_simple, 0) + prior)
-    chance, unseen = np.zeros((2, len(effect)))
-    for counted, signs in parts:
-        expected = counted.expected / effect[:, None, None]
-        chance += effect * (expected_bias(expected) @ signs)
-        unseen += effect * ((unseen_bias(expected) * counted.empty).sum(axis=2) @ signs)
-    bias, route = seen + unseen, batch.route
-    if len(route.marginals) > 1:
-        order = max(map(len, route.marginals))
-        crowded = 2 * bias * order / len(route.sizes) > _MOST_PARAMETERS_A_SAMPLE * tables.n
-        bias[crowded & (bias > 5 * effect)] = np.nan
-    return np.stack([chance, bias, np.maximum(unseen, lone), effect, variance])
+def _jackknife(counts: np.ndarray) -> np.ndarray:
+    """Return the bias that leaving out one sample at a time reveals in a cell."""
+    rest = np.maximum(counts - 1, 1e-300)
+    exact = np.maximum(counts, 1e-300) * (1 - rest * np.log1p(1 / rest))
+    return np.where(counts < 1e6, exact, 0.5)
+
+
+class _Poisson(NamedTuple):
+    """For cells whose counts are Poisson with means λ."""
+
+    bias: np.ndarray
+    curvature: np.ndarray  # λ² times the bias's second derivative
+    unseen: np.ndarray  # what an empty cell must add for the jackknife to be unbiased
+
+
+def _poisson(means: np.ndarray) -> _Poisson:
+    grid, table = _tabulated()
+    logs, ample = np.log(means + 1e-300), np.maximum(means, _AMPLE)
+    bias, curvature, unseen = (np.interp(logs, grid, column, left=0, right=0) for column in table)
+    series = 0.5 + (1 + 1 / ample) / (12 * ample)
+    return _Poisson(np.where(means < _AMPLE, bias, series), curvature, unseen)
+
+
+@functools.cache
+def _tabulated() -> tuple[np.ndarray, _Poisson]:
+    """Return a grid of ln λ, and the exact sums on it."""
+    logs, counts = np.linspace(-25, np.log(_AMPLE) + 1e-9, 1500), np.arange(1.0, 100)
+    means = np.exp(logs)
+    chances = np.exp(logs[:, None] * counts - means[:, None] - np.cumsum(np.log(counts)))
+    bias = chances @ (counts * np.log(counts)) - means * logs
+    slope = np.gradient(bias, logs)
+    missed = bias - chances @ _jackknife(counts)
+    missed[np.argmax(missed <= 0) :] = 0  # past that, the jackknife misses next to nothing
+    return logs, _Poisson(bias, np.gradient(slope, logs) - slope, missed * np.exp(means))

@@ -1,141 +1,193 @@
-"""Which sets of rows can be treated as independent of each other."""
+"""The design of a data set: which sets of rows can be treated as independent of each other."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
+from .._utils.errors import Hint, InputError
 from .._utils.text import plural
-from ..data import Distribution
-from .autocorrelation import DECLARE, UnknownDependence, autocorrelation_times, time_order
-from .inflation import Inflation, inflation_of, kish_factor
+from ..data import Distribution, Scope
+from .autocorrelation import Autocorrelation, autocorrelation, sort_keys, time_order
+
+__all__ = ["FEWEST_UNITS", "Design", "UnknownDependence", "design_of", "time_order"]
 
 FEWEST_UNITS = 5
-_MOST_BLOCKS, _ENOUGH_BLOCKS = 200, 20
-_MOST_GROUPS = 1000  # more are pooled, which costs no accuracy that matters
+_MOST_BLOCKS = 200
+_MOST_GROUPS = 500  # more are pooled, which costs no accuracy that matters
+_MEMORIES_PER_BLOCK = 10
+_FEWEST_TIMES = 15  # autocorrelation times in a series
 _FEW_PAIRS = 64  # more are measured only up to the number of variables
+
+
+class UnknownDependence(InputError):
+    """The data do not show how many independent samples they hold."""
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     """The independent units that the data are made of: single rows, blocks of a series, or groups.
 
-    `labels` numbers each row's block or group from 0, and `weighting` is Kish's factor. `drift` is
-    the number of rows over which groups resemble each other.
+    Attributes
+    ----------
+    unit : "row", "block" or "group"
+    labels : ndarray or None
+        Each row's block or group, numbered from 0. None where the units are single samples.
+    is_weighted : bool
+        Whether the rows have unequal weights.
+    df : float
+        The degrees of freedom of a variance that is estimated from the units.
+    missed : float
+        The share of a variance that lies in the correlation between neighbouring blocks.
+    assumption : str
+        What was taken as independent, in words.
     """
 
-    inflation: Inflation
-    weighting: float
-    unit: Literal["row", "block", "group"] = "row"
-    labels: np.ndarray | None = None
-    assumption: str = ""
-    block_length: float = math.inf
-    drift: float = 1.0
-    df: float = math.inf  # of a variance that is estimated from the units
-
-    @property
-    def variance_factor(self) -> float:
-        """The factor on a variance that was found by summing squares over the units."""
-        return 1 + 1 / self.df
+    unit: Literal["row", "block", "group"]
+    labels: np.ndarray | None
+    is_weighted: bool
+    df: float
+    missed: float
+    assumption: str
 
     @property
     def is_simple(self) -> bool:
         """Whether the data are a multinomial sample."""
-        return self.labels is None and self.weighting == 1
+        return self.labels is None and not self.is_weighted
 
-    def on(self, positions: Sequence[int]) -> "Design":
-        """The same units, for some of the variables."""
-        return replace(self, inflation=self.inflation.on(list(positions)))
-
-    def shortfall(self, effect: Any) -> Any:
-        """The factor on a term's variance and bias for the covariance of neighbouring blocks.
-
-        Taking blocks as independent misses that. It is worked out for an exponential decay.
-        """
-        time = np.clip(effect / self.weighting, self.drift, self.block_length)
-        return 1 + (time - 1 / time) / (2 * self.block_length)
+    @property
+    def variance_factor(self) -> float:
+        """The factor on a variance that was found by summing squares over the units."""
+        return (1 + 1 / self.df) / (1 - self.missed)
 
 
-def design_of(data: Distribution, pairs: Sequence[tuple[int, ...]] = ()) -> Design:
+def design_of(data: Distribution, pairs: Sequence[Scope] = ()) -> Design:
     """Choose the units, from what `data` declares and otherwise from what its rows show.
 
     `pairs` are the positions of the variables that the model joins.
+
+    Raises
+    ------
+    UnknownDependence
+        If the data hold fewer than five independent units.
     """
-    count = len(data.variables)
-    measured = np.array(pairs[:: len(pairs) // max(count, _FEW_PAIRS) + 1], int).reshape(-1, 2)
-    times = autocorrelation_times(data, measured)
-    design = Design(inflation_of(data, times), kish_factor(data))
-    n_groups = 0 if data.groups is None else int(data.groups.max()) + 1
-    if data.groups is not None and n_groups >= FEWEST_UNITS:
-        design = _by_group(design, data.groups, *_spans(times.drift, times.drift, count))
-    elif n_groups > 1 and data.rows == "independent":
+    check_sample_size(data.n)
+    pairs = pairs[:: len(pairs) // max(len(data.variables), _FEW_PAIRS) + 1]
+    n_groups = 1 if data.groups is None else int(data.groups.max()) + 1
+    if n_groups >= FEWEST_UNITS:
+        return _by_group(data, pairs)
+    if data.rows == "independent" and n_groups > 1:
         raise UnknownDependence(
             f"{n_groups} groups are too few to show how groups vary: {FEWEST_UNITS} are needed. "
-            "Leave groups= out to draw conclusions about these groups alone."
+            "Leave the groups out to draw conclusions about these ones alone."
         )
-    elif data.rows == "independent" or (data.rows is None and times.own.max(initial=1) == 1):
-        why = "" if data.rows else ": they show no serial dependence"
-        design = replace(design, assumption=f"Rows are taken as independent{why}.")
-    else:
-        design = _by_block(design, data, *_spans(times.own, times.memory, count))
-    said = design.assumption
-    if design.weighting > 1:
-        said += f" Unequal weights multiply variances by about {design.weighting:.3g}."
-    if 1 < n_groups < FEWEST_UNITS:
-        said += f" Variation between the {n_groups} groups is not covered."
-    df = data.store.total - 1
-    if design.labels is not None:  # units of unequal size count as fewer
-        sizes = np.bincount(design.labels, data.store.rows.mass).astype(float)
-        df = float(sizes.sum() ** 2 / (sizes @ sizes)) - 1
-    return replace(design, assumption=said, df=max(df, 1))
+    if data.rows == "independent" or not data.variables:
+        return _design(data, "row", None, "Rows are taken as independent.")
+    found = autocorrelation(data, pairs)
+    if data.rows is None and not found.is_dependent:
+        said = "Rows are taken as independent: they show no serial dependence."
+        return _design(data, "row", None, said)
+    if data.rows is None and (keys := sort_keys(data, found)):
+        said = f"Rows are taken as independent: they are sorted by {data.variables[keys[0]]!r}."
+        return _design(data, "row", None, said)
+    return _by_block(data, found)
 
 
-def _spans(times: np.ndarray, memories: np.ndarray, n_variables: int) -> tuple[float, float]:
-    """The time of most variables, and the memory of the slowest interaction.
+def check_sample_size(n: int | None) -> None:
+    """Refuse probabilities, which have no sample size."""
+    if n is None:
+        raise InputError(
+            "Probabilities have no sample size, so nothing can be said about chance. "
+            "Pass samples or counts.",
+            Hint("give a table its sample size", call="gi.Distribution.from_table", n=...),
+        )
 
-    An interaction is as slow as the quicker of its variables, unless it was measured to be slower.
+
+def kish_factor(data: Distribution) -> float:
+    """Return the data's total weight over Kish's effective sample size; 1 without weights.
+
+    It is the design effect of weights that have nothing to do with the variables. Weights have the
+    mean 1, so it is at least 1, except in a part that was cut from larger data.
     """
-    usual = float(np.quantile(times[:n_variables], 0.9, method="lower"))
-    return usual, float(memories[n_variables:].max(initial=np.sort(memories[:n_variables])[-2:][0]))
+    mass = data.store.rows.mass if data.kind == "weights" else None
+    return 1.0 if mass is None else round(float(mass @ mass / mass.sum()), 12)
 
 
-def _count_blocks(length: int, usual: float, slowest: float) -> int:
-    count = max(length / (10 * slowest), min(length / (3 * usual), _ENOUGH_BLOCKS))
-    return int(min(count, _MOST_BLOCKS))
+def pooled(count: int) -> np.ndarray:
+    """Return a pool for each of `count` independent units, in a fixed but scrambled order."""
+    return np.random.default_rng(0).permutation(count) % _MOST_GROUPS
 
 
-def _by_group(design: Design, groups: np.ndarray, usual: float, slowest: float) -> Design:
-    n_groups = len(np.bincount(groups))
-    if slowest == 1:
-        # Groups may be listed in a sorted order, so they are pooled in a fixed, scrambled one.
-        labels = (np.random.default_rng(0).permutation(n_groups) % _MOST_GROUPS)[groups]
+def _by_group(data: Distribution, pairs: Sequence[Scope]) -> Design:
+    assert data.groups is not None
+    n_groups, memory = int(data.groups.max()) + 1, 0.0
+    if data.rows != "independent" and data.variables:
+        memory = _slowest_memory(autocorrelation(data, pairs, of_groups=True), len(data.variables))
+    if not memory:
         said = f"The {n_groups:,} groups are taken as independent, and each is kept whole."
-        return replace(design, unit="group", labels=labels, assumption=said)
-    count = max(min(_count_blocks(n_groups, usual, slowest), n_groups // 2), FEWEST_UNITS)
+        return _design(data, "group", pooled(n_groups)[data.groups], said)
+    count = min(_count_blocks(len(data.groups), memory), n_groups)
     said = (
         f"The {n_groups:,} groups drift, so they are taken in {count} independent blocks of about "
-        f"{round(n_groups / count):,} in a row."
+        f"{round(n_groups / count):,} successive ones."
     )
-    design = replace(design, block_length=len(groups) / count, drift=usual * len(groups) / n_groups)
-    return replace(design, unit="block", labels=groups * count // n_groups, assumption=said)
+    return _design(data, "block", data.groups * count // n_groups, said, memory)
 
 
-def _by_block(design: Design, data: Distribution, usual: float, slowest: float) -> Design:
-    n_rows = len(data.store.rows)
-    if (count := _count_blocks(n_rows, usual, slowest)) < FEWEST_UNITS:
+def _by_block(data: Distribution, found: Autocorrelation) -> Design:
+    n_rows, n_variables = len(data.store.rows), len(data.variables)
+    usual_time = np.quantile(found.time[:n_variables], 0.9, method="lower")
+    if n_rows < _FEWEST_TIMES * usual_time:
+        advice = "A longer recording is needed."
+        if data.rows is None:
+            advice = "If their order means nothing, declare them independent."
         raise UnknownDependence(
-            f"The {n_rows:,} rows have an autocorrelation time of {usual:,.0f}, so as a series "
-            "they hold too few independent stretches to show how a result varies. "
-            + ("A longer recording is needed." if data.rows else DECLARE)
+            f"The {n_rows:,} rows have an autocorrelation time of {usual_time:,.0f}, so as a "
+            f"series they hold too few independent stretches to show how a result varies. {advice}",
+            *([] if data.rows else [Hint("declare that", call="gi.read", rows="independent")]),
         )
+    memory = _slowest_memory(found, n_variables)
+    count = _count_blocks(n_rows, memory)
     labels = np.empty(n_rows, np.intp)
     labels[time_order(data)] = np.arange(n_rows) * count // n_rows
-    said = (
-        f"Rows are taken as a series with a memory of {plural(round(slowest), 'row')}, "
-        f"in {count} independent blocks of about {plural(round(n_rows / count), 'row')}."
-    )
-    return replace(
-        design, unit="block", labels=labels, assumption=said, block_length=n_rows / count
-    )
+    length = plural(round(n_rows / count), "row")
+    said = f"Rows are taken as a series, in {count} independent blocks of about {length}."
+    return _design(data, "block", labels, said, memory)
+
+
+def _slowest_memory(found: Autocorrelation, n_variables: int) -> float:
+    """Return the memory of the slowest interaction, in rows.
+
+    An interaction is as slow as the quicker of its variables, unless it was measured to be slower.
+    A faint drift in two rates is fainter still in their product: for an exponential decay, the
+    product's memory is at most (time − 1)²/8, however slow the drift.
+    """
+    variables = np.minimum(found.memory, (found.time - 1) ** 2 / 8)[:n_variables]
+    return float(found.memory[n_variables:].max(initial=np.sort(variables)[-2:][0]))
+
+
+def _count_blocks(n_rows: int, memory: float) -> int:
+    count = n_rows / max(_MEMORIES_PER_BLOCK * memory, 1)
+    return int(np.clip(count, FEWEST_UNITS, _MOST_BLOCKS))
+
+
+def _design(
+    data: Distribution,
+    unit: Literal["row", "block", "group"],
+    labels: np.ndarray | None,
+    said: str,
+    memory: float = 0.0,
+) -> Design:
+    """Return the design with these units, and add what else a report must say of it."""
+    weighting, missed = kish_factor(data), 0.0
+    n_units = data.store.total / weighting
+    if weighting != 1:
+        said += f" Unequal weights make the rows worth about {n_units:,.0f} samples."
+    if data.groups is not None and 1 <= data.groups.max() < FEWEST_UNITS - 1:
+        said += f" Variation between the {data.groups.max() + 1} groups is not covered."
+    if labels is not None:  # units of unequal size count as fewer
+        sizes = np.bincount(labels, data.store.rows.mass).astype(float)
+        n_units = float(sizes.sum() ** 2 / (sizes @ sizes))
+        missed = min(memory * len(sizes) / len(labels), 0.5)
+    return Design(unit, labels, weighting != 1, max(n_units - 1, 1), missed, said)

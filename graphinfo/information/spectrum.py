@@ -1,24 +1,19 @@
 """Connected information order by order (eqs. 8 and 9)."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import TooLargeError, check_integer
+from .._utils.errors import Hint, InputError, TooLargeError, check_integer
 from .._utils.progress import progress
-from ..data import NATS_PER_BIT
 from ..structure import Family, GraphLike
-from .bias import TOO_SPARSE, NoCorrection, design_for, estimate_bias
+from .bias import TOO_SPARSE, design_or_reason, estimate_bias, most_possible
 from .planning import Budget, Plan, make_plan
 from .solving import Solution, solve
-from .source import prepare
-
-_NOISE_TO_SPREAD, _NOISE_TO_VALUE = 0.6, 0.25  # the most, by either measure, for a corrected order
+from .source import DataLike, prepare
 
 
 def spectrum(
-    data: Any,
+    data: DataLike,
     graph: "GraphLike | None" = None,
     *,
     max_order: int | None = None,
@@ -28,15 +23,38 @@ def spectrum(
     device: str = "cpu",
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
-    """I⁽²⁾, I⁽³⁾, …: what each order adds to the connected information, in bits, solved exactly.
+    """Return I⁽²⁾, I⁽³⁾, …: what each order adds to the connected information, solved exactly.
 
-    The rows run to `max_order`, by default the size of the graph's largest clique. "value" is the
-    increase and "cumulative" the total so far, which on the complete graph ends at the
-    multi-information. Other arguments are as for `connected_information`.
+    Parameters
+    ----------
+    data : Distribution, Model, DataFrame, array or sparse matrix
+        Samples, counts or probabilities.
+    graph : nx.Graph, optional
+        By default the complete graph on all the variables.
+    max_order : int, optional
+        The last order. By default the size of the graph's largest clique.
+    correct : bool
+        Whether to add the columns "chance" and "corrected", for samples and counts.
+    pseudocount, budget, device, n_jobs
+        As for `connected_information`.
 
-    For samples and counts, unless `correct=False`, "chance" is the increase that independent
-    variables would show and "corrected" the increase less its bias. Where they are NaN,
-    `.attrs["correction_reason"]` says why.
+    Returns
+    -------
+    DataFrame
+        In bits, by order. "value" is the increase and "cumulative" the total so far, which on the
+        complete graph ends at the multi-information. "chance" is the increase that independent
+        variables would show, and "corrected" the increase minus its bias. Where that is NaN,
+        `.attrs["correction_reason"]` says why.
+
+    Raises
+    ------
+    TooLargeError
+        If an order cannot be solved exactly within the budget.
+
+    References
+    ----------
+    .. [1] E. Schneidman, S. Still, M. J. Berry and W. Bialek (2003), "Network information and
+       connected correlations", Physical Review Letters 91, 238701.
 
     Examples
     --------
@@ -48,9 +66,7 @@ def spectrum(
         check_integer("max_order", max_order, 2)
     source, family = prepare(data, graph, None, pseudocount)
     if family.order is None:
-        raise ValueError(
-            "A spectrum runs over the orders of a graph: pass an nx.Graph, not a list."
-        )
+        raise InputError("A spectrum runs over the orders of a graph, and a list has no order.")
     plans = _plans(family, source.sizes, max_order, device, budget)
     solutions = [solve(plan, source, n_jobs=n_jobs) for plan in progress("Orders", plans)]
     totals = [solution.total[0] for solution in solutions]
@@ -66,23 +82,17 @@ def spectrum(
 
 def _add_corrections(frame: pd.DataFrame, solutions: list[Solution]) -> None:
     frame["chance"] = frame["corrected"] = np.nan
-    try:
-        design = design_for(solutions[0])
-    except NoCorrection as reason:
-        frame.attrs["correction_reason"] = str(reason)
+    design = design_or_reason(solutions[0])
+    if isinstance(design, str):
+        frame.attrs["correction_reason"] = design
         return
     biases = [estimate_bias(solution, design) for solution in solutions]
     chance = np.maximum.accumulate([bias.chance[0] for bias in biases])
-    added = np.diff([bias.bias[0] for bias in biases], prepend=0)
-    # A difference between orders can be small beside what their sparse cells leave uncertain.
-    noise = np.sqrt([0, *(bias.variance[0] for bias in biases[1:])])
-    unit = np.array([bias.effect[0] for bias in biases]) / (solutions[0].source.data.n or 1)
-    spread = np.sqrt(unit / NATS_PER_BIT * (np.abs(added) + 2 * frame["value"]))
-    corrected = frame["value"] - added
-    tolerated = np.maximum(_NOISE_TO_SPREAD * spread, _NOISE_TO_VALUE * corrected)
-    is_clear = (noise == 0) | (noise <= tolerated)
-    frame["chance"] = np.where(is_clear, np.diff(chance, prepend=0), np.nan)
-    frame["corrected"] = np.where(is_clear, corrected, np.nan)
+    corrected = frame["cumulative"] - [bias.bias[0] for bias in biases]
+    frame["chance"] = np.diff(chance, prepend=0)
+    frame["corrected"] = np.diff(
+        corrected.clip(upper=most_possible(solutions[0].plan)[0]), prepend=0
+    )
     frame.attrs["assumption"] = design.assumption
     if frame["corrected"].isna().any():
         frame.attrs["correction_reason"] = TOO_SPARSE
@@ -95,7 +105,7 @@ def _plans(
     device: str,
     budget: Budget | None,
 ) -> list[Plan]:
-    """Every order is planned first, so that one which is out of reach is refused at once."""
+    """Return every order's plan, so that one which is out of reach is refused before any fit."""
     plans: list[Plan] = []
     for order in range(2, max(min(max_order or len(sizes), len(sizes)), 2) + 1):
         at_order = family.with_order(order)
@@ -104,8 +114,8 @@ def _plans(
         try:
             plans.append(make_plan(at_order, sizes, "exact", device, budget))
         except TooLargeError as error:
-            shorter = f" Or stop sooner, with max_order={order - 1}." if plans else ""
-            raise TooLargeError(f"At order {order}: {error}{shorter}") from None
+            hints = [Hint("stop sooner", max_order=order - 1)] if plans else []
+            raise TooLargeError(f"At order {order}: {error.cause}", *hints, *error.hints) from None
     return plans
 
 

@@ -1,0 +1,275 @@
+"""The p-value of G² between nested models: by χ² where that holds, and otherwise by its rank."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from .._utils.errors import Hint, InputError
+from .._utils.parallel import spread
+from ..data import NATS_PER_BIT
+from ..information.design_effect import MOST_FEATURES, residual_products, variable_effects
+from .hypotheses import NestedModels
+from .resampling import MOST_DEALT, batch_sizes, stacked, whole_counts
+from .surrogates import (
+    MOST_TABLE_CELLS,
+    SURROGATES,
+    Draw,
+    conditional_sampler,
+    simulator,
+    surrogate_maker,
+)
+
+NULLS = ("auto", "chi2", "simulate", *SURROGATES)
+TOO_SPARSE, TOO_LARGE = "too sparse to test", "too large to test"
+
+_FEWEST_EXPECTED = 5  # in a cell, as Cochran advised
+_MOST_EXCESS = 0.08  # of the mean of G² over that of χ², in standard deviations
+_FIRST_ROUND, _ENOUGH_EXCEEDING = 199, 40
+_MOST_REFITTED_CELLS, _MOST_DRAWN_VALUES = 1 << 14, 1 << 18  # in one data set, unless asked for
+
+
+class Significance(NamedTuple):
+    """A p-value, how it was found, and the design effect that G² was divided by."""
+
+    p_value: float
+    method: str
+    effect: float = 1.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The user's options. `n_tests` is the number of p-values that will be adjusted together."""
+
+    null: str
+    n_surrogates: int | None
+    n_tests: int
+    n_jobs: int | None
+
+    @property
+    def most_draws(self) -> int:
+        """By default, enough for the smallest p-value to be 0.025 or less after adjustment."""
+        return self.n_surrogates or max(1000, 40 * self.n_tests) - 1
+
+
+def significance(
+    models: NestedModels, settings: Settings, rng: np.random.Generator
+) -> Significance:
+    """Test the null model against the larger one."""
+    if not models.df:
+        return Significance(math.nan, "nothing to test")
+    if settings.null in SURROGATES:
+        draw = _shuffler(models, settings.null)
+        return Significance(
+            _rank(models, draw, models.data.store.total, settings, rng), settings.null
+        )
+    if not models.design.is_simple:
+        return _test_dependent(models, settings, rng)
+    n = models.data.store.total
+    if settings.null == "chi2" or (settings.null == "auto" and _follows_chi_square(models, n)):
+        from scipy import special
+
+        df = float(min(models.df, 10**100))
+        return Significance(float(special.chdtrc(df, models.statistic)), "χ²")
+    return _test_sparse(models, 1.0, settings, rng)
+
+
+def _test_dependent(
+    models: NestedModels, settings: Settings, rng: np.random.Generator
+) -> Significance:
+    """Test rows that come in blocks or groups, or have weights.
+
+    G² is then a weighted sum of χ² variables. It is scaled by their mean weight, the design effect,
+    and referred to F with Satterthwaite's df (Thomas and Rao 1987, JASA 82, 630).
+    """
+    from scipy import special
+
+    data, design, n = models.data, models.design, models.data.store.total
+    # A cell that happens to lack its long runs hides its own design effect. So whether the table is
+    # sparse is judged by the variables' effects, which a product's does not usually exceed.
+    tested = sorted({position for scope in models.added for position in scope})
+    cautious = float(np.sort(variable_effects(data, design)[tested])[-2:][0])
+    cells = max(map(models.cells, models.added))
+    if settings.null != "chi2" and _FEWEST_EXPECTED * cells > n / max(cautious, 1):
+        return Significance(math.nan, TOO_SPARSE, math.nan)
+    for marginals in (models.small, models.large):
+        if len(marginals) > 1 and sum(map(models.cells, marginals)) > MOST_FEATURES:
+            return Significance(math.nan, TOO_LARGE, math.nan)
+
+    effect, shape = _scaling(models)
+    cautious = max(cautious, effect)
+    is_ample = settings.null == "auto" and _follows_chi_square(models, n / cautious)
+    if is_ample or settings.null == "chi2":
+        df = float(min(models.df, 10**100))
+        tail = special.fdtrc(shape, shape * design.df, models.statistic / (effect * df))
+        return Significance(float(tail), "scaled χ²", effect)
+    return _test_sparse(models, cautious, settings, rng)
+
+
+def _scaling(models: NestedModels) -> tuple[float, float]:
+    """Return the test's design effect, and the df of the χ² whose shape matches that of G²."""
+    small, large = residual_products(models.data, models.design, [models.small, models.large])
+    products, df = large - small, float(min(models.df, 10**100))
+    total, own = np.trace(products), np.diag(products)
+    # Products of different units give the sum of the squared weights, without the units' own noise.
+    squares = (np.vdot(products, products) - own @ own) / max(1 - own @ own / total**2, 1e-9)
+    shape = float(np.clip(total**2 / max(squares, 1e-300), 1, df))
+    least = 1e-9 if models.design.is_weighted else 1.0  # weights can favour a rare state
+    return max(float(total) / df, least), shape
+
+
+def _follows_chi_square(models: NestedModels, n: float) -> bool:
+    """Return whether G² follows χ² closely enough, if the data are worth `n` samples.
+
+    The added marginals' cells must be full, and the mean of G² must be near its df. A cell that
+    expects λ samples adds 1/(6λ) to it (Williams 1976, Biometrika 63, 33). It also grows in
+    proportion to the null's parameters per informative sample.
+    """
+    excess = 0.0
+    for scope in models.added:
+        if models.cells(scope) * _FEWEST_EXPECTED > n:
+            return False
+        table = models.null_fit.model.marginal(list(scope)).to_table()
+        expected = n * table[np.ix_(*(models.seen[position] for position in scope))]
+        if expected.min() < _FEWEST_EXPECTED:
+            return False
+        excess += float((1 / (6 * expected)).sum())
+    excess += models.df * _crowding(models) / n
+    return excess <= _MOST_EXCESS * math.sqrt(2 * models.df)
+
+
+def _crowding(models: NestedModels) -> float:
+    """Return the largest ratio of a tested variable's null parameters to its informative share.
+
+    That share of the samples is twice the error rate of predicting the variable from its best
+    marginal: a variable that another one nearly fixes has little left to test.
+    """
+    tested = {v for scope in models.added for v in scope if models.seen[v].sum() > 1}
+    parameters, errors = dict.fromkeys(tested, 0), dict.fromkeys(tested, 1.0)
+    for scope in models.small:
+        if len(scope) > 1 and not tested.isdisjoint(scope):
+            shape = models.data.sizes[list(scope)]
+            table = models.data.probabilities(np.array([scope])).reshape(shape)
+            for axis, variable in enumerate(scope):
+                if variable in tested:
+                    parameters[variable] += table.size // shape[axis] - 1
+                    errors[variable] = min(errors[variable], 1 - table.max(axis=axis).sum())
+    return max((parameters[v] / max(2 * errors[v], 1e-15) for v in tested), default=0.0)
+
+
+def _test_sparse(
+    models: NestedModels, effect: float, settings: Settings, rng: np.random.Generator
+) -> Significance:
+    """Test exactly if the null is decomposable, and otherwise by simulating the fitted null."""
+    data, null = models.data, models.plans[0]
+    n = data.store.total / effect
+    is_exact = (
+        settings.null == "auto"
+        and models.design.is_simple
+        and all(len(batch.route.marginals) <= 1 for batch in null.batches)
+        and n < MOST_DEALT
+        and whole_counts(data) is not None
+    )
+    if is_exact and data.sizes.tolist() == [2, 2]:
+        return Significance(_two_by_two(np.rint(n * data.to_table())), "exact")
+    if models.parameters[0] >= n:
+        return Significance(math.nan, TOO_SPARSE, math.nan)
+    if settings.null == "auto" and settings.n_surrogates is None and _is_large(models, n):
+        return Significance(math.nan, TOO_LARGE, math.nan)
+    if is_exact:
+        draw = conditional_sampler(data, null.decomposition)
+        return Significance(_rank(models, draw, n, settings, rng), "exact")
+    draw = simulator(models.null_fit, round(n))
+    return Significance(_rank(models, draw, n, settings, rng, simulated=True), "simulate", effect)
+
+
+def _is_large(models: NestedModels, n: float) -> bool:
+    """Return whether a thousand data sets are too much to draw and fit without being asked."""
+    sizes = models.data.sizes.tolist()
+    routes = (batch.route for plan in models.plans for batch in plan.batches)
+    if any(len(r.marginals) > 1 and math.prod(r.sizes) > _MOST_REFITTED_CELLS for r in routes):
+        return True
+    return math.prod(sizes) > MOST_TABLE_CELLS and n * len(sizes) > _MOST_DRAWN_VALUES
+
+
+def _two_by_two(table: np.ndarray) -> float:
+    """Return the probability, given the margins, of a G² at least as large as this table's."""
+    from scipy import special
+
+    rows, columns = np.sort(table.sum(axis=1)), np.sort(table.sum(axis=0))
+    corner = np.arange(min(rows[0], columns[0]) + 1)
+    cells = np.array([corner, rows[0] - corner, columns[0] - corner, rows[1] - columns[0] + corner])
+    statistics = special.xlogy(cells, cells).sum(axis=0)  # G²/2, apart from a constant
+    is_reaching = statistics >= special.xlogy(table, table).sum() * (1 - 1e-14) - 1e-9
+    return min(float(special.softmax(-special.gammaln(cells + 1).sum(axis=0)) @ is_reaching), 1.0)
+
+
+def _rank(
+    models: NestedModels,
+    draw: Draw,
+    n: float,
+    settings: Settings,
+    rng: np.random.Generator,
+    *,
+    simulated: bool = False,
+) -> float:
+    """Return the Monte Carlo p-value of the gain among data sets of `n` samples.
+
+    By default drawing stops once 40 have reached the data's gain, which leaves the p-value valid
+    (Besag and Clifford 1991, Biometrika 78, 301).
+    """
+    n_variables, cells = len(models.data.sizes), math.prod(models.data.sizes.tolist())
+    is_table = cells <= MOST_TABLE_CELLS and settings.null not in SURROGATES
+    entries = cells if is_table else int(n * n_variables)
+    observed = models.gain - 1e-6 * (models.gain + 1 / (2 * n * NATS_PER_BIT))  # ties count
+    fits = np.zeros((0, 2))
+    while len(fits) < settings.most_draws:
+        count = settings.n_surrogates or max(2 * len(fits), _FIRST_ROUND)
+        sizes = batch_sizes(min(count, settings.most_draws - len(fits)), models.plans, entries)
+        tasks = list(zip(sizes, rng.spawn(len(sizes)), strict=True))
+        parts = spread(_refit, (models, draw), tasks, n_jobs=settings.n_jobs, description="Testing")
+        fits = np.concatenate([fits, *parts])
+        gains = _adjusted_gains(models, fits, rng) if simulated else fits[:, 0]
+        reaching = np.flatnonzero(gains >= observed)
+        if settings.n_surrogates is None and len(reaching) >= _ENOUGH_EXCEEDING:
+            return _ENOUGH_EXCEEDING / (int(reaching[_ENOUGH_EXCEEDING - 1]) + 1)
+    return (len(reaching) + 1) / (len(fits) + 1)
+
+
+def _refit(shared: tuple[NestedModels, Draw], task: tuple[int, np.random.Generator]) -> np.ndarray:
+    models, draw = shared
+    return models.refit(draw(*task))
+
+
+def _adjusted_gains(models: NestedModels, fits: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return simulated gains, as they would be if their null fits had the data's entropy.
+
+    In a sparse table the gain rises with that entropy, and simulations from a fit have less of it
+    than the data. Regression stands in for conditioning on the null's sufficient statistics.
+    """
+    gains, offsets = fits[:, 0], fits[:, 1] - models.null_fit.entropy
+    centred = offsets - offsets.mean()
+    gains = gains - offsets * (centred @ gains) / (centred @ centred + 1e-20)
+    if not models.design.is_simple:  # allow for the error in the design effect, as F does
+        df = float(min(models.df, 10**6)) * models.design.df
+        gains = gains * df / rng.chisquare(df, len(gains))
+    return gains
+
+
+def _shuffler(models: NestedModels, kind: str) -> Draw:
+    null = models.plans[0].decomposition.family
+    parts = [sorted(part) for part in nx.connected_components(null.graph())]
+    part_of = {variable: number for number, part in enumerate(parts) for variable in part}
+    for scope in models.added:
+        pieces = ([v for v in scope if part_of[v] == part] for part in {part_of[v] for v in scope})
+        if not all(map(null.is_saturated, pieces)):
+            raise InputError(
+                f"{kind!r} makes parts of the data independent, so it tests only edges between "
+                "parts that the smaller graph does not connect.",
+                Hint("test other edges", null="auto"),
+                option="null",
+            )
+    make = surrogate_maker(models.data, kind, parts)
+    return lambda count, rng: stacked([make(rng) for _ in range(count)])
