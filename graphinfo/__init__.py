@@ -6,22 +6,36 @@ from typing import TYPE_CHECKING, Any
 from . import coordinates, datasets, examples, structure
 from ._utils.errors import ConvergenceError, InputError, TooLargeError
 from .data import Distribution, discretise
-from .inference import bootstrap, check_model, compare, compare_conditions, cross_validate, timeline
+from .inference import (
+    Bootstrap,
+    Comparison,
+    CrossValidation,
+    Difference,
+    ModelCheck,
+    Timeline,
+    bootstrap,
+    check_model,
+    compare,
+    compare_conditions,
+    cross_validate,
+    timeline,
+)
 from .inference.sweep import sweep
 from .inference.sweep_result import Sweep
 from .information.analysis import connected_information, maxent, plan
-from .information.cuts import cut
+from .information.bonds import BondCut
+from .information.cuts import MeasuredCut, cut
 from .information.model import Model
-from .information.planning import Budget
-from .information.repairs import repair
+from .information.planning import Budget, Plan
+from .information.repairs import MeasuredRepair, repair
 from .information.result import ConnectedInformation
 from .information.spectrum import spectrum
-from .interior import Shares, shares
+from .interior import Motifs, Shares, best_cuts, motifs, shares
 from .io import bin_spikes, read, read_graph
-from .learning import assess_learning, learn_graph
-from .loading import load
+from .learning import Assessment, assess_learning, learn_graph
+from .loading import Saved, SavedResult, load
 from .modularity import Modules, ModuleTracks, modules
-from .structure import decompose, induced_interactions, obstructions
+from .structure import Decomposition, decompose, induced_interactions, obstructions
 
 if TYPE_CHECKING:
     from . import plot
@@ -29,18 +43,34 @@ if TYPE_CHECKING:
     from .widget import explore
 
 __all__ = [
+    "Assessment",
+    "BondCut",
+    "Bootstrap",
     "Budget",
+    "Comparison",
     "ConnectedInformation",
     "ConvergenceError",
+    "CrossValidation",
+    "Decomposition",
+    "Difference",
     "Distribution",
     "InputError",
+    "MeasuredCut",
+    "MeasuredRepair",
     "Model",
+    "ModelCheck",
     "ModuleTracks",
     "Modules",
+    "Motifs",
+    "Plan",
+    "Saved",
+    "SavedResult",
     "Shares",
     "Sweep",
+    "Timeline",
     "TooLargeError",
     "assess_learning",
+    "best_cuts",
     "bin_spikes",
     "bootstrap",
     "check_model",
@@ -60,6 +90,7 @@ __all__ = [
     "load",
     "maxent",
     "modules",
+    "motifs",
     "obstructions",
     "paper_figure",
     "plan",

@@ -33,6 +33,15 @@ class Saved(Reported, Saveable):
     ----------
     record : dict
         The file's fields. A file holds a result's numbers, but not its data or its model.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import graphinfo as gi
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = gi.shares(gi.datasets.autoworkers()).save(pathlib.Path(folder, "shares.json"))
+    ...     round(gi.load(file).value, 4)
+    0.3121
     """
 
     record: Record
@@ -44,7 +53,22 @@ class Saved(Reported, Saveable):
         return fields[name]
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the table that the result had when it was saved."""
+        """Return the result's table.
+
+        Returns
+        -------
+        DataFrame
+            The rows that were saved.
+
+        Examples
+        --------
+        >>> Saved({"rows": [{"variables": ["a", "b"], "share": 0.5}]}).to_frame()
+          variables  share
+        0    (a, b)    0.5
+        """
+        return self._frame()
+
+    def _frame(self) -> pd.DataFrame:
         rows = self.record.get("rows", ())
         return pd.DataFrame([{key: tupled(cell) for key, cell in row.items()} for row in rows])
 
@@ -67,6 +91,15 @@ class SavedResult(Saved):
     ----------
     record : dict
         The file's fields.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import graphinfo as gi
+    >>> found = gi.bootstrap(gi.datasets.autoworkers(), rng=0)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     gi.load(found.save(pathlib.Path(folder, "found.json"))).high == found.high
+    True
     """
 
     @cached_property
@@ -126,8 +159,7 @@ class SavedResult(Saved):
         """The graph, with its order and any mark of having been learned."""
         return graph_of(self.record)
 
-    def to_frame(self) -> pd.DataFrame:
-        """Return one row for the total, each atom and each non-empty separator."""
+    def _frame(self) -> pd.DataFrame:
         return self.terms.to_frame()
 
     def to_document(self) -> Document:

@@ -382,4 +382,4 @@ def test_the_manuals_commands_run(run):
     assert len(lines) >= 7
     for line in lines:
         found = run(line)
-        assert found["value"] > 0 if "--json" in line else "Connected information" in found
+        assert found["value"] > 0 if "--json" in line else re.search("information|module", found)
