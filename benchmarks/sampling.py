@@ -1,10 +1,10 @@
 """The sampling route: accuracy and time on real data, coverage of its error, and ConIII.
 
-python -m benchmarks.sampling [retina whole large coverage kernel coniii]
+python -m benchmarks.sampling [retina whole large coverage kernel draw coniii]
     --data FOLDER --coniii PYTHON
 
 FOLDER holds retina160.npz and personality.csv. PYTHON is that of an environment with ConIII.
-Times are CPU seconds on one core, with the kernels already compiled.
+Times are CPU seconds summed over all cores, with the kernels already compiled.
 """
 
 import argparse
@@ -20,9 +20,9 @@ import pandas as pd
 
 import graphinfo as gi
 from graphinfo._utils.errors import ConvergenceError
-from graphinfo.solver.sampling.chains import CHAINS
-from graphinfo.solver.sampling.fitting import Fit
-from tests.known_atoms import MODELS, spin_glass, torus
+from graphinfo.solver import sampling
+from graphinfo.solver.sampling.fitting import CHAINS, Fit
+from tests.known_atoms import MODELS, Known, complete, enumerated, spin_glass, torus
 
 from .harness import best_time, duration, factor_samples, print_table
 
@@ -55,15 +55,38 @@ def whole(options: argparse.Namespace) -> Rows:
         yield row("160 retina cells", seed, sampled(samples, seed), None)
 
 
+def independent_blocks(count: int) -> Known:
+    """Independent groups of five bursting cells, to be fitted as one fully joined atom."""
+    potentials = dict.fromkeys(complete(5), np.array([[0, -1], [-1, -0.4]]))
+    blocks = [enumerated([2] * 5, potentials, seed) for seed in range(count)]
+    together = blocks[0].tables[0]
+    apart = np.outer(together.sum(axis=1), together.sum(axis=0))
+    pairs = complete(5 * count)
+    tables = [together if i // 5 == j // 5 else apart for i, j in pairs]
+    rows = np.vstack([block.rows for block in blocks])
+    return Known([2] * 5 * count, pairs, tables, rows, count * blocks[0].entropy)
+
+
 def large(options: argparse.Namespace) -> Rows:
     survey = pd.read_csv(options.data / "personality.csv").dropna()
     yield row(f"{survey.shape[1]} survey items", 0, sampled(survey, 0), None)
     yield row("100 variables, three factors", 0, sampled(factor_samples(100), 0), None)
-    grid, start = torus(40, 0.3), time.process_time()
-    atom, independent = grid.fit(), len(grid.sizes)
-    found = (independent - atom.entropy / np.log(2), atom.error / np.log(2))
-    exact = independent - grid.entropy / np.log(2)
-    yield row("40×40 torus", 0, (*found, time.process_time() - start), exact)
+    for name, known in [("500 cells", independent_blocks(100)), ("a 40×40 torus", torus(40, 0.3))]:
+        start, atom = time.process_time(), known.fit()
+        found = (atom.entropy / np.log(2), atom.error / np.log(2), time.process_time() - start)
+        yield row(f"entropy of {name}", 0, found, known.entropy / np.log(2))
+
+
+def draw(options: argparse.Namespace) -> Rows:
+    """Rows of the Ising model on a 64×64 torus, against Kaufman's exact energy."""
+    for coupling in (0.3, 0.4407, 0.6):
+        grid, table = torus(64, coupling), coupling * (2 * np.eye(2) - 1)
+        start, factors = time.process_time(), [(pair, table) for pair in grid.pairs]
+        rows = sampling.draw(grid.sizes, factors, 500, rng=np.random.default_rng(0))
+        seconds, (i, j) = time.process_time() - start, np.transpose(grid.pairs)
+        agreement = (rows[i] == rows[j]).mean(axis=0)
+        found = (agreement.mean(), agreement.std() / np.sqrt(500), seconds)
+        yield row(f"J = {coupling}", 0, found, np.trace(grid.tables[0]))
 
 
 def coverage(options: argparse.Namespace) -> Rows:
@@ -105,7 +128,7 @@ def kernel(options: argparse.Namespace) -> Rows:
     pairs = list(itertools.combinations(range(100), 2))
     tables = [np.bincount(2 * samples[i] + samples[j]).reshape(2, 2) / 20_000 for i, j in pairs]
     fit = Fit([2] * 100, pairs, tables, samples, None, rng, 1)
-    seconds, _ = best_time(lambda: fit.chains.run(fit.layout.model(fit.logs), 100_000))
+    seconds, _ = best_time(lambda: fit.chains.run(fit.tree.logs(), 100_000))
     yield "numba, under the umbrella", CHAINS, f"{100_000 / seconds:,.0f}"
     couplings = rng.normal(0, 0.05, (100, 100)).astype(np.float32)
     for count in (CHAINS, 1024):
@@ -125,6 +148,7 @@ JOBS = {
     large: ESTIMATES,
     coverage: ["model", "within 2 errors", "raised", "worst", "median error, bits", "time"],
     kernel: ["sampler", "chains", "sweeps a second"],
+    draw: ["500 rows", "seed", "neighbours agreeing", "exact", "errors off", "time"],
     coniii: ["8 variables", "actual error, bits", "time"],
 }
 
@@ -136,7 +160,7 @@ def main() -> None:
     parser.add_argument("--coniii")
     parser.add_argument("--seeds", type=int, default=20)
     options = parser.parse_args()
-    possible = ["coverage", "kernel"] + ["retina", "whole", "large"] * bool(options.data)
+    possible = ["coverage", "kernel", "draw"] + ["retina", "whole", "large"] * bool(options.data)
     possible += ["coniii"] * bool(options.coniii)
     if not set(options.jobs) <= set(possible):
         parser.error(f"With these options the jobs are: {', '.join(possible)}.")

@@ -233,6 +233,15 @@ def test_an_unfinished_fit_raises(monkeypatch):
         known.spin_glass(8, 1.5, 0).fit()
 
 
+def test_a_fit_above_an_earlier_upper_bound_raises(monkeypatch):
+    monkeypatch.setattr(fitting, "MOST_STEPS", 3)
+    model = known.spin_glass(4, 0.3, 0)
+    fit = fitting.Fit(*model[:4], None, np.random.default_rng(0), 1)
+    fit.upper_bound = model.entropy - 0.5
+    with pytest.raises(ConvergenceError, match="marginals"):
+        fit.solve()
+
+
 def test_disagreeing_estimates_of_log_z_widen_the_error():
     assert fitting.more_precise(Estimate(1.0, 0.1), Estimate(1.1, 0.01)) == (1.1, 0.01)
     assert fitting.more_precise(Estimate(1.0, 0.1), Estimate(2.0, 0.01)) == (2.0, 1.0)

@@ -24,7 +24,7 @@ CHAINS = 32
 FIRST_UPDATES = 130_000_000  # single-variable updates in each early run, at most
 MOST_UPDATES = 2 * 10**10  # in a whole fit, after which it settles or fails
 MOST_STEPS = 100
-KEPT_TERMS = 3e7  # in the energies of the configurations kept from a run
+KEPT_TERMS = 1.5e7  # in the energies of each kind of configuration kept from a run
 BRIDGE_WITHIN = 4.0  # nats from the tree, past which the two overlap too little
 DATA_ROWS = 4096
 CELLS_AT_ONCE = 4_000_000
@@ -155,12 +155,17 @@ class Fit:
         return min(self.sweeps // 16, 100_000)
 
     def _to_keep(self) -> np.ndarray:
-        """Return how many configurations to keep at each level. High ones shape the dual most."""
-        umbrella = self.chains.umbrella
+        """Return how many configurations to keep at each level.
+
+        Most are likely ones, the more so at high levels, which shape the dual most. The rest
+        follow the umbrella. They cost far more terms each, so the two kinds have separate limits.
+        """
+        umbrella, parameters = self.chains.umbrella, self.encoding.n_parameters
         levels = np.arange(len(umbrella.profile))
-        shares = 0.8 * softmax(umbrella.profile + np.log1p(levels)) + 0.2 * umbrella.shares
-        wanted = min(max(30 * self.encoding.n_parameters, 20_000), self.sweeps / 3)
-        return shares * min(wanted, KEPT_TERMS / (shares @ self.encoding.terms_at(levels)))
+        shares = np.array([softmax(umbrella.profile + np.log1p(levels)), umbrella.shares])
+        wanted = min(max(30 * parameters, 20_000), self.sweeps / 3) * np.array([0.8, 0.2])
+        affordable = max(KEPT_TERMS, 250 * parameters) / (shares @ self.encoding.terms_at(levels))
+        return np.minimum(wanted, affordable) @ shares
 
     def _run(self, logs: np.ndarray) -> Run:
         return self.chains.run(logs, self.sweeps, self._to_keep())
@@ -203,6 +208,8 @@ class Fit:
         The step is rolled back if probability moves to levels that were not predicted.
         """
         chains, logs = self.chains, run.logs + step.logs
+        is_stuck = run.trips == 0  # left in a mode that an earlier model had
+        chains.states[is_stuck] = self.rng.choice(self.rows, is_stuck.sum())
         states, umbrella = chains.states, chains.umbrella
         chains.umbrella = expected = umbrella.shifted(step.shift)
         chains.tune(logs, self._tuning_sweeps)

@@ -262,7 +262,8 @@ def advance(
             for one in range(first[variable], first[variable + 1]):
                 old = np.int64(state[variable])
                 new = int(rng.random() * choices) if choices > 1 else 0
-                new += new >= old
+                if new >= old:
+                    new += 1
                 rise = (new > 0) - (old > 0)
                 updates[level] += 1
                 gain = gain_of(variable, new) + bias[level + rise] - bias[level]
