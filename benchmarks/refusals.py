@@ -1,11 +1,13 @@
-"""How often ordinary tables of samples are refused or misread, from a file and in memory.
+"""How often ordinary tables are refused or misread: as files, in memory, and as counts.
 
 python -m benchmarks.refusals [FIRST_SEED N_TABLES]
 """
 
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -49,24 +51,37 @@ def realistic_table(seed: int, most_rows: int = 5000) -> pd.DataFrame:
     return pd.DataFrame({name: makers[kind]() for name, kind in zip(names, kinds, strict=True)})
 
 
+def outcome(read: Callable[[], gi.Distribution], table: pd.DataFrame, label: str) -> str:
+    try:
+        data = read()
+    except gi.InputError as error:
+        print(f"{label}, {table.shape}: {error}", file=sys.stderr)
+        return "refused"
+    if (data.n, data.variables) == (len(table), tuple(table.columns)):
+        return "read"
+    print(f"{label}, {table.shape}: misread", file=sys.stderr)
+    return "misread"
+
+
 def main(first: int = 0, count: int = 3000) -> None:
-    outcomes: Counter[tuple[str, str]] = Counter()
+    outcomes: dict[str, Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
+        samples, cells = Path(folder, "samples.csv"), Path(folder, "cells.csv")
         for seed in range(first, first + count):
             table = realistic_table(seed)
-            table.to_csv(path, index=False)
-            for way, source in (("file", path), ("memory", table)):
-                try:
-                    data = (gi.read if way == "file" else gi.Distribution.from_samples)(source)
-                except ValueError as error:
-                    print(f"seed {seed}, {way}, {table.shape}: {error}", file=sys.stderr)
-                    outcomes[way, "refused"] += 1
-                    continue
-                is_right = (data.n, data.variables) == (len(table), tuple(table.columns))
-                outcomes[way, "read" if is_right else "misread"] += 1
+            table.to_csv(samples, index=False)
+            ways = {
+                "a file": (partial(gi.read, samples), table),
+                "memory": (partial(gi.Distribution.from_samples, table), table),
+            }
+            few = table.loc[:, table.nunique().between(2, 10)].iloc[:, :4]
+            if few.shape[1] > 1:  # only the cells that were seen, as pandas counts them
+                few.value_counts().to_csv(cells)
+                ways["a file of counts"] = (partial(gi.read, cells), few)
+            for way, (read, expected) in ways.items():
+                outcomes[way][outcome(read, expected, f"seed {seed}, {way}")] += 1
     header = ["read", "refused", "misread"]
-    rows = ([way, *(outcomes[way, outcome] for outcome in header)] for way in ("file", "memory"))
+    rows = ([way, *(tally[name] for name in header)] for way, tally in outcomes.items())
     print_table(["from", *header], rows)
 
 

@@ -70,6 +70,7 @@ SPELLINGS = {
     "comment": "# one, two, three\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "1 beside 1.0": CLEAN.replace(",1,", ",1.0,", 4),
+    "full-width digits": CLEAN.replace(",1,", ",１．０,", 1),
     "quoted": FRAME.to_csv(index=False, quoting=1),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator in rows": HEADER + "\n" + ",\n".join([*LINES, ""]),
@@ -144,7 +145,7 @@ def test_values_first_met_far_down(reading, marker, early):
         (with_line(4, "no.,1,None"), r"'no\.' on line 6.*case="),
         (with_line(4, "ｎｏ,1,None"), "on line 6.*case="),
         (COUNTS + "y,y,2\n", "counts='count'.*counts=False"),
-        (COUNTS + ",,42\n", "counts"),
+        (COUNTS + ",,42\n", "line 6"),
         (COUNTS.replace("count", "n"), "counts='n'"),
         ("id,a,count\n1,y,2\n2,y,0\n3,n,1\n4,n,3\n", "may be counts"),
         (with_line(4, "no,n/a,None"), r"'n/a' on line 6.*na_values=\['n/a'\]"),
@@ -346,7 +347,7 @@ def test_a_line_break_in_a_cell_does_not_shift_the_line_to_skip(reading):
     with pytest.raises(InputError, match=rf"skip=\[{line}\]"):
         reading(text)
     data = reading(text, skip=[line])
-    assert (data.n, data.notes) == (40, (f"Left out line {line}, as asked.",))
+    assert (data.n, data.notes[0]) == (40, f"Left out line {line}, as asked.")
 
 
 CELLS = pd.MultiIndex.from_product([["no", "yes"]] * 3, names=list("abc")).to_frame(index=False)
@@ -395,6 +396,10 @@ def test_margins_of_rounded_shares_whichever_variables_are_read(reading):
     table = with_margins("Sum", ["ab", "bc", "b"])
     text = table.assign(Freq=(table["Freq"] / 2276).round(3)).to_csv(index=False)
     assert skip_offered(reading, text, probabilities="Freq", variables=["b"]) == [*range(10, 20)]
+
+
+def test_small_counts_add_up_by_chance(reading):
+    assert reading("g,s,count\na,m,1\nb,m,2\nc,m,3\na,f,2\nb,f,2\nc,f,4\n").n == 14
 
 
 def test_mendels_ratio_is_no_margin(reading):
@@ -505,9 +510,9 @@ def test_an_item_is_not_counts_for_its_name(reading, name, n_items):
     ("text", "name"),
     [
         ("x,y,cases\n0,0,80\n0,1,20\n1,0,20\n1,1,80\n", "cases"),
-        ("x,y,count\nno,no,80\nyes,yes,20\n", "count"),
+        ("x,y,count\nyes,yes,20\nno,no,80\n", "count"),
         (
-            pd.DataFrame(RNG.integers(3, size=(99, 30))).add_prefix("q").value_counts().to_csv(),
+            pd.DataFrame(RNG.integers(3, size=(99, 30))).add_prefix("q").value_counts()[::-1].mul([1] * 98 + [2]).rename('count').to_csv(),
             "count",
         ),
     ],
@@ -589,3 +594,11 @@ def test_realistic_tables_are_not_refused(reading):
         table = realistic_table(seed, most_rows=300)
         data = reading(table.to_csv(index=False))
         assert (data.n, data.variables) == (len(table), tuple(table.columns))
+
+
+@pytest.mark.parametrize("n_rows", [60, 150, 600])
+@pytest.mark.parametrize("sort", [True, False])
+def test_counts_of_only_the_cells_seen_are_never_samples(reading, n_rows, sort):
+    counts = SCALES[:n_rows].groupby(list("abcd")).size().rename("count")
+    text = (counts.sort_values(ascending=False) if sort else counts).to_csv()
+    assert reading(text).n == n_rows

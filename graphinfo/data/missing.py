@@ -12,7 +12,7 @@ from .encoding import Encoded
 POLICIES = ("raise", "drop", "state")
 MISSING_STATE = "<missing>"
 
-_CALL = "gi.Distribution.from_samples"
+_CALL = "gi.read or gi.Distribution.from_samples"
 _DROP = Hint("leave those rows out", call=_CALL, missing="drop")
 _KEEP = Hint("count a gap as an answer of its own", call=_CALL, missing="state")
 

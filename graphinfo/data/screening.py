@@ -203,20 +203,31 @@ class _Cells:
             return CountColumn(place, is_plain=False) if fills_grid else None
         if are_shares:
             return CountColumn(place, is_plain=True, holds_shares=True)
-        if fills_grid or chance_repeats >= _SURE_REPEATS:
-            # A panel is distinct on person and wave alone, whatever else it holds.
-            is_list = not any(self.is_needless(p, labels) for p in labels)
-            if is_named or (is_list and (len(labels) > 1 or spelling in _AMOUNT_NAMES)):
-                return CountColumn(place, is_plain=is_named and is_list)
-        # Among many columns, rows are distinct anyway, and only the amounts themselves can tell.
-        mostly_ones = np.nanmin(amounts) == 1 and np.mean(amounts == 1) > 0.5
-        is_short = self.n_rows < _FEW_ROWS or (is_named and chance_repeats > 0.1)
-        is_like_counts = mostly_ones or (is_short and 2 * self.sizes[place] > self.n_rows)
-        return (
-            CountColumn(place, is_plain=False)
-            if is_like_counts and (is_named or spelling == "n")
-            else None
-        )
+        if not (fills_grid or chance_repeats >= _SURE_REPEATS or is_named or spelling == "n"):
+            return None
+        # A panel is distinct on person and wave alone, whatever else it holds.
+        is_list = not any(self.is_needless(p, labels) for p in labels)
+        is_sure = is_list and (fills_grid or chance_repeats >= _SURE_REPEATS)
+        if not is_named:
+            is_tally = spelling == "n" and (self.n_rows < _FEW_ROWS or _are_mostly_ones(amounts))
+            is_sure = is_sure and (len(labels) > 1 or spelling in _AMOUNT_NAMES)
+            return CountColumn(place, is_plain=False) if is_sure or is_tally else None
+        if is_sure or self.is_sorted(amounts, labels if is_list else []):
+            return CountColumn(place, is_plain=True)
+        # Among many columns rows are distinct anyway, and the name may be that of an item.
+        is_possible = chance_repeats > 0.1 or self.n_rows < _FEW_ROWS or _are_mostly_ones(amounts)
+        return CountColumn(place, is_plain=False) if is_possible else None
+
+    def is_sorted(self, amounts: np.ndarray, labels: list[int]) -> bool:
+        """Whether the rows are in the order that counting leaves: by falling count, or by label."""
+        if (np.diff(amounts) <= 0).all():
+            return True
+        index = pd.MultiIndex.from_frame(self.frame.iloc[:, labels]) if labels else None
+        return index is not None and index.is_monotonic_increasing
+
+
+def _are_mostly_ones(amounts: np.ndarray) -> bool:
+    return bool((amounts >= 1).all() and np.mean(amounts == 1) > 0.5)
 
 
 def _codes(column: pd.Series) -> np.ndarray:

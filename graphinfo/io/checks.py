@@ -23,12 +23,14 @@ from .table import Table, as_number, factorise, locate, recode
 
 _AS_THEY_ARE = Hint("take every value as it is", discrete=True)
 _COLUMNS_JUDGED, _ROWS_JUDGED = 50, 1000
+_LEAST_MARGIN = 30  # smaller counts add up by chance
 _MOST_SUMMARY_ROWS = 8  # as many as pandas' describe() gives
 
 _NUMBER_CODES = {77, 88, 777, 888, *(10**digits - k for digits in (2, 3, 4, 5) for k in (1, 2, 3))}
 _NUMBER_CODES |= {-code for code in (7, 8, 9, *_NUMBER_CODES)}
 _TEXT_CODE = re.compile(r"\.|n/a|n\.a\.|nan|null|#[a-z/0]+[!?]|#n/a", re.IGNORECASE)
 _TEXT_CODE_AMONG_NUMBERS = re.compile(r"na|missing|\.[a-z]", re.IGNORECASE)
+_MARKUP = re.compile(r"[\x00-\x1f]|</\w+>")
 _DASHES = re.compile(r"[.*–—-]+")
 
 
@@ -122,7 +124,7 @@ def _check_labels_recur(frame: pd.DataFrame, codes: pd.DataFrame) -> None:
     for place, name in enumerate(frame):
         is_single = ~codes[place].duplicated(keep=False).to_numpy()
         fits = math.prod(sizes) // sizes[place] * (sizes[place] - 1) == len(frame) >= 4
-        if fits and is_single.any() and sizes[place] > 2:
+        if fits and is_single.any() and sizes[place] > 2 and _texts(frame[name]):
             raise InputError(
                 f"Column {name!r} has {locate(frame[name], frame[name][is_single])} and nowhere "
                 "else, in a table that nearly lists each cell once. Check its labels' spelling.",
@@ -134,10 +136,13 @@ def _margins(codes: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
     """Mark the rows of any first or last label whose counts are the sums over the other labels."""
     counts = counts.astype(float)
     rounding = 0.005 * counts.max() if (counts % 1).any() else 0
+    least = rounding or _LEAST_MARGIN
     is_margin = np.zeros(len(counts), bool)
     for place, column in codes.items():
-        states = column.unique()
+        states, shares = column.unique(), pd.Series(counts).groupby(column).sum() / counts.sum()
         for state in states[[0, -1]] if len(states) > 2 else ():
+            if shares[state] < 0.49:
+                continue
             own = (column == state).to_numpy()
             lines = codes.assign(whole=0).drop(columns=place)
             lines = lines.groupby(list(lines)).ngroup().to_numpy()
@@ -145,10 +150,10 @@ def _margins(codes: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
                 np.bincount(lines, part * ~own)[lines] for part in (counts, counts > 0)
             )
             agree = np.abs(counts - sums) <= rounding
-            if agree[own & (sums > 0)].all() and counts[own & (n_parts > 1)].sum() > 0:
+            if agree[own & (sums > 0)].all() and counts[own & (n_parts > 1)].sum() >= least:
                 is_margin |= own
     top = counts.argmax()  # a grand total has labels of its own, or blanks
-    if abs(2 * counts[top] - counts.sum()) <= rounding and np.count_nonzero(counts) > 3:
+    if abs(2 * counts[top] - counts.sum()) <= rounding and np.count_nonzero(counts) > 3 and counts[top] >= least:
         is_margin[top] |= ((codes == codes.iloc[top]).sum() == 1).all()
     return is_margin
 
@@ -249,10 +254,11 @@ def _gist(text: str) -> str:
 
 
 def unusual_states(column: pd.Series) -> str | None:
-    """Describe text among numbers, or a number among words, for a note."""
+    """Describe text among numbers, a number among words, or text with markup, for a note."""
     texts = _texts(column)
     numbers = [level for level in factorise(column)[1] if isinstance(level, int | float)]
     odd: list[Any] = numbers if len(numbers) < len(texts) else texts
+    odd = odd or [text for text in texts if _MARKUP.search(text)]
     return f"{column.name!r} has {locate(column, odd)}" if odd else None
 
 

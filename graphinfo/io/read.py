@@ -138,7 +138,7 @@ def read(
 
     if callable(variables):
         variables = variables(table.names)
-    columns = _role_columns(table, roles, notes)
+    columns = _role_columns(table, roles, notes, checks_rows)
     available = [name for name in table.names if name not in columns.values()]
     chosen = _choose(table, available, variables, drop)
     places = inputs.positions(chosen, table.names)
@@ -178,7 +178,7 @@ def read(
     return replace(data, kind=data.kind if shares is None else "probabilities", notes=tuple(notes))
 
 
-def _role_columns(table: Table, roles: dict[str, Any], notes: list[str]) -> dict[str, Hashable]:
+def _role_columns(table: Table, roles: dict[str, Any], notes: list[str], checks_rows: bool) -> dict[str, Hashable]:
     """Return the columns that are not variables, by role: those named, and any plain counts."""
     given = {role: value for role, value in roles.items() if value is not None}
     stated = [role for role in given if role != "groups" and given[role] is not False]
@@ -191,11 +191,17 @@ def _role_columns(table: Table, roles: dict[str, Any], notes: list[str]) -> dict
     }
     if given.keys() <= {"groups"} and isinstance(table.samples, pd.DataFrame):
         found = find_count_column(table.samples, table.names)
-        if found is not None and found.is_plain:
-            name = table.names[found.place]
+        if found is None:
+            return columns
+        name = table.names[found.place]
+        if found.is_plain:
             role = "probabilities" if found.holds_shares else "counts"
             notes.append(f"Took column {name!r} as {role}.")
             columns[role] = name
+        elif checks_rows and table.samples[name].dtype.kind == "i":
+            # A total or a mistyped label may be all that spoils a plain table of counts.
+            others = [other for other in table.names if other != name]
+            checks.check_cells(table, others, table.samples[name].to_numpy(), chosen=[])
     return columns
 
 

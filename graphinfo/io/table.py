@@ -4,6 +4,7 @@ Cells are converted once for each distinct text, not once for each row.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from .._utils.text import listing
 MISSING = frozenset({"", "NA", "?", "NaN", "nan", "<NA>", "#N/A"})
 
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.IGNORECASE)
+_SIGNS = str.maketrans("−－．", "--.")  # as typeset, and at full width
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. ']\d{3})+")
 
 
@@ -114,7 +116,7 @@ def as_number(cell: str, decimal: str = ".") -> int | float | None:
     """Return the number that a tidy cell spells, if any."""
     if cell.isdecimal() and len(cell) < 100:
         return int(cell)
-    cell = cell.replace("−", "-").replace(decimal, ".")
+    cell = cell.translate(_SIGNS).replace(decimal, ".")
     if not _NUMBER.fullmatch(cell):
         return None
     number = float(cell)
@@ -152,7 +154,8 @@ def _values_of(texts: set[str], decimal: str) -> dict[str, Hashable]:
     doubtful = set()
     for text, value in values.items():
         if isinstance(value, int | float):
-            is_plain = text.replace(decimal, ".") in (str(value), f"{value}.0")
+            spelling = unicodedata.normalize("NFKC", text).translate(_SIGNS).replace(decimal, ".")
+            is_plain = spelling in (str(value), f"{value}.0")
             may_be_thousands = has_whole and isinstance(value, int) and _THOUSANDS.fullmatch(text)
             if may_be_thousands or (times[value] > 1 and not is_plain):
                 doubtful.add(value)
