@@ -2,8 +2,8 @@
 
     python -m benchmarks.reading [JOB ...]
 
-Each file holds a million rows × 20 columns. The library call gives a DataFrame or an array;
-`gi.read` also checks and encodes it, as `Distribution.from_samples` would afterwards.
+Each file but the wide one holds a million rows × 20 columns. The library call gives a DataFrame or
+an array; `gi.read` also checks and encodes it, as `Distribution.from_samples` would afterwards.
 """
 
 import sys
@@ -32,6 +32,17 @@ def words() -> pd.DataFrame:
     return numbers().apply(lambda column: pd.Categorical.from_codes(column, ["no", "yes"]))
 
 
+def phrases() -> pd.DataFrame:
+    labels = ["strongly disagree", "somewhat agree"]
+    return numbers().apply(lambda column: pd.Categorical.from_codes(column, labels))
+
+
+def genotypes() -> pd.DataFrame:
+    """A wide table of text: 1,000 rows × 2,000 columns."""
+    cells = np.random.default_rng(0).choice(["AA", "AG", "GG"], (1000, 2000))
+    return pd.DataFrame(cells).add_prefix("snp")
+
+
 def survey() -> pd.DataFrame:
     """Six-level answers, 2% of them blank."""
     rng = np.random.default_rng(0)
@@ -48,8 +59,16 @@ def save_csv(frame: pd.DataFrame, path: Path) -> None:
 FILES: dict[str, tuple[str, Callable[[], Any], Callable[..., Any], Callable[..., Any]]] = {
     "csv": ("numbers.csv", numbers, save_csv, pd.read_csv),
     "words": ("words.csv", words, save_csv, pd.read_csv),
+    "phrases": ("phrases.csv", phrases, save_csv, pd.read_csv),
+    "wide": ("genotypes.csv", genotypes, save_csv, pd.read_csv),
     "blanks": ("blanks.csv", survey, save_csv, pd.read_csv),
     "parquet": ("numbers.parquet", numbers, pd.DataFrame.to_parquet, pd.read_parquet),
+    "stata": (
+        "numbers.dta",
+        numbers,
+        partial(pd.DataFrame.to_stata, write_index=False),
+        pd.read_stata,
+    ),
     "npy": ("numbers.npy", numbers, lambda frame, path: np.save(path, frame), np.load),
     "npz": (
         "numbers.npz",

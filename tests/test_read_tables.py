@@ -512,7 +512,12 @@ def test_an_item_is_not_counts_for_its_name(reading, name, n_items):
         ("x,y,cases\n0,0,80\n0,1,20\n1,0,20\n1,1,80\n", "cases"),
         ("x,y,count\nyes,yes,20\nno,no,80\n", "count"),
         (
-            pd.DataFrame(RNG.integers(3, size=(99, 30))).add_prefix("q").value_counts()[::-1].mul([1] * 98 + [2]).rename('count').to_csv(),
+            pd.DataFrame(RNG.integers(3, size=(99, 30)))
+            .add_prefix("q")
+            .value_counts()[::-1]
+            .mul([1] * 98 + [2])
+            .rename("count")
+            .to_csv(),
             "count",
         ),
     ],

@@ -44,7 +44,6 @@ __all__ = [
     "cell_codes",
     "check_are_samples",
     "check_discrete",
-    "check_no_count_column",
     "check_table_size",
     "count_pairs",
     "dense",
@@ -63,8 +62,3 @@ __all__ = [
     "tally",
     "to_moments",
 ]
-
-
-def check_no_count_column(samples, names):  # type: ignore[no-untyped-def]
-    """Superseded by `as_distribution`."""
-    check_are_samples(samples, names, samples)

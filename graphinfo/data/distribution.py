@@ -144,7 +144,7 @@ class Distribution(Reported):
         if not chosen:
             raise InputError("No columns are left to be variables.")
         columns = inputs.take_columns(table, inputs.positions(chosen, names))
-        inputs.check_size(*columns.shape, sparse.issparse(columns))
+        inputs.check_size(columns.shape, sparse.issparse(columns))
         if counts is None and weights is None:
             check_are_samples(table, names, columns)
         kind, mass = inputs.row_masses(None if counts is False else counts, weights, table, names)
@@ -325,12 +325,13 @@ class Distribution(Reported):
         lags = as_lags(lags, int(np.bincount(groups).max()))
         copies = [(lagged_name(name, lag), name) for lag in lags for name in source.variables]
         names = as_names([*self.variables, *(copy for copy, _ in copies)])
-        states = {**self.states, **{copy: self.states[name] for copy, name in copies}}
+        states = dict(self.states)
+        states.update((copy, self.states[name]) for copy, name in copies)
 
         order, places = rows_with_past(groups, lags[-1])
         present = self.take_rows(order[places])
         is_sparse = sparse.issparse(self.store.codes)
-        inputs.check_size(len(places), len(names), is_sparse)
+        inputs.check_size((len(places), len(names)), is_sparse)
         parts = [present.store.rows, *(source.store.rows.take(order[places - lag]) for lag in lags)]
         codes = [part.codes for part in parts]
         stacked = sparse.vstack(codes, format="csr") if is_sparse else np.vstack(codes)
@@ -352,7 +353,7 @@ class Distribution(Reported):
     def _as_if_new(self) -> "Distribution":
         """Return the data as if made from these rows alone: no unseen states, weights rescaled."""
         rows = self.store.rows
-        recoded = encode(rows.codes.T)  # its states are the old codes, with that of a gap last
+        recoded: Any = encode(rows.codes.T)  # its states are the old codes, with that of a gap last
         states = {
             name: tuple(labels[code] for code in used if code < len(labels))
             for (name, labels), used in zip(self.states.items(), recoded.states, strict=True)

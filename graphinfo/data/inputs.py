@@ -46,8 +46,9 @@ def as_samples(samples: Any) -> Any:
     return samples
 
 
-def check_size(n_rows: int, n_columns: int, is_sparse: bool) -> None:
+def check_size(shape: Sequence[int], is_sparse: bool) -> None:
     """Refuse samples that are past the limits."""
+    n_rows, n_columns = shape
     if n_rows > MOST_SAMPLES or (n_rows * n_columns > MOST_DENSE_VALUES and not is_sparse):
         raise TooLargeError(
             f"The samples are {n_rows:,} × {n_columns:,}. The limit is {MOST_SAMPLES:,} rows, and "

@@ -35,7 +35,11 @@ _DASHES = re.compile(r"[.*–—-]+")
 
 
 def check_no_stray_rows(table: Table) -> None:
-    """Refuse rows that are foreign to most of their columns: totals, units, notes or a header."""
+    """Refuse rows that are foreign to most of their columns: totals, units, notes or a header.
+
+    A cell is foreign if it is text found nowhere else, its column's name, or like a sum or a mean.
+    Only columns whose values repeat, or are mostly numbers, can tell.
+    """
     frame = table.samples.iloc[:, :_COLUMNS_JUDGED]
     texts = {name: _texts(column) for name, column in frame.items()}
     n_columns_with = Counter(text for levels in texts.values() for text in levels)
@@ -46,18 +50,15 @@ def check_no_stray_rows(table: Table) -> None:
         if repeats:
             judged.append(name)
             foreign[_summary_cells(column)] += 1
-        if texts[name]:
-            codes, levels = factorise(column)
-            if repeats or 2 * len(texts[name]) < len(levels):
-                times = np.bincount(codes + np.intp(1), minlength=len(levels) + 1)[1:]
-                own_name = name if table.form.header is None else None
-                foreign_codes = [
-                    code
-                    for code, level in enumerate(levels)
-                    if isinstance(level, str)
-                    if level == own_name or n_columns_with[level] == times[code] == 1
-                ]
-                foreign += np.isin(codes, foreign_codes)
+        if texts[name] and (repeats or 2 * len(texts[name]) < len(factorise(column)[1])):
+            own: list[Hashable]
+            if own := [text for text in texts[name] if n_columns_with[text] == 1]:
+                times = column.value_counts().to_dict()
+                own = [text for text in own if times[text] == 1]
+            if name in texts[name] and table.form.header is None:
+                own.append(name)
+            if own:
+                foreign += column.isin(own).to_numpy()
     places = np.flatnonzero(foreign)
     filled, foreign = frame.iloc[places].notna(), foreign[places]
     is_lone = (filled.sum(axis=1) == 1) & (frame.shape[1] > 1)
@@ -76,19 +77,20 @@ def check_no_stray_rows(table: Table) -> None:
 def _summary_cells(column: pd.Series) -> list[int]:
     """Return the last few cells that could be a sum, or a mean of whole numbers, and no answer."""
     n_body = len(column) - min(_MOST_SUMMARY_ROWS, len(column) // 3)
-    parts = column.iloc[: n_body : n_body // _ROWS_JUDGED + 1], column.iloc[n_body:]
-    body, tail = (
-        [v if isinstance(v, int | float) else math.nan for v in p.tolist()] for p in parts
-    )
-    if not (body := [value for value in body if math.isfinite(value)]):
+    places = np.r_[0 : n_body : n_body // _ROWS_JUDGED + 1, n_body : len(column)]
+    if column.dtype.kind == "O":
+        codes, levels = factorise(column)
+        numbers = [level if isinstance(level, int | float) else None for level in levels]
+        values = np.array([*numbers, None], float)[codes[places]]
+    else:
+        values = column.to_numpy()[places].astype(float)
+    is_known = np.isfinite(values)
+    body, is_tail = values[is_known & (places < n_body)], is_known & (places >= n_body)
+    if not len(body):
         return []
-    are_whole = not any(value % 1 for value in body)
-    least_sum = max(10, 2 * max(body), 0.9 * min(sum(body), len(body)))
-    return [
-        place
-        for place, value in enumerate(tail, n_body)
-        if value > least_sum or (are_whole and value % 1 > 0)
-    ]
+    is_sum = values > max(10, 2 * body.max(), 0.9 * min(body.sum(), len(body)))
+    is_mean = (values != np.floor(values)) & (body == np.floor(body)).all()
+    return places[is_tail & (is_sum | is_mean)].tolist()
 
 
 def _rows_error(table: Table, rows: pd.Index, cause: str) -> InputError:
@@ -153,7 +155,11 @@ def _margins(codes: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
             if agree[own & (sums > 0)].all() and counts[own & (n_parts > 1)].sum() >= least:
                 is_margin |= own
     top = counts.argmax()  # a grand total has labels of its own, or blanks
-    if abs(2 * counts[top] - counts.sum()) <= rounding and np.count_nonzero(counts) > 3 and counts[top] >= least:
+    if (
+        abs(2 * counts[top] - counts.sum()) <= rounding
+        and np.count_nonzero(counts) > 3
+        and counts[top] >= least
+    ):
         is_margin[top] |= ((codes == codes.iloc[top]).sum() == 1).all()
     return is_margin
 
@@ -161,7 +167,10 @@ def _margins(codes: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
 def check_no_missing_codes(data: Distribution, samples: Any) -> None:
     """Refuse the customary codes for a gap, until the user says whether they are answers."""
     is_table = isinstance(samples, pd.DataFrame)
-    for levels, name in {levels: name for name, levels in reversed(data.states.items())}.items():
+    first_names: dict[tuple[Hashable, ...], Hashable] = {}
+    for name, levels in data.states.items():
+        first_names.setdefault(levels, name)
+    for levels, name in first_names.items():
         levels = tuple(level for level in levels if level != MISSING_STATE)
         codes = _text_codes(levels) or _number_codes(levels)
         if not codes and is_table and (data.n or 0) >= 30:

@@ -136,7 +136,7 @@ def _list_paths(body: Sequence[Row], ends: list[int], titles: Row) -> Paths:
         for title, cells in others.items()
         if title not in ("", "id") and any(cells) and None not in map(_weight, cells)
     }
-    title = next((title for title in ("weight", "value") if title in others), None)
+    title: str | None = next((title for title in ("weight", "value") if title in others), None)
     if title is None and len(others) == 1 and is_long_matrix:
         (title,) = others
     if title is None:

@@ -160,7 +160,7 @@ def _parse(file: Path, encoding: str) -> nx.Graph:
             for block in f"\n{text}".split("\n#")[1:]:
                 (node,), *ends = (line.split() for line in block.splitlines() if line.strip())
                 graph.add_node(node)
-                graph.add_weighted_edges_from((node, end[0], (end[1:] or [1])[0]) for end in ends)
+                graph.add_weighted_edges_from((node, end[0], [*end, "1"][1]) for end in ends)
             return graph
         return nx.read_gexf(file) if suffix == ".gexf" else nx.read_graphml(file)
 

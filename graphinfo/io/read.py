@@ -132,20 +132,22 @@ def read(
     }
     inputs.as_samples(table.samples)
     notes = list(table.notes)
-    checks_rows = not discrete and table.form.skip != 0 and isinstance(table.samples, pd.DataFrame)
-    if checks_rows and table.has_lines and transform is None:
+    is_frame = isinstance(table.samples, pd.DataFrame)
+    checks_rows = is_frame and not discrete and skip != 0
+    if checks_rows and table.has_lines:
         checks.check_no_stray_rows(table)
 
+    columns = _role_columns(table, roles)
+    may_be_counts = counts is None and weights is None and probabilities is None
+    if may_be_counts and is_frame and (plain := _plain_counts(table, checks_rows)):
+        may_be_counts, columns = False, columns | plain
+        notes += [f"Took column {name!r} as {role}." for role, name in plain.items()]
+    available = [name for name in table.names if name not in columns.values()]
     if callable(variables):
         variables = variables(table.names)
-    columns = _role_columns(table, roles, notes, checks_rows)
-    available = [name for name in table.names if name not in columns.values()]
     chosen = _choose(table, available, variables, drop)
-    places = inputs.positions(chosen, table.names)
-    samples = _without_values(inputs.take_columns(table.samples, places), na_values)
-    if all(
-        given is None for role, given in roles.items() if role != "groups"
-    ) and columns.keys() <= {"groups"}:
+    samples = inputs.take_columns(table.samples, inputs.positions(chosen, table.names))
+    if may_be_counts:
         check_are_samples(table.samples, table.names, samples)
     roles = roles | {role: _role_values(table, role, name) for role, name in columns.items()}
     shares = roles.pop("probabilities")
@@ -155,6 +157,7 @@ def read(
     if len(chosen) < len(available):
         notes.append(f"Read {len(chosen):,} of {len(available):,} variables.")
 
+    samples = _without_values(samples, na_values)
     if transform is not None:
         samples = _transformed(samples, transform)
         chosen = samples.columns.tolist() if isinstance(samples, pd.DataFrame) else chosen
@@ -178,31 +181,33 @@ def read(
     return replace(data, kind=data.kind if shares is None else "probabilities", notes=tuple(notes))
 
 
-def _role_columns(table: Table, roles: dict[str, Any], notes: list[str], checks_rows: bool) -> dict[str, Hashable]:
-    """Return the columns that are not variables, by role: those named, and any plain counts."""
-    given = {role: value for role, value in roles.items() if value is not None}
-    stated = [role for role in given if role != "groups" and given[role] is not False]
-    if len(stated) > 1:
+def _role_columns(table: Table, roles: dict[str, Any]) -> dict[str, Hashable]:
+    """Return the columns that the user named as counts, weights, probabilities or groups."""
+    given = {
+        role: value for role, value in roles.items() if value is not None and value is not False
+    }
+    if len(stated := [role for role in given if role != "groups"]) > 1:
         raise InputError(f"Give only one of {' and '.join(stated)}.")
-    columns = {
+    return {
         role: Names(table.names).find([name], f"the file, for the {role}")[0]
         for role, name in given.items()
-        if name is not False and inputs.names_column(name)
+        if inputs.names_column(name)
     }
-    if given.keys() <= {"groups"} and isinstance(table.samples, pd.DataFrame):
-        found = find_count_column(table.samples, table.names)
-        if found is None:
-            return columns
-        name = table.names[found.place]
-        if found.is_plain:
-            role = "probabilities" if found.holds_shares else "counts"
-            notes.append(f"Took column {name!r} as {role}.")
-            columns[role] = name
-        elif checks_rows and table.samples[name].dtype.kind == "i":
-            # A total or a mistyped label may be all that spoils a plain table of counts.
-            others = [other for other in table.names if other != name]
-            checks.check_cells(table, others, table.samples[name].to_numpy(), chosen=[])
-    return columns
+
+
+def _plain_counts(table: Table, checks_rows: bool) -> dict[str, Hashable]:
+    """Return the column that is plainly the counts or probabilities, under its role, if any."""
+    found = find_count_column(table.samples, table.names)
+    if found is None:
+        return {}
+    name = table.names[found.place]
+    if found.is_plain:
+        return {"probabilities" if found.holds_shares else "counts": name}
+    if checks_rows and table.samples[name].dtype.kind == "i":
+        # A total or a mistyped label may be all that spoils a plain table of counts.
+        others = [other for other in table.names if other != name]
+        checks.check_cells(table, others, table.samples[name].to_numpy(), chosen=[])
+    return {}
 
 
 def _choose(table: Table, available: list[Hashable], variables: Any, drop: Any) -> list[Hashable]:
@@ -280,7 +285,7 @@ def _with_text_settled(
 
 
 def _densified(samples: Any) -> Any:
-    inputs.check_size(*samples.shape, is_sparse=False)
+    inputs.check_size(samples.shape, is_sparse=False)
     return dense(samples)
 
 

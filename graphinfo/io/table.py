@@ -207,7 +207,7 @@ def numbers(table: Table, name: Hashable, role: str) -> np.ndarray:
     column, decimal = table.samples[name], table.form.decimal
     if column.dtype.kind == "O":
         codes, levels = factorise(column)
-        is_grouped = [isinstance(v, str) and _THOUSANDS.fullmatch(v) for v in levels]
+        is_grouped = [isinstance(v, str) and bool(_THOUSANDS.fullmatch(v)) for v in levels]
         parsed = np.array([*(as_number(str(level), decimal) for level in levels), None], float)
         parsed[np.flatnonzero(is_grouped)] = np.nan
         values = parsed.take(codes)

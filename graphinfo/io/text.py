@@ -24,7 +24,7 @@ from .layout import (
     table_of_cells,
     table_of_rows,
 )
-from .table import Format, Table, as_number, factorise, parse_column
+from .table import Format, Table, factorise, parse_column, value_of
 
 MOST_TEXT_BYTES = 1 << 31
 FASTA = (".fasta", ".fas", ".fa", ".faa", ".fna", ".afa")
@@ -144,13 +144,15 @@ def read_delimited(path: Path, form: Format) -> Table:
 def _parse(
     body: bytes, sep: str, layout: Layout, first: Sequence[Row], decimal: str
 ) -> pd.DataFrame:
-    """Return the cells as categories of text, or as numbers where that can lose nothing."""
+    """Return the cells as text, or as numbers where that can lose nothing."""
     dtypes: dict[int, Any] = {}
     if not _has_only_single_digits(body, sep):
-        for place, texts in enumerate(zip(*(row.cells for row in first), strict=True)):
-            if not _are_measured(texts, decimal):
-                is_short = max(len(text.encode()) for text in set(texts)) < _SHORT.itemsize
-                dtypes[place] = _SHORT if is_short else object
+        columns = enumerate(zip(*(row.cells for row in first), strict=True))
+        dtypes = {
+            place: dtype
+            for place, cells in columns
+            if (dtype := _dtype(cells, decimal)) is not None
+        }
 
     def read_csv() -> pd.DataFrame:
         with warnings.catch_warnings():
@@ -171,19 +173,19 @@ def _parse(
     cells = read_csv()
     texts_of = {place: _categories(cells[place], dtype) for place, dtype in dtypes.items()}
     if any(column is None for column in texts_of.values()):
-        dtypes = dict.fromkeys(dtypes, object)
+        dtypes = dict.fromkeys(dtypes, str)
         cells = read_csv()
-        texts_of = {place: _categories(cells[place], object) for place in dtypes}
+        texts_of = {place: _categories(cells[place], str) for place in dtypes}
     if texts_of:
-        columns = {place: texts_of.get(place, column.array) for place, column in cells.items()}
-        cells = pd.DataFrame(columns, copy=False)
+        parts = {place: texts_of[place] if place in texts_of else cells[place] for place in cells}
+        cells = pd.DataFrame(parts, copy=False)
     cells.index = pd.RangeIndex(layout.above + 1, layout.above + 1 + len(cells), name="line")
     return cells
 
 
 def _categories(column: pd.Series, dtype: Any) -> pd.Categorical | None:
     """Return a column of text as categories, or None if a cell was too long for its `dtype`."""
-    if dtype is object:
+    if dtype is str:
         codes, texts = pd.factorize(column)
     else:
         codes, packed = pd.factorize(
@@ -204,13 +206,17 @@ def _has_only_single_digits(body: bytes, sep: str) -> bool:
     return not (is_digit[1:] & is_digit[:-1]).any()
 
 
-def _are_measured(cells: Sequence[str], decimal: str) -> bool:
-    """Whether many cells are numbers that hardly repeat, such as times, and so are not codes."""
-    if len(set(cells)) < ROWS_JUDGED / 2:
-        return False
-    is_whole = all(map(str.isdecimal, cells))
-    may_be_codes = is_whole and any(len(cell) > 15 or re.match("0.", cell) for cell in cells)
-    return not may_be_codes and all(as_number(cell, decimal) is not None for cell in cells)
+def _dtype(cells: Sequence[str], decimal: str) -> Any:
+    """Return the type that keeps a column's text, or None if pandas' own choice loses nothing."""
+    texts = set(cells)
+    values = [value_of(text, decimal) for text in texts]
+    # Numbers that hardly repeat are measurements, such as times, unless they look like codes.
+    are_varied = len(texts) >= ROWS_JUDGED / 2 and str not in map(type, values)
+    if are_varied and not any(text.isdecimal() and re.match("0.|.{16}", text) for text in texts):
+        return None
+    if max(len(text.encode()) for text in texts) < _SHORT.itemsize:
+        return _SHORT
+    return str if any(isinstance(value, int | float) for value in values) else None
 
 
 def _is_rectangular(body: bytes, sep: str, cells: pd.DataFrame) -> bool:

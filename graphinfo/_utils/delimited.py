@@ -1,5 +1,0 @@
-"""The former home of `Names`."""
-
-from .names import Names
-
-__all__ = ["Names"]
