@@ -20,7 +20,6 @@ from ..inference import (
     bootstrap,
     compare,
     cross_validate,
-    seconds_a_replicate,
 )
 from ..information.analysis import connected_information
 from ..information.export import result_document
@@ -74,7 +73,7 @@ class Findings:
 
     def to_document(self) -> Document:
         """Return the saved result, with everything else that was found."""
-        record = self.intervals._record() if self.intervals else self.result.to_document().record
+        record = (self.intervals or self.result).to_document().record
         record["notes"] += self.remarks
         if self.held_out is not None:
             record |= plain(
@@ -160,7 +159,7 @@ def _add_intervals(
         unsuited = "they are made without a pseudocount"
     if unsuited and settings:
         raise InputError(f"Leave out --resamples and --confidence. No intervals: {unsuited}.")
-    if not settings and seconds_a_replicate(result.solution.plan) > _MOST_SECONDS_A_RESAMPLE:
+    if not settings and result.solution.plan.seconds > _MOST_SECONDS_A_RESAMPLE:
         unsuited = unsuited or "they would be slow. Ask for them with --resamples 200"
     if unsuited:
         findings.remarks.append(f"No intervals: {unsuited}.")

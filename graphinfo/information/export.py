@@ -13,7 +13,7 @@ import networkx as nx
 import pandas as pd
 
 from .._utils.errors import InputError
-from .._utils.saving import Document, Record, Saveable, make_record, plain, records_of, tupled
+from .._utils.saving import Document, Record, make_record, records_of, tupled
 from .term_table import TermTable
 
 _ERRORS = ("monte_carlo_error", "truncation_error")
@@ -134,12 +134,3 @@ def _graphml(record: Record) -> nx.Graph:
     for attributes in graph.nodes.values():
         attributes["atoms"] = " ".join(attributes["atoms"])
     return graph
-
-
-record = result_record
-
-
-def save(saved: Record, path: Any, *, overwrite: bool = False) -> Any:
-    saver = Saveable()
-    saver.to_document = lambda: result_document(plain(saved))  # type: ignore[method-assign]
-    return saver.save(path, overwrite=overwrite)

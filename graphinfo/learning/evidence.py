@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..data import Distribution, Pairs
-from ..information.autocorrelation import autocorrelation_times
-from ..information.inflation import Inflation, inflation_of
+from ..information.design_effect import PairBound, pair_bound
 
 NEGLIGIBLE = 1e-10  # nats: the accuracy of the scores
 _MOST_INFLATION = 1.3  # G² exceeds χ² most at one or two samples a cell, by about this
@@ -29,12 +28,11 @@ class Evidence:
     freedoms: np.ndarray
     rarity: np.ndarray
     unit: float
-    inflation: Inflation
+    inflation: PairBound
 
     def noise(self, one: int, other: int) -> float:
-        """`unit` times `inflation.of_pairs`, in plain floats: a search asks very often."""
-        (time, root, weight), (time_b, root_b, weight_b) = self._facts[one], self._facts[other]
-        return self.unit * weight * weight_b * min(time, time_b, 1 + root * root_b)
+        """Return `unit` times the pair's design effect."""
+        return self.unit * self.inflation.of_pair(one, other)
 
     def price(self, variables: Sequence[int], df: int) -> float:
         """The nats that `df` new parameters must bring. The variables' slowest pair decides."""
@@ -57,10 +55,6 @@ class Evidence:
         )
 
     @functools.cached_property
-    def _facts(self) -> list[list[float]]:
-        return np.transpose(self.inflation).tolist()
-
-    @functools.cached_property
     def _critical_values(self) -> tuple[np.ndarray, np.ndarray]:
         """For every two kinds of alphabet, and each variable's kind."""
         each, kinds = np.unique(self.freedoms, return_inverse=True)
@@ -78,8 +72,8 @@ def evidence_for(
     logs += np.log(np.where(first_occurs, first, 1))
     rarity = (1 + np.exp(-logs / states)) / np.maximum(states - 1, 1)
     if alpha == 1 or data.n is None:
-        return Evidence(1, states - 1, rarity, 0.0, inflation_of(data, None))
-    inflation = inflation_of(data, autocorrelation_times(data) if serial else None)
+        return Evidence(1, states - 1, rarity, 0.0, pair_bound(data, serial=False))
+    inflation = pair_bound(data, serial=serial)
     return Evidence(alpha / max(n_tests, 1), states - 1, rarity, 0.5 / pairs.total, inflation)
 
 
