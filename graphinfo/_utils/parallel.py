@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 
 from .errors import InputError
 from .progress import progress
@@ -14,7 +15,7 @@ Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_SHARES_A_WORKER = 8  # enough to balance the load and move a progress bar
+_SHARES_PER_WORKER = 8  # enough to balance the load and move a progress bar
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ def spread(
     n_jobs: int | None,
     description: str,
 ) -> list[Result]:
-    """`[work(shared, task) for task in tasks]`, on `n_jobs` workers.
+    """Return `[work(shared, task) for task in tasks]`, on `n_jobs` workers.
 
     The arrays in `shared` (the data) travel to each worker once. Give each task its own generator,
     from `rng.spawn`, and results do not depend on `n_jobs`.
@@ -53,9 +54,12 @@ def spread(
     workers = min(effective_n_jobs(n_jobs), len(tasks))
     if workers <= 1:
         return [work(shared, task) for task in progress(description, tasks)]
-    count, parcel = min(len(tasks), _SHARES_A_WORKER * workers), _SentOnce(shared)
+    count, parcel = min(len(tasks), _SHARES_PER_WORKER * workers), _SentOnce(shared)
     calls = (delayed(_run_share)(work, parcel, tasks[start::count]) for start in range(count))
-    finished = Parallel(n_jobs=workers, batch_size=1, return_as="generator")(calls)
+    # The multiprocessing backend returns all its results at once, so its bar cannot move.
+    can_stream = get_active_backend()[0].supports_return_generator
+    return_as = "generator" if can_stream else "list"
+    finished = Parallel(n_jobs=workers, batch_size=1, return_as=return_as)(calls)
     shares = list(progress(description, finished, total=count))
     return [shares[place % count][place // count] for place in range(len(tasks))]
 

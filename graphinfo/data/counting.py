@@ -11,6 +11,7 @@ from scipy import sparse
 
 from .encoding import Codes, dense
 from .tables import cell_codes, marginals_of, strides_of
+from .transforms import from_moments
 
 _MOST_BITWISE_CELLS = 128  # past this, indexing every row is quicker than counting bits per cell
 _MOST_BITWISE_STATES = 16
@@ -95,33 +96,40 @@ class Rows:
 
     @cached_property
     def _planes(self) -> tuple[np.ndarray, np.ndarray]:
-        """One bit mask of the rows per state, and the index of each variable's first mask."""
-        sizes = np.where(self.sizes <= _MOST_BITWISE_STATES, self.sizes, 0)
-        starts = np.cumsum(sizes) - sizes
-        planes = np.zeros((sizes.sum(), -(-len(self) // 64) * 8), np.uint8)
+        """A bit mask of the rows for each state after the first, and where each variable starts."""
+        widths = np.where(self.sizes <= _MOST_BITWISE_STATES, self.sizes - 1, 0)
+        starts = np.cumsum(widths) - widths
+        planes = np.zeros((widths.sum(), -(-len(self) // 64) * 8), np.uint8)
         used, step = -(-len(self) // 8), 8 * _CHUNK // len(self) + 1
-        for first in range(0, len(sizes), step):
+        for first in range(0, len(widths), step):
             part = slice(first, first + step)
-            for state in range(sizes[part].max()):
-                has_state = sizes[part] > state
-                bits = np.packbits(self.codes[part] == state, axis=1)
-                planes[starts[part][has_state] + state, :used] = bits[has_state]
+            for place in range(widths[part].max()):
+                has_state = widths[part] > place
+                bits = np.packbits(self.codes[part] == place + 1, axis=1)
+                planes[starts[part][has_state] + place, :used] = bits[has_state]
         return planes.view(np.uint64), starts
 
     def _count_bits(self, scopes: np.ndarray, shape: list[int]) -> np.ndarray:
+        """Count the rows in which each monomial is 1, and turn those moments into cells."""
         planes, starts = self._planes
         words, cells = planes.shape[1], math.prod(shape)
-        counts = np.empty((len(scopes), cells))
-        step = _CHUNK // (cells * words) + 1
+        moments = np.empty((len(scopes), cells))
+        step = min(_CHUNK // (cells * words) + 1, len(scopes))
+        total = np.uint32 if len(self) < 1 << 32 else np.uint64
+        masks = np.full((cells, step, words), np.iinfo(np.uint64).max, np.uint64)
         for first in range(0, len(scopes), step):
-            firsts = starts[scopes[first : first + step]]
-            inside = planes[firsts[:, :1] + np.arange(shape[0])]
-            for axis in range(1, len(shape)):
-                states = planes[firsts[:, axis, None] + np.arange(shape[axis])]
-                inside = (inside[:, :, None] & states[:, None]).reshape(len(firsts), -1, words)
-            total = np.uint32 if len(self) < 1 << 32 else np.uint64
-            counts[first : first + step] = np.bitwise_count(inside).sum(axis=2, dtype=total)
-        return counts
+            firsts, done = starts[scopes[first : first + step]], 1
+            inside = masks[:, : len(firsts)]
+            for axis in reversed(range(len(shape))):
+                for state in range(1, shape[axis]):
+                    plane = planes[firsts[:, axis] + state - 1]
+                    np.bitwise_and(
+                        inside[:done], plane, out=inside[state * done : (state + 1) * done]
+                    )
+                done *= shape[axis]
+            moments[first : first + step, 1:] = np.bitwise_count(inside[1:]).sum(2, dtype=total).T
+        moments[:, 0] = len(self)
+        return from_moments(moments, tuple(shape))
 
     def _tally_dense(
         self, scopes: np.ndarray, shape: list[int], blocks: np.ndarray | None, n_blocks: int

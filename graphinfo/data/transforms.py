@@ -55,27 +55,46 @@ def from_theta(theta: Any, shape: Shape) -> Any:
 
 def _apply(values: Any, shape: Shape, *, inverse: bool, transpose: bool) -> Any:
     xp = sys.modules[type(values).__module__.partition(".")[0]]
-    matrices = _matrices(shape, inverse, transpose, xp)
-    if len(matrices) == 1:
-        return values @ matrices[0]
+    steps = _steps(shape, inverse, transpose, xp, None if xp is np else values.device.id)
+    if len(steps) == 1 and steps[0][1] is not None:
+        return values @ steps[0][1]
     result, cells = values, values.shape[-1]
-    for matrix in matrices:
+    for size, matrix in steps:
         # Each step moves the leading group to the end, so the last restores the order.
-        size = len(matrix)
-        result = result.reshape(-1, size, cells // size).transpose(0, 2, 1) @ matrix
+        result = result.reshape(-1, size, cells // size).transpose(0, 2, 1)
+        result = _along_last_axis(result, inverse, transpose) if matrix is None else result @ matrix
     return result.reshape(values.shape)
 
 
+def _along_last_axis(values: Any, inverse: bool, transpose: bool) -> Any:
+    """Apply the map of one variable with many states, whose matrix is nearly all zeros."""
+    result, sign = values.copy(), -1 if inverse else 1
+    if transpose:
+        result[..., 1:] += sign * result[..., :1]
+    else:
+        result[..., 0] += sign * result[..., 1:].sum(axis=-1)
+    return result
+
+
 @functools.lru_cache(maxsize=512)
-def _matrices(shape: Shape, inverse: bool, transpose: bool, xp: ModuleType) -> list[Any]:
+def _steps(
+    shape: Shape, inverse: bool, transpose: bool, xp: ModuleType, gpu: int | None
+) -> list[tuple[int, Any]]:
+    """Return the cells and the matrix of each group of axes. Each GPU has copies of its own."""
     groups: list[Shape] = [()]
     most = 2 * _MOST_GROUP_CELLS if math.prod(shape) <= 2 * _MOST_GROUP_CELLS else _MOST_GROUP_CELLS
     for size in shape:
         if groups[-1] and math.prod(groups[-1]) * size > most:
             groups.append(())
         groups[-1] += (size,)
-    matrices = [_group_matrix(group, inverse) for group in groups]
-    return [xp.asarray(matrix.T.copy() if transpose else matrix) for matrix in matrices]
+    steps = []
+    for group in groups:
+        matrix = None
+        if math.prod(group) <= 2 * _MOST_GROUP_CELLS:
+            matrix = _group_matrix(group, inverse)
+            matrix = xp.asarray(matrix.T.copy() if transpose else matrix)
+        steps.append((math.prod(group), matrix))
+    return steps
 
 
 @functools.lru_cache(maxsize=64)

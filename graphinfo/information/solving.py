@@ -12,6 +12,7 @@ import numpy as np
 
 from .._utils.errors import ConvergenceError
 from .._utils.parallel import spread
+from .._utils.threads import one_blas_thread
 from .._utils.types import Seed
 from ..data import NATS_PER_BIT, Scope, Shape, check_table_size, dense
 from ..solver import (
@@ -85,6 +86,7 @@ class Solution:
         """The largest difference between a cell of a fitted marginal and the data's."""
         return max((fits.summary.residual for fits in self.fits), default=0.0)
 
+    @one_blas_thread()
     def support(self, atom: int) -> Support | None:
         """On the variables of `scopes[atom]`, numbered from 0; None if it is not known."""
         batch, row = self.plan.homes[atom]
@@ -106,6 +108,7 @@ class Solution:
             return solve(plan, self.source, self.rng, self.n_jobs).model
         return FittedModel(self, self._joined)
 
+    @one_blas_thread()
     def _joined(self) -> Joined:
         pieces = [
             self.fits[batch].piece(row, functools.partial(self._count, atom))
@@ -131,6 +134,7 @@ class Fitted(NamedTuple):
     fits: list[Fits]
 
 
+@one_blas_thread()
 def solve(plan: Plan, source: Source, rng: Seed = None, n_jobs: int | None = None) -> Solution:
     """Fit every atom of the plan to every replicate of the source."""
     singles = _entropies(plan.single_batches, len(plan.sizes), source)
@@ -160,6 +164,7 @@ def solve(plan: Plan, source: Source, rng: Seed = None, n_jobs: int | None = Non
     )
 
 
+@one_blas_thread()
 def fit_batches(
     batches: Sequence[Batch], source: Source, rng: Seed = None, n_jobs: int | None = None
 ) -> Fitted:
@@ -168,6 +173,7 @@ def fit_batches(
     return _information(batches, _singles(used, source), _job(source, rng, n_jobs))
 
 
+@one_blas_thread()
 def atom_information(
     source: Source,
     atoms: Sequence[Atom],

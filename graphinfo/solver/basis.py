@@ -19,6 +19,19 @@ def count_features(sizes: Shape, order: int) -> int:
     return int(by_order[: order + 1].sum())
 
 
+def _product_cells(cells: np.ndarray, shape: Sequence[int], stride: int) -> np.ndarray:
+    """Return `stride` times the cell of each two monomials' product, or far below 0 for none."""
+    distinct, which = np.unique(cells, return_inverse=True)
+    products = np.zeros((len(distinct),) * 2, np.int64)
+    clash = np.zeros(products.shape, bool)
+    for states, step in zip(cell_codes(distinct, shape), strides_of(shape), strict=True):
+        higher, lower = np.maximum.outer(states, states), np.minimum.outer(states, states)
+        products += higher.astype(np.int64) * (step * stride)
+        clash |= (lower > 0) & (lower != higher)
+    products[clash] = -(1 << 62)
+    return products.take(which, axis=1).take(which, axis=0)
+
+
 class Group(NamedTuple):
     """Marginals of one shape, one a row of `scopes`, and where their cells lie."""
 
@@ -136,15 +149,11 @@ class Basis:
         places = self.places(scope, features)
         if max(shape, default=2) == 2:
             return places[:, None] | places
-        distinct, which = np.unique(places, return_inverse=True)
-        products = np.zeros((len(distinct),) * 2, np.int64)
-        clash = np.zeros(products.shape, bool)
-        for states, stride in zip(cell_codes(distinct, shape), strides_of(shape), strict=True):
-            higher, lower = np.maximum.outer(states, states), np.minimum.outer(states, states)
-            products += higher * stride
-            clash |= (lower > 0) & (lower != higher)
-        products[clash] = -1
-        return products[which][:, which]
+        # Each half of the scope has few distinct factors, so their products make a small table.
+        half = math.prod(shape[len(shape) // 2 :])
+        leading = _product_cells(places // half, shape[: len(shape) // 2], half)
+        leading += _product_cells(places % half, shape[len(shape) // 2 :], 1)
+        return np.maximum(leading, -1, out=leading)
 
     @cached_property
     def table_places(self) -> np.ndarray:

@@ -82,7 +82,7 @@ class _LevelFit:
     The optimiser's θ holds the shared coefficients, and then each level's local ones.
     """
 
-    most_evaluations = 500
+    most_evaluations, is_recent = 500, True
 
     def __init__(self, route: ByLevel, data: np.ndarray) -> None:
         self._route, inner = route, route.inner

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._utils.threads import one_blas_thread, product
 from ..data import Scope, cell_codes, transforms
 from .basis import Basis, count_features
 from .budget import Limits
@@ -270,9 +271,9 @@ class BlockedKernel(DenseKernel):
         return left, self.xp.concatenate([head.cofactors(theta), tail.design])
 
     def _energies(self, factors: tuple[Any, Any], rows: Any, columns: slice) -> Any:
-        energies = factors[0][rows] @ factors[1][:, columns]
+        energies = product(factors[0][rows], factors[1][:, columns])
         if self._violations is not None:
-            energies += self._violations[0][rows] @ self._violations[1][:, columns]
+            energies += product(self._violations[0][rows], self._violations[1][:, columns])
         return energies
 
     def _tiles(
@@ -291,6 +292,7 @@ class BlockedKernel(DenseKernel):
                 weights -= shift
                 yield rows, columns, self.xp.exp(weights, out=weights), shift
 
+    @one_blas_thread()
     def _means(
         self, theta: np.ndarray, sides: tuple[_Side, _Side], count: int
     ) -> tuple[float, np.ndarray]:
@@ -298,8 +300,8 @@ class BlockedKernel(DenseKernel):
         head, tail = sides
         by_head, by_tail, total, shift = head.blank(), tail.blank(), self.xp.zeros(1), 0.0
         for rows, columns, weights, shift in self._tiles(theta, [by_head, by_tail, total]):  # noqa: B007
-            by_head[:, columns] += head.design[:, rows] @ weights
-            by_tail[:, rows] += tail.design[:, columns] @ weights.T
+            by_head[:, columns] += product(head.design[:, rows], weights)
+            by_tail[:, rows] += product(tail.design[:, columns], weights.T)
             total += weights.sum()
         means = np.zeros(count)
         means[head.chosen], means[tail.chosen] = head.moments(by_head), tail.moments(by_tail)

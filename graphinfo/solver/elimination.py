@@ -5,6 +5,9 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from scipy import sparse
+
 from ..data import Scope
 
 MOST_BAG_CELLS = 1 << 30
@@ -100,21 +103,13 @@ def _least_fill_first(graph: Graph, sizes: Sequence[int]) -> Iterator[int]:
 
 
 def _sweep(graph: Graph, sizes: Sequence[int]) -> Iterator[int]:
-    """Breadth first from a far corner. Greedy orders do badly on lattices; this does well."""
+    """Go breadth first from a corner. Greedy orders do badly on lattices; this does well."""
+    from scipy.sparse import csgraph
 
-    def reach(start: int) -> list[int]:
-        order, seen = [start], {start}
-        for variable in order:
-            fresh = sorted(graph[variable] - seen, key=lambda other: (len(graph[other]), other))
-            order += fresh
-            seen.update(fresh)
-        return order
-
-    order: dict[int, None] = {}
-    for start in range(len(graph)):
-        if start not in order:
-            order.update(dict.fromkeys(reach(reach(reach(start)[-1])[-1])))
-    return iter(order)
+    ends = np.cumsum([0, *map(len, graph)])
+    neighbours = np.fromiter((other for around in graph for other in sorted(around)), np.int32)
+    adjacency = sparse.csr_array((np.ones(len(neighbours)), neighbours, ends), (len(graph),) * 2)
+    return iter(csgraph.reverse_cuthill_mckee(adjacency, symmetric_mode=True).tolist())
 
 
 def _as_given(graph: Graph, sizes: Sequence[int]) -> Iterator[int]:

@@ -17,6 +17,7 @@ import numpy as np
 
 from .._utils.errors import ConvergenceError
 from .._utils.progress import progress
+from .._utils.threads import one_blas_thread
 from ..data import Scope
 from .basis import Basis
 from .factors import Factor, Piece, Restricted, Table
@@ -93,7 +94,7 @@ class KernelRoute(Route):
         """Return the cost of a factorised Hessian, in evaluations; infinite if it is too large."""
         kernel = self.kernel_cost
         memory = kernel.hessian_memory + _HESSIAN_BYTES * n_features**2
-        if n_features > MOST_HESSIAN_FEATURES or memory > self.spare_memory:
+        if n_features > MOST_HESSIAN_FEATURES or memory > self.spare_memory >= 0:
             return math.inf
         seconds = kernel.hessian_seconds + 1e-8 * n_features**2 + 1e-11 * n_features**3
         return seconds / (kernel.seconds + 1e-4)
@@ -157,6 +158,7 @@ class KernelRoute(Route):
             return None
         return fit_table(self.basis, data, theta, self.limits.start_clock()).probabilities
 
+    @one_blas_thread()
     def _fit_marginals(self, cells: np.ndarray) -> "KernelFit":
         basis = self.basis
         order = commonest_state_first(basis, cells[None])[0]
@@ -272,9 +274,12 @@ def exclusions(sizes: Sequence[int], scope: Scope, masks: Iterable[Factor], xp: 
     """Flat on `scope`: `EXCLUDED` where a mask (True for allowed) rules the cell out, else 0."""
     energies = xp.zeros([sizes[variable] for variable in scope])
     for variables, allowed in masks:
-        for cell in np.argwhere(~allowed).tolist():
-            state = dict(zip(variables, cell, strict=True))
-            energies[tuple(state.get(variable, slice(None)) for variable in scope)] = EXCLUDED
+        empty = xp.asarray(np.array(np.nonzero(~allowed)))
+        leading = [scope.index(variable) for variable in variables]
+        rest = [axis for axis in range(len(scope)) if axis not in leading]
+        energies.transpose(leading + rest)[tuple(empty[axis] for axis in range(len(leading)))] = (
+            EXCLUDED
+        )
     return energies.ravel()
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.errors import ConvergenceError
+from .._utils.threads import one_blas_thread, product
 from ..data import cell_codes
 from .basis import Basis
 from .newton import Enumerating, Optimum, cholesky_solver
@@ -50,6 +51,7 @@ def design_of(basis: Basis, codes: np.ndarray, features: np.ndarray | slice) -> 
     return design.T.astype(float, order="C")
 
 
+@one_blas_thread()
 @np.errstate(over="ignore", invalid="ignore", under="ignore")  # wild trial steps are rejected
 def fit_listed(
     design: np.ndarray,
@@ -78,7 +80,7 @@ def fit_listed(
         if np.abs(np.maximum(logs, math.log(finest)) - levels).max() > 2 * _BAND:
             levels = np.maximum(logs, math.log(finest))
             rotation = _graded_rotation(design, span, levels)
-            rotated = design @ rotation
+            rotated = product(design, rotation)
             sizes = np.abs(rotated)
             rotated[sizes < _ZERO] = sizes[sizes < _ZERO] = 0
             target = moments @ rotation if data is None else data @ rotated

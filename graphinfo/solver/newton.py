@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from .._utils.errors import ConvergenceError, Hint
+from .._utils.threads import one_blas_thread
 from .basis import Basis
 from .factors import Piece
 
@@ -59,6 +60,10 @@ class Enumerating(Kernel, Protocol):
 class Curvature(Protocol):
     most_evaluations: int
 
+    @property
+    def is_recent(self) -> bool:
+        """Whether the last step came from the Hessian at that point, or the one before."""
+
     def step(self, theta: np.ndarray, gradient: np.ndarray, point: Point) -> np.ndarray: ...
 
 
@@ -83,6 +88,7 @@ class State(NamedTuple):
     reach: np.ndarray  # the longest step allowed in any one coordinate
 
 
+@one_blas_thread()
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")  # wild trial steps are rejected
 def minimise(
     evaluate: Evaluate,
@@ -149,7 +155,8 @@ def _advance(state: State, point: Point, target: np.ndarray, curvature: Curvatur
         reach = np.where(end_slope < 0, 2 * state.reach, _FIRST_REACH)
         decrement = np.abs(np.vecdot(step, gradient))
         step /= np.maximum(np.abs(step).max(axis=1) / reach, 1)[:, None]
-        step *= _stretch(slope, end_slope, decrement, state.decrement)[:, None]
+        if curvature.is_recent:
+            step *= _stretch(slope, end_slope, decrement, state.decrement)[:, None]
         moved = State(theta, value, gradient, step, decrement, reach)
     if n_accepted == len(accepted):
         return moved
@@ -219,6 +226,8 @@ def cholesky_solver(
 class Fresh:
     """For small atoms, any number at once."""
 
+    is_recent = True
+
     def __init__(self, n_features: int, most_evaluations: int = 500) -> None:
         self.most_evaluations = most_evaluations
         self._features = np.arange(1, n_features)
@@ -259,6 +268,10 @@ class Reused:
         self._history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=_HISTORY)
         self._decrements: list[float] = []
         self._scale = 1 / basis.memberships.max()
+
+    @property
+    def is_recent(self) -> bool:
+        return self._solve is not None and len(self._decrements) <= 2
 
     def step(self, theta: np.ndarray, gradient: np.ndarray, point: Point) -> np.ndarray:
         self._remember(theta[0], gradient[0])

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._utils.threads import on_threads, one_blas_thread, product
 from ..data import Scope, cell_codes, transforms
 from .basis import Basis
 from .budget import Limits
@@ -22,6 +23,8 @@ from .newton import Point
 
 _FACES = ((1, 2), (0, 2), (0, 1))  # face g is the table on the groups other than g
 _SMALLEST_TOTAL = 1e-200
+
+_Slice = tuple[int, Any, np.ndarray, Any]  # see `_hessian_slices`
 
 
 def _groups(sizes: tuple[int, ...], n_lead: int = 0) -> tuple[slice, slice, slice]:
@@ -78,8 +81,9 @@ class ThreeWayKernel(DenseKernel):
         for scope in self._scopes:
             masks = [mask for mask in self.masks if set(mask[0]) <= set(scope)]
             self._exclusions.append(exclusions(basis.sizes, scope, masks, xp) if masks else None)
-        self._slices: tuple[np.ndarray, list[tuple[int, Any, np.ndarray, Any]]] | None = None
+        self._slices: tuple[np.ndarray, list[_Slice]] | None = None
 
+    @one_blas_thread()
     def evaluate(self, theta: np.ndarray, atoms: np.ndarray) -> Point:
         shift, factors, head = self._factors(theta[0])
         total = float(head.sum())
@@ -92,8 +96,14 @@ class ThreeWayKernel(DenseKernel):
 
         def products(features: np.ndarray) -> np.ndarray:
             matrix = np.zeros(len(features) ** 2)
-            for face, kept, entries, places in self._hessian_slices(features):
+
+            def fill(part: _Slice) -> None:
+                face, kept, entries, places = part
                 matrix[entries] = self._moments_at(self._sum_out(factors, face, kept), face, places)
+
+            # Threads would not share the caller's choice of GPU.
+            size = math.prod(self._cells) if self.device == "cpu" else 0
+            on_threads(fill, self._hessian_slices(features), size)
             return matrix.reshape(1, len(features), -1) / total
 
         return Point(np.array([shift + math.log(total)]), moments[None] / total, products)
@@ -145,14 +155,16 @@ class ThreeWayKernel(DenseKernel):
     def _sum_out(self, factors: list[Any], group: int, kept: Any = slice(None)) -> Any:
         """The weights on a face, summed over the `kept` cells of the group opposite."""
         one, other = _FACES[group]
-        table = _rows_of(factors, other, group)[kept].T @ _rows_of(factors, one, group)[kept]
+        table = product(
+            _rows_of(factors, other, group)[kept].T, _rows_of(factors, one, group)[kept]
+        )
         table *= factors[group]
         return table
 
     def _moments_at(self, table: Any, face: int, places: Any) -> np.ndarray:
         return on_host(transforms.to_moments(table.ravel(), self.shape(self._scopes[face]))[places])
 
-    def _hessian_slices(self, features: np.ndarray) -> list[tuple[int, Any, np.ndarray, Any]]:
+    def _hessian_slices(self, features: np.ndarray) -> list[_Slice]:
         """Which sum gives each entry of the Hessian: its face, kept cells, entries and places.
 
         A product of two features has at most four factors. It misses a group, or else it has just
