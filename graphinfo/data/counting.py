@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .bits import BitCodes
 from .encoding import Codes, dense
 from .tables import cell_codes, marginals_of, strides_of
 from .transforms import from_moments
@@ -97,6 +98,8 @@ class Rows:
     @cached_property
     def _planes(self) -> tuple[np.ndarray, np.ndarray]:
         """A bit mask of the rows for each state after the first, and where each variable starts."""
+        if isinstance(self.codes, BitCodes):
+            return self.codes.bits.view(np.uint64), np.arange(len(self.sizes))
         widths = np.where(self.sizes <= _MOST_BITWISE_STATES, self.sizes - 1, 0)
         starts = np.cumsum(widths) - widths
         planes = np.zeros((widths.sum(), -(-len(self) // 64) * 8), np.uint8)
@@ -139,7 +142,7 @@ class Rows:
         narrow = np.zeros((len(scopes), len(self)), dtype)
         for axis, size in enumerate(shape):
             narrow *= size
-            narrow += self.codes[scopes[:, axis]]
+            narrow += dense(self.codes[scopes[:, axis]])
         index = narrow.astype(np.intp)
         if len(scopes) > 1:
             index += cells * np.arange(len(scopes))[:, None]

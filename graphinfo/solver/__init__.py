@@ -2,6 +2,7 @@
 
 from .basis import Basis, Group, count_features
 from .budget import Budget, Limits, format_bytes, format_seconds
+from .by_level import ByLevel
 from .closed_form import ClosedForm
 from .device import namespace
 from .elimination import junction_tree
@@ -25,6 +26,7 @@ __all__ = [
     "Atom",
     "Basis",
     "Budget",
+    "ByLevel",
     "ClosedForm",
     "Cost",
     "Count",

@@ -15,7 +15,7 @@ from .basis import Basis
 from .budget import Limits
 from .factors import Piece, Table
 from .kernel import MOST_CELLS, KernelCost, KernelRoute, Task, largest_residual
-from .listed import can_list, fit_table
+from .listed import fit_table
 from .newton import TOLERANCE, Curvature, Fresh, Optimum, minimise
 from .route import Cost, Count, Fits, Job, Summary
 from .starts import independent_theta, swapped_cells
@@ -105,12 +105,12 @@ class FullTable(KernelRoute):
         try:
             optimum = self._fit_by_moments(data)
         except ConvergenceError:
-            if not can_list(self.basis.n_features, data.shape[1], self.spare_memory):
+            if not self.can_list_cells:
                 raise
             theta = independent_theta(self.basis, TableKernel(self.basis).moments(data))
             optimum = Optimum(theta, np.empty(len(data)), np.ones(theta.shape), 0)
         for row in np.flatnonzero(np.abs(optimum.gradient).sum(axis=1) > TOLERANCE):
-            if can_list(self.basis.n_features, data.shape[1], self.spare_memory):
+            if self.can_list_cells:
                 fit = fit_table(
                     self.basis, data[row], optimum.theta[row], self.limits.start_clock()
                 )

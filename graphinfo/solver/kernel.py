@@ -3,7 +3,6 @@
 A kernel evaluates a model: given θ, it returns log Z and the moments.
 """
 
-import contextlib
 import functools
 import math
 from abc import abstractmethod
@@ -21,7 +20,7 @@ from .._utils.threads import one_blas_thread
 from ..data import Scope
 from .basis import Basis
 from .factors import Factor, Piece, Restricted, Table
-from .listed import can_list, fit_likeliest, fit_table, is_graded
+from .listed import fit_likeliest, fit_table, is_graded, most_listed
 from .newton import (
     EXCLUDED,
     MOST_HESSIAN_FEATURES,
@@ -41,7 +40,9 @@ from .support import Support, support_of_fit
 MOST_CELLS = 1 << 62  # of an atom whose cells are numbered
 _HESSIAN_BYTES = 48.0  # for each entry, with the tables of places that fill it
 _CELL_BYTES = 700.0  # for each cell of a marginal, mostly for the history of steps
-_STEEP = 50.0  # a θ this large suggests that few cells will keep any weight
+# Towards a plain boundary, θ grows by a few units for each factor of e by which the mismatch falls.
+# Far more than that shows a boundary on which the Hessian will lose its precision.
+_TOO_STEEP = 30.0
 _LISTED_PER_FEATURE = 16
 _MOST_CELLS_TO_SETTLE = 1 << 16  # up to here a model looks for its support unasked
 
@@ -144,17 +145,18 @@ class KernelRoute(Route):
 
         check_time, starts = self.limits.start_clock(), self.starts(cells, target)
         start = min(starts, key=dual) if len(starts) > 1 else starts[0]
-        curvature = self.curvature(cells, features)
         with progress(f"Fitting an atom of {len(self.sizes):,}", total=100) as bar:
-            watcher = _Watcher(self, kernel, target, features, check_time, bar)
-            try:
-                return minimise(kernel.evaluate, target[None], start[None], curvature, watcher)
-            except _Finished as finished:
-                return finished.args[0]
+            fitting = _Fitting(self, kernel, target, features, check_time, bar, start)
+            return fitting.run(self.curvature(cells, features))
+
+    @cached_property
+    def can_list_cells(self) -> bool:
+        """Whether a fit on the list of all the atom's cells is affordable."""
+        return math.prod(self.sizes) <= most_listed(self.basis.n_features, self.spare_memory)
 
     def refined(self, data: np.ndarray, theta: np.ndarray) -> np.ndarray | None:
         """Return the MED of a table with very light cells, fitted on from `theta`; else None."""
-        if not (is_graded(data) and can_list(len(theta), len(data), self.spare_memory)):
+        if not (self.can_list_cells and is_graded(data)):
             return None
         return fit_table(self.basis, data, theta, self.limits.start_clock()).probabilities
 
@@ -175,8 +177,8 @@ class _Finished(Exception):
 
 
 @dataclass(eq=False)
-class _Watcher:
-    """Follows one fit, and finishes it on a list of cells if that will be quicker."""
+class _Fitting:
+    """One atom's fit. Where a kernel cannot finish it well, it is finished on a list of cells."""
 
     route: KernelRoute
     kernel: Kernel
@@ -184,29 +186,52 @@ class _Watcher:
     features: np.ndarray
     check_time: Callable[[], None]
     bar: Any
-    steep: float = _STEEP
+    theta: np.ndarray  # the start, and then the last point accepted
+    too_steep: float = _TOO_STEEP
     evaluations: int = 0
 
-    def __call__(self, state: State) -> None:
-        self.check_time()
-        self.evaluations += 1
-        mismatch = np.abs(state.gradient).sum()
-        share = math.log(min(max(mismatch, TOLERANCE), 1)) / math.log(TOLERANCE)
-        self.bar.update(max(int(100 * share) - self.bar.n, 0))
+    def run(self, curvature: Curvature) -> Optimum:
+        try:
+            optimum = minimise(
+                self.kernel.evaluate, self.target[None], self.theta[None], curvature, self._watch
+            )
+        except _Finished as finished:
+            return finished.args[0]
+        except ConvergenceError:
+            if listed := self._on_list():
+                return listed
+            raise
+        is_loose = np.abs(optimum.gradient).sum() > TOLERANCE
+        return (is_loose and self._on_list()) or optimum
 
-        count, steepness = _LISTED_PER_FEATURE * len(self.features), np.abs(state.theta).max()
-        # The dual bounds the entropy, and so the number of cells that matter.
-        is_concentrated = steepness > self.steep and state.value[0] < math.log(count + 1) - 2
-        if not (is_concentrated and mismatch > 1e-6 and isinstance(self.kernel, Enumerating)):
-            return
-        if can_list(len(self.features), count, self.route.spare_memory):
-            self.steep = 4 * steepness  # in case it is too soon
-            problem = self.route.basis, self.kernel, self.target, self.features
-            with contextlib.suppress(ConvergenceError):
-                optimum = fit_likeliest(*problem, state.theta[0], count, self.check_time)
-                raise _Finished(
-                    optimum._replace(evaluations=self.evaluations + optimum.evaluations)
-                )
+    def _watch(self, state: State) -> None:
+        self.check_time()
+        self.theta, self.evaluations = state.theta[0], self.evaluations + 1
+        digits = -math.log(min(max(np.abs(state.gradient).sum(), TOLERANCE), 1))
+        self.bar.update(max(int(100 * digits / -math.log(TOLERANCE)) - self.bar.n, 0))
+        steepness = np.abs(self.theta).max() / (1 + digits)
+        # The dual bounds the entropy, and so the number of cells that have any weight.
+        is_concentrated = state.value[0] < math.log(self._count) - 2
+        if steepness > self.too_steep and is_concentrated:
+            self.too_steep = 4 * steepness  # in case it is too soon
+            if listed := self._on_list():
+                raise _Finished(listed)
+
+    @property
+    def _count(self) -> int:
+        return _LISTED_PER_FEATURE * (len(self.features) + 1)
+
+    def _on_list(self) -> Optimum | None:
+        route, kernel = self.route, self.kernel
+        most = most_listed(len(self.features), route.spare_memory)
+        if not isinstance(kernel, Enumerating) or min(self._count, math.prod(route.sizes)) > most:
+            return None
+        problem = route.basis, kernel, self.target, self.features
+        try:
+            optimum = fit_likeliest(*problem, self.theta, self._count, self.check_time)
+        except ConvergenceError:
+            return None
+        return optimum._replace(evaluations=self.evaluations + optimum.evaluations)
 
 
 @dataclass(eq=False)
@@ -224,7 +249,7 @@ class KernelFit:
     def piece(self, count: Count) -> Piece:
         route, cells = self.route, math.prod(self.route.sizes)
         table = None
-        if can_list(len(self.theta), cells, route.spare_memory):
+        if route.can_list_cells:
             table = route.refined(count(tuple(range(len(route.sizes)))).ravel(), self.theta)
         if table is None:
             piece = route.kernel(self.masks).piece(self.theta)

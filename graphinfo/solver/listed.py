@@ -103,9 +103,9 @@ def fit_listed(
     raise ConvergenceError("The fit did not converge on the likeliest cells.")
 
 
-def can_list(n_features: int, cells: int, memory: float) -> bool:
-    """Return whether a fit on this many cells is affordable."""
-    return cells * n_features <= min(_MOST_ENTRIES, memory / _BYTES_PER_ENTRY)
+def most_listed(n_features: int, memory: float) -> int:
+    """Return the most cells on which a fit is affordable, given its memory in bytes."""
+    return int(min(_MOST_ENTRIES, memory / _BYTES_PER_ENTRY) // max(n_features, 1))
 
 
 def is_graded(data: np.ndarray) -> np.ndarray:
@@ -192,6 +192,8 @@ def _newton_step(
 
 def _step_length(logs: np.ndarray, change: np.ndarray, slope: float) -> float:
     """Return a multiple of a step that nearly minimises the dual along it."""
+    if np.abs(change).max() < 0.01:
+        return 1.0  # the dual is quadratic here, and its fall may be lost in rounding
     fitted = np.exp(logs)
 
     def rise(length: float) -> float:
