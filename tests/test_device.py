@@ -1,6 +1,6 @@
 """device="cuda": on a real GPU where there is one, and always on a stand-in for CuPy."""
 
-import importlib.util
+import pickle
 import sys
 import types
 
@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 import graphinfo as gi
+from graphinfo.data import transforms
+from graphinfo.solver import namespace
 
 SAMPLES = (np.random.default_rng(0).random((400, 15)) < 0.1).astype(int)
 
@@ -17,6 +19,7 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
     """Like a CuPy array, it refuses to mix with numpy's, and reaches the host only by `get`."""
 
     __module__ = "cupy"
+    device = types.SimpleNamespace(id=0)
 
     def __init__(self, array):
         self._array = np.asarray(array)
@@ -71,18 +74,25 @@ def on_device(function):
     return call
 
 
-@pytest.fixture(params=["stand-in", "CuPy"])
-def cuda(request, monkeypatch):
-    if request.param == "CuPy":
-        if not importlib.util.find_spec("cupy"):
-            pytest.skip("needs CuPy and a GPU")
-        return
+@pytest.fixture
+def stand_in(monkeypatch):
     cupy = types.ModuleType("cupy")
     cupy.asarray = DeviceArray
     cupy.zeros, cupy.exp, cupy.concatenate = map(on_device, (np.zeros, np.exp, np.concatenate))
-    card = types.SimpleNamespace(mem_info=(1e9, 1e9))
+    card = types.SimpleNamespace(mem_info=(1e9, 8e10))  # free, and in all
     cupy.cuda = types.SimpleNamespace(is_available=lambda: True, Device=lambda: card)
     monkeypatch.setitem(sys.modules, "cupy", cupy)
+    return cupy
+
+
+@pytest.fixture(params=["stand-in", "CuPy"])
+def cuda(request):
+    if request.param == "stand-in":
+        return request.getfixturevalue("stand_in")
+    try:
+        return namespace("cuda")
+    except (ImportError, RuntimeError):
+        pytest.skip("needs CuPy and a GPU")
 
 
 @pytest.mark.parametrize("order", [2, 3])
@@ -93,12 +103,44 @@ def test_the_gpu_agrees_with_the_cpu(cuda, order):
     assert gpu.df == cpu.df
     scope = [14, 2, 9, 5]
     np.testing.assert_allclose(gpu.model.marginal(scope), cpu.model.marginal(scope), atol=1e-9)
-    assert np.isfinite(cpu.model.log_prob(gpu.model.sample(1000, rng=0))).all()
+    copy = pickle.loads(pickle.dumps(gpu.model))
+    assert np.isfinite(cpu.model.log_prob(copy.sample(1000, rng=0))).all()
+
+
+def test_the_budget_is_the_memory_that_is_free(stand_in):
+    assert 5e8 < gi.Budget().memory_on("cuda") <= 1e9
+
+
+def test_each_gpu_has_its_own_cached_arrays(stand_in, monkeypatch):
+    copied = []
+    stand_in.asarray = lambda array: copied.append(array) or DeviceArray(array)
+    for number in (0, 0, 1):
+        monkeypatch.setattr(DeviceArray, "device", types.SimpleNamespace(id=number))
+        transforms.to_moments(DeviceArray(np.ones(4)), (2, 2))
+    assert len(copied) == 2
 
 
 def test_cuda_never_falls_back_to_the_cpu(monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", None)
-    with pytest.raises(ImportError, match="needs CuPy"):
+    with pytest.raises(ImportError, match="pip install"):
         gi.connected_information(SAMPLES, nx.path_graph(3), device="cuda")
-    with pytest.raises(ValueError, match="'cpu', 'cuda'"):
+    with pytest.raises(gi.InputError) as refusal:
         gi.connected_information(SAMPLES, device="gpu")
+    assert refusal.value.option == "device"
+
+
+def test_a_broken_cupy_is_not_called_absent(monkeypatch, tmp_path):
+    (tmp_path / "cupy.py").write_text("import a_missing_library")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "cupy", raising=False)
+    with pytest.raises(ImportError, match=r"is installed.*a_missing_library"):
+        gi.plan(SAMPLES, device="cuda")
+
+
+def test_a_missing_driver_is_explained(stand_in):
+    def no_driver():
+        raise RuntimeError("cudaErrorInsufficientDriver")
+
+    stand_in.cuda.is_available = no_driver
+    with pytest.raises(RuntimeError, match=r"no CUDA GPU.*cudaErrorInsufficientDriver"):
+        gi.plan(SAMPLES, device="cuda")
