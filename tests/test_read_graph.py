@@ -285,3 +285,9 @@ def test_names_may_hold_commas_and_dashes():
     for text, variables in (bare, names), (quoted, names), (quoted, None):
         graph = read_graph(text.format(*ends), variables=variables)
         assert shape(graph) == shape(nx.path_graph(names))
+
+
+@pytest.mark.parametrize("variables", [None, ["x", "y", "x[t-1]", "y[t-12]"]])
+def test_lagged_names_need_no_quotes(variables):
+    graph = read_graph("x[t-1]-y-y[t-12]", variables=variables)
+    assert shape(graph) == shape(nx.path_graph(["x[t-1]", "y", "y[t-12]"]))

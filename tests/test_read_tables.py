@@ -510,6 +510,8 @@ def test_an_item_is_not_counts_for_its_name(reading, name, n_items):
     ("text", "name"),
     [
         ("x,y,cases\n0,0,80\n0,1,20\n1,0,20\n1,1,80\n", "cases"),
+        (CELLS.drop(columns="c").to_csv(index=False), "Freq"),
+        ("x,y,count\ny,1,2\ny,1,3\nn,0,1\n", "count"),
         ("x,y,count\nyes,yes,20\nno,no,80\n", "count"),
         (
             pd.DataFrame(RNG.integers(3, size=(99, 30)))

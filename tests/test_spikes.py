@@ -222,6 +222,11 @@ def test_a_matrix_padded_with_nan(turn):
     assert fired(data) == {0: [1, 2, 3, 5], 1: [2], 2: [0, 3, 7]}
 
 
+def test_a_padded_matrix_with_more_units_than_spikes():
+    matrix = np.array([[0.1, 0.2, 0.3], [0.5, np.nan, np.nan], [0.0, 0.1, np.nan], [0.2, 0.3, 0.4]])
+    assert bin_spikes(matrix, 0.1, start=0, stop=1).variables == (0, 1, 2, 3)
+
+
 def test_units_that_are_numbered_within_each_channel():
     table = pd.DataFrame({"channel": [3, 3, 4], "unit": [1, 2, 1], "time": [0.1, 0.2, 0.3]})
     assert fired(bin_spikes(table, 0.1, start=0, stop=1)) == {"3_1": [1], "3_2": [2], "4_1": [3]}

@@ -38,16 +38,14 @@ def check_discrete(states: Mapping[Hashable, States], n_samples: float) -> None:
         raise InputError(f"Column {name!r} holds infinity. Recode it, or make it a missing value.")
     if all(verdicts.values()):
         return
-    described = (
-        f"{name!r} ({len(levels):,} distinct values)"
-        for name, levels in states.items()
-        if not verdicts[levels]
-    )
+    names = [name for name, levels in states.items() if not verdicts[levels]]
+    described = (f"{name!r} ({len(states[name]):,} distinct values)" for name in names)
     hints = [
-        Hint("leave them out", drop=[name for name in states if not verdicts[states[name]]][:20]),
-        Hint("cut them into levels", call="gi.discretise"),
+        Hint("cut them into levels", call="gi.discretise", quantiles=...),
         Hint("take every value as a state", call=FROM_SAMPLES, discrete=True),
     ]
+    if len(names) < min(len(states), _COLUMNS_JUDGED):
+        hints.insert(0, Hint("leave them out", drop=names))
     if n_samples < _FEW_ROWS:
         hints.append(Hint("give a table of probabilities", call=FROM_TABLE))
     raise InputError(
@@ -167,13 +165,14 @@ class _Cells:
         self.n_pairs = max(math.comb(self.n_rows, 2), 1)
         self.agreement = [tally @ (tally - 1) / 2 / self.n_pairs for tally in tallies]
 
-    def n_distinct(self, places: list[int]) -> int:
+    def patterns(self, places: list[int]) -> np.ndarray:
+        """Return a number for each row, from 0, which rows that agree on `places` share."""
         columns, sizes = [self.codes[p] for p in places], [self.sizes[p] for p in places]
-        return int(number_patterns(columns, sizes, self.n_rows).max()) + 1
+        return number_patterns(columns, sizes, self.n_rows)
 
     def is_needless(self, place: int, places: list[int]) -> bool:
         """Whether the rows are distinct on `places` even without this one."""
-        return self.n_distinct([other for other in places if other != place]) == self.n_rows
+        return self.patterns([other for other in places if other != place]).max() + 1 == self.n_rows
 
     def without_figures(self, places: list[int]) -> list[int]:
         """Drop the numbers that rarely repeat and are not needed to tell the rows apart."""
@@ -192,15 +191,16 @@ class _Cells:
         whole = 100 if is_percent and np.nanmax(amounts) > 1 else 1
         are_shares = abs(np.nansum(amounts) / whole - 1) < 0.01 and np.nanmax(amounts) < whole
         is_named = spelling in COUNT_NAMES
-        n_distinct = self.n_distinct(others)
-        # A few repeated cells do not make a column that is named as counts into a variable.
-        if n_distinct < (0.8 if is_named else 1) * self.n_rows:
-            return None
+        times = np.bincount(self.patterns(others))
+        if len(times) < self.n_rows:
+            # A list of cells may repeat a few of them, or all alike if a column was left out.
+            n_cells = math.prod(self.sizes[p] for p in others)
+            is_nearly_list = len(times) >= max(0.8 * self.n_rows, 0.75 * n_cells)
+            is_doubtful = is_nearly_list or not np.ptp(times) or self.n_rows < _FEW_ROWS
+            return CountColumn(place, is_plain=False) if is_named and is_doubtful else None
         labels = self.without_figures(others)
-        fills_grid = n_distinct >= 0.75 * math.prod(self.sizes[p] for p in labels)
+        fills_grid = self.n_rows >= 0.75 * math.prod(self.sizes[p] for p in labels)
         chance_repeats = self.n_pairs * math.prod(self.agreement[p] for p in labels)
-        if n_distinct < self.n_rows:
-            return CountColumn(place, is_plain=False) if fills_grid else None
         if are_shares:
             return CountColumn(place, is_plain=True, holds_shares=True)
         if not (fills_grid or chance_repeats >= _SURE_REPEATS or is_named or spelling == "n"):
@@ -243,7 +243,9 @@ def _is_cross_table(samples: Any) -> bool:
     if sparse.issparse(samples) or not 1 < n_rows < _FEW_ROWS or n_columns > _COLUMNS_JUDGED:
         return False
     frame = pd.DataFrame(samples)
-    numbers = frame.select_dtypes("number", "timedelta").to_numpy(float, na_value=np.nan).T
+    numbers = (
+        frame.select_dtypes(["integer", "floating"], "timedelta").to_numpy(float, na_value=np.nan).T
+    )
     varied = [
         column.max()
         for column in numbers

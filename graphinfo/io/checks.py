@@ -126,7 +126,9 @@ def _check_labels_recur(frame: pd.DataFrame, codes: pd.DataFrame) -> None:
     for place, name in enumerate(frame):
         is_single = ~codes[place].duplicated(keep=False).to_numpy()
         fits = math.prod(sizes) // sizes[place] * (sizes[place] - 1) == len(frame) >= 4
-        if fits and is_single.any() and sizes[place] > 2 and _texts(frame[name]):
+        if not (fits and is_single.any() and sizes[place] > 2 and _texts(frame[name])):
+            continue
+        if codes.drop(columns=place).value_counts().nunique() == 1:
             raise InputError(
                 f"Column {name!r} has {locate(frame[name], frame[name][is_single])} and nowhere "
                 "else, in a table that nearly lists each cell once. Check its labels' spelling.",

@@ -22,6 +22,7 @@ _END = re.compile(
     re.IGNORECASE,
 )
 _ENTRIES = {"false": 0, "true": 1} | {cell.lower(): 0 for cell in MISSING}
+_LAGGED = r'[^\s,;"-]+\[t-\d+\]'
 _MOST_HYPHENS_IN_A_NAME = 12
 
 
@@ -36,10 +37,10 @@ def _weight(cell: str) -> float | None:
 
 def inline_paths(text: str, names: Names | None) -> Paths:
     """Return paths such as a-b-c, between spaces; or between commas, where names hold spaces."""
-    # Quoted names, and known names with punctuation, are set aside while the rest is split.
+    # Quoted names, lagged names and known names with punctuation are set aside for the split.
     known = sorted((str(name) for name in (names.known if names else ())), key=len, reverse=True)
-    awkward = [re.escape(name) for name in known if re.search(r"[,;–—]|--|\s-\s", name)]
-    pattern = "|".join(['"[^"]+"', *(rf"(?<!\w){name}(?!\w)" for name in awkward)])
+    awkward = [re.escape(name) for name in known if re.search(r"[,;–—\[]|--|\s-\s", name)]
+    pattern = "|".join(['"[^"]+"', *(rf"(?<!\w){name}(?!\w)" for name in awkward), _LAGGED])
     aside = {f"\0{k}\0": found for k, found in enumerate(set(re.findall(pattern, tidy(text))))}
     stand_ins = {found: stand_in for stand_in, found in aside.items()}
     text = re.sub(pattern, lambda match: stand_ins[match[0]], tidy(text))

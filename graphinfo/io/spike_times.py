@@ -39,8 +39,15 @@ class Spikes(NamedTuple):
 def as_spikes(times: Any, columns: Sequence[Any] | None, unit_axis: int | None = None) -> Spikes:
     """Return the spikes in a table, a matrix, or a mapping or list with one train per unit."""
     if isinstance(times, np.ndarray) and times.dtype != object and times.ndim == 2:
-        is_turned = times.shape[0] < times.shape[1] if unit_axis is None else unit_axis == 0
-        times = pd.DataFrame(times.T if is_turned else times)
+        if unit_axis is None:  # the shorter axis, unless only the other leaves rising times
+            unit_axis = int(times.shape[0] >= times.shape[1])
+            if (
+                2 not in times.shape
+                and _are_rising(times, unit_axis)
+                and not _are_rising(times, 1 - unit_axis)
+            ):
+                unit_axis = 1 - unit_axis
+        times = pd.DataFrame(times if unit_axis else times.T)
     if isinstance(times, pd.DataFrame):
         return from_table(Table(times), columns)
     if columns is not None:
@@ -57,6 +64,11 @@ def as_spikes(times: Any, columns: Sequence[Any] | None, unit_axis: int | None =
     if isinstance(times, list | tuple):
         _check_are_trains(spikes)
     return spikes._replace(span=_own_span(times, list(trains.values())))
+
+
+def _are_rising(matrix: np.ndarray, axis: int) -> bool:
+    """Whether the values rise along an axis, with any NaN padding last."""
+    return np.array_equal(np.sort(matrix, axis), matrix, equal_nan=matrix.dtype.kind == "f")
 
 
 def from_trains(trains: Mapping[Any, Any]) -> Spikes:
