@@ -47,7 +47,7 @@ def test_hiding_shows_what_is_induced_and_so_does_the_figure():
     view = send(editor, hide=3)
     assert (editor.hidden, view["induced"]) == ([4], [[1, 2]])
     assert view["hiding"] == "Summing out {4} induces {2, 3}."
-    assert count(editor.figure().axes[0], "induced edge") == 1
+    assert count(editor.figure().axes[0], "induced edges") == 1
     assert send(editor, hide=3)["induced"] == []
 
 

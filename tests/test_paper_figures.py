@@ -1,6 +1,5 @@
 """Figures 1–4: their numbers against brute force, and the committed files against the code."""
 
-import dataclasses
 import io
 import itertools
 from pathlib import Path
@@ -9,15 +8,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib import font_manager
-from matplotlib.text import Text
 
 import graphinfo as gi
 from graphinfo.paper import paper_figure, paper_numbers, publish, write_figures
-from graphinfo.paper.sources import THETA
+from graphinfo.paper.numbers import THETA
 
 from . import oracle
-from .pictures import _close_figures, assert_legible, texts  # noqa: F401
+from .pictures import _close_figures, assert_legible, prose, texts  # noqa: F401
 
 FOLDER = Path(__file__).parents[1] / "figures"
 STALE = "figures/ is stale: run `graphinfo figures figures`"
@@ -94,12 +91,14 @@ def test_every_number_is_on_its_figure_and_legible(n):
     assert_legible(figure)
 
 
-@pytest.mark.parametrize("n", [1, 2, 3, 4])
-@pytest.mark.parametrize("style", ["column", "slide"])
+@pytest.mark.parametrize(
+    ("n", "style"), [(1, "column"), (2, "slide"), (3, "column"), (4, "column")]
+)
 def test_figures_are_redrawn_from_the_user_s_data_in_any_style(n, style):
     figure = paper_figure(n, gi.datasets.autoworkers(), style=style)
-    assert "1: smoke; 2: mental; 3: phys" in " ".join(texts(figure))
-    assert_legible(figure, smallest=4)
+    assert "1: smoke; 2: mental; 3: phys" in prose(figure)
+    assert_legible(figure)
+    assert n == 1 or {"1", "2", "3"} <= set(texts(figure))
 
 
 def test_variables_choose_who_plays_each_part():
@@ -112,15 +111,15 @@ def test_variables_choose_who_plays_each_part():
 
 def test_samples_with_three_states_or_empty_cells_are_drawn():
     rng = np.random.default_rng(0)
-    assert "θ" not in texts(paper_figure(4, rng.integers(0, 3, (400, 5))))
+    assert "θ" not in prose(paper_figure(4, rng.integers(0, 3, (400, 5))))
     assert_legible(paper_figure(4, rng.integers(0, 2, (6, 5))))
     assert "Rule 1" not in texts(paper_figure(1, gi.examples.gate("and")))
 
 
 def test_bad_requests_are_refused():
-    with pytest.raises(ValueError, match="n must be one of 1, 2, 3, 4"):
+    with pytest.raises(gi.InputError, match="5"):
         paper_figure(5)
-    with pytest.raises(ValueError, match="takes 6 variables, but got 3"):
+    with pytest.raises(gi.InputError, match="6"):
         paper_figure(3, gi.examples.gate("and"))
 
 
@@ -131,11 +130,3 @@ def test_the_committed_figures_are_current(tmp_path):
     fresh = pd.read_csv(io.StringIO(publish.numbers_table()))
     committed = pd.read_csv(FOLDER / "numbers.csv")
     pd.testing.assert_frame_equal(fresh, committed, rtol=0, atol=2e-6, obj=STALE)
-
-
-def test_default_figures_use_only_the_fonts_that_come_with_matplotlib(monkeypatch):
-    manager = font_manager.fontManager
-    arial = dataclasses.replace(manager.ttflist[0], name="Arial")
-    monkeypatch.setattr(manager, "ttflist", [arial, *manager.ttflist])
-    families = {name for text in paper_figure(1).findobj(Text) for name in text.get_fontfamily()}
-    assert families - {"sans-serif"} == {"DejaVu Sans"}

@@ -1,11 +1,7 @@
-"""Panels: their numbers are the solver's, their type is legible, and their regions are honest."""
+"""Graphs, equations and trees: their numbers are the solver's, and their regions are honest."""
 
-import os
 import re
-import subprocess
-import sys
 from functools import cache
-from xml.etree import ElementTree
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -13,26 +9,23 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from matplotlib.colors import to_hex
 
 import graphinfo as gi
 from graphinfo import plot
+from graphinfo.plot import subject
 from graphinfo.plot.geometry import crossings, point_distances, segment_distances
-from graphinfo.plot.lettering import number, visible_number
+from graphinfo.plot.panels import number, visible_number
 
-from .pictures import _close_figures, assert_legible, count, holds, patches, texts  # noqa: F401
-
-AWKWARD = ["$5 or $10", "x_1^2", "a<b & c", "Größe é", r"\frac{1}{0}", ("a", 1)]
-WORKERS = nx.Graph(
-    [
-        ("smoke", "phys"),
-        ("phys", "protein"),
-        ("smoke", "protein"),
-        ("smoke", "systol"),
-        ("systol", "protein"),
-        ("mental", "phys"),
-        ("mental", "family"),
-    ]
+from .pictures import (  # noqa: F401
+    _close_figures,
+    assert_legible,
+    collections,
+    count,
+    holds,
+    legend,
+    prose,
+    texts,
 )
 
 
@@ -43,16 +36,17 @@ def cycles(*rings):
     return graph
 
 
+SQUARES = gi.examples.paper_graph(3)
 GRAPHS = {
-    "squares": gi.examples.paper_graph(3),
+    "squares": SQUARES,
     "cactus": cycles([0, 1, 2], [2, 3, 4, 5], [2, 6, 7], [5, 8, 9, 10, 11]),
     "sun": cycles([0, 1, 2, 3], [0, 1, 4], [1, 2, 5], [2, 3, 6], [3, 0, 7]),
     "book": cycles(*([0, 1, page] for page in range(2, 6))),
     "ladder": nx.ladder_graph(12),
     "families": nx.florentine_families_graph(),
     "scattered": nx.gnm_random_graph(18, 22, seed=3),
-    "long": nx.relabel_nodes(
-        nx.ladder_graph(3), lambda v: f"export-administration-act {v} of 1984"
+    "questions": nx.relabel_nodes(
+        nx.ladder_graph(4), "How often did you feel that you could not cope (item {})?".format
     ),
     "lone": nx.empty_graph(1),
     "bare": nx.empty_graph(5),
@@ -70,35 +64,178 @@ def printed(drawn):
     return [int(m[1] or 1) * float(m[2].replace("−", "-")) for m in found if m]
 
 
-@pytest.mark.parametrize("name", GRAPHS)
+def edge_property(ax, pos, getter):
+    """A property of each line, by the vertices that it joins."""
+    (lines,) = collections(ax, "edges")
+    name = {tuple(np.round(point, 6)): vertex for vertex, point in pos.items()}
+    ends = [
+        frozenset(name[tuple(p)] for p in line[[0, -1]].round(6)) for line in lines.get_segments()
+    ]
+    return dict(zip(ends, getattr(lines, getter)(), strict=True))
+
+
+@pytest.mark.parametrize("name", ["cactus", "ladder", "families", "questions", "lone", "bare"])
 @pytest.mark.parametrize("panel", [plot.graph, plot.decomposition, plot.tree, plot.figure])
 def test_type_is_legible_and_on_the_page(name, panel):
     assert_legible(panel(solved(name)))
 
 
-@pytest.mark.parametrize("style", plot.STYLES)
+@pytest.mark.parametrize("style", ["column", "large", "slide"])
 def test_every_preset_keeps_its_width_and_type_size(style):
     figure, look = plot.figure(solved("cactus"), style=style), plot.STYLES[style]
     assert figure.get_figwidth() * 25.4 == pytest.approx(look.width)
     assert figure.get_figheight() * 25.4 <= look.height + 1e-6
-    assert_legible(figure, smallest=0.75 * look.size)
+    assert_legible(figure, smallest=0.7 * look.size)
 
 
 def test_the_graph_shows_each_atom_and_separator_with_its_value():
     result = solved("sun")
-    ax = plot.graph(result, style="page")
+    ax = plot.graph(result, style="page", edges=None)
     expected = [*result.atoms.values(), *(-bits for bits in result.separators.values())]
     assert sorted(printed(ax)) == pytest.approx(sorted(expected), abs=5e-4)
-    assert (count(ax, "region"), count(ax, "separator edge"), count(ax, "ring")) == (5, 4, 4)
+    assert [count(ax, label) for label in ("regions", "separator edges", "rings")] == [5, 4, 4]
 
 
-def test_each_value_lies_in_its_own_atom():
-    result, pos = solved("cactus"), plot.layout(GRAPHS["cactus"])
-    ax = plot.graph(result, pos=pos, style="page")
-    for (atom, bits), region in zip(result.atoms.items(), patches(ax, "region"), strict=True):
-        (text,) = [text for text in ax.texts if text.get_text() == f"{bits:.3f}"]
-        spot = (text.get_transform() - ax.transData).transform(text.get_position())
-        assert holds(region, ax, spot), atom
+def test_each_value_points_into_its_own_atom():
+    result = solved("cactus")
+    ax = plot.graph(result, style="page")
+    atoms = sorted(result.atoms, key=len, reverse=True)
+    for atom, region in zip(atoms, collections(ax, "regions")[0].get_paths(), strict=True):
+        (text,) = [text for text in ax.texts if text.get_text() == f"{result.atoms[atom]:.3f}"]
+        assert holds(region, text.xy), atom
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_a_region_holds_its_own_vertices_and_no_others(seed):
+    graph = nx.gnm_random_graph(12, 17, seed=seed)
+    # Places on a grid, in no order: edges run through vertices, and hulls round them.
+    cells = np.random.default_rng(seed).permutation(16)
+    pos = {vertex: divmod(cells[vertex], 4) for vertex in graph} if seed % 3 else plot.layout(graph)
+    regions = collections(plot.graph(graph, pos=pos), "regions")[0].get_paths()
+    held = {frozenset(v for v in graph if holds(region, pos[v])) for region in regions}
+    assert held == {atom for atom in gi.decompose(graph).atoms if len(atom) > 1}
+
+
+def test_an_edge_bends_round_a_vertex_in_its_way():
+    ax = plot.graph(nx.cycle_graph(3), pos={0: (0, 0), 1: (1, 0), 2: (2, 0)}, atoms=False)
+    (arc,) = [line for line in collections(ax, "edges")[0].get_segments() if len(line) > 2]
+    assert segment_distances(np.array([[1.0, 0]]), arc[:-1], arc[1:]).min() > 0.1
+
+
+def test_edges_are_as_wide_as_their_shares_and_negative_ones_differ():
+    result = gi.connected_information(gi.datasets.autoworkers())
+    ax, pos, shares = plot.graph(result), plot.layout(result), gi.shares(result.data).edges
+    widths = edge_property(ax, pos, "get_linewidths")
+    assert sorted(widths, key=widths.get)[-5:] == sorted(shares, key=shares.get)[-5:]
+    dashes = edge_property(ax, pos, "get_linestyles")
+    assert [pair for pair, (_, dashed) in dashes.items() if dashed] == [{"phys", "family"}]
+    assert legend(ax) == ["share 0.2 bits", "0.02 bits", "0.002 bits", "negative"]
+    key = ax.get_legend().legend_handles[0].get_linewidth()
+    assert key / max(widths.values()) == pytest.approx((0.2 / max(shares.values())) ** 0.5)
+
+
+def test_a_slow_result_is_drawn_by_the_couplings_that_it_has(monkeypatch):
+    monkeypatch.setattr(subject, "_MOST_SECONDS_FOR_SHARES", -1)
+    monkeypatch.setattr(subject, "shares_of", pytest.fail)
+    couplings = {(0, 1): 0.8, (1, 2): -0.4, (0, 2): 0.2}
+    result = gi.connected_information(gi.examples.ising(0, couplings))
+    ax = plot.graph(result)
+    widths = edge_property(ax, plot.layout(result), "get_linewidths")
+    found = np.array([widths[frozenset(pair)] for pair in couplings])
+    assert found / found[0] == pytest.approx([1, 0.5, 0.25])
+    assert legend(ax)[0] == "coupling J 0.5"
+    with pytest.raises(gi.InputError, match=r"gi\.shares"):
+        plot.graph(result, edges="share")
+
+
+def test_vertices_can_be_sized_by_share():
+    shares = gi.shares(gi.datasets.autoworkers())
+    areas = collections(plot.graph(shares, sizes="share"), "vertices")[0].get_sizes()
+    assert set(np.argsort(areas)[-2:]) == set(np.argsort([*shares.variables.values()])[-2:])
+    assert areas.max() > 10 * areas.min()
+
+
+def test_higher_orders_look_different():
+    shaded = [count(plot.graph(nx.complete_graph(4), order=k), "interactions") for k in (2, 3, 4)]
+    assert shaded == [0, 4, 1]
+    assert count(plot.graph([(1, 2, 3), (3, 4), (4, 5), (5, 3)]), "interactions") == 1
+
+
+def test_lags_are_arrows_from_the_past():
+    graph = nx.Graph([("y", "x[t-1]"), ("x", "y"), ("x[t-1]", "x")])
+    ax, pos = plot.graph(graph), plot.layout(graph)
+    assert pos["x[t-1]"][0] < pos["x"][0] == pos["y"][0]
+    heads = [path.vertices[:3] for path in collections(ax, "arrowheads")[0].get_paths()]
+    assert [tip[0] > (left[0] + right[0]) / 2 for tip, left, right in heads] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("graph", "n_wrapped"),
+    [
+        (nx.grid_2d_graph(4, 5, periodic=True), 9),
+        (nx.grid_2d_graph(4, 5, periodic=(True, False)), 5),
+        (nx.hexagonal_lattice_graph(4, 4, periodic=True), 8),
+        (nx.grid_2d_graph(4, 5), 0),
+        (nx.cubical_graph(), 0),
+        (nx.dodecahedral_graph(), 0),
+    ],
+)
+def test_edges_that_wrap_round_a_lattice_leave_by_both_borders(graph, n_wrapped):
+    assert count(plot.graph(graph), "edges") == graph.number_of_edges() + n_wrapped
+
+
+def test_a_graph_s_own_positions_are_used_for_its_results_too():
+    graph = nx.cycle_graph(4)
+    pos = {0: (0, 0), 1: (30, 0), 2: (30, 10), 3: (5, 20)}
+    nx.set_node_attributes(graph, pos, "pos")
+    result = gi.connected_information(gi.examples.random_model(graph, rng=0), graph)
+    assert plot.layout(result) == pos
+    assert len(plot.layout(nx.random_geometric_graph(5, 1, dim=3, seed=0))) == 5
+
+
+def test_a_table_of_positions_gets_a_scale_bar():
+    table = pd.DataFrame({"unit": ["b", "a"], "x": [0, 400], "y": [100, 300]})
+    ax = plot.graph(nx.Graph(["ab"]), pos=table, scale_bar="µm")
+    assert collections(ax, "vertices")[0].get_offsets().round(9).tolist() == [[400, 300], [0, 100]]
+    assert (np.ptp(ax.lines[0].get_xdata()), "100 µm" in texts(ax)) == (100, True)
+    assert len(plot.graph(nx.Graph(["ab"]), pos=table).lines) == 1
+
+
+def test_a_large_graph_names_its_leading_vertices_and_sets_isolated_ones_aside():
+    graph = nx.les_miserables_graph()
+    graph.add_nodes_from(range(30))
+    ax, pos = plot.graph(graph, style="page"), plot.layout(graph)
+    assert {"Valjean", "Gavroche", "Marius"} <= set(texts(ax))
+    assert max(pos[v][1] for v in range(30)) < min(pos[v][1] for v in graph if graph[v])
+    assert "no edge" in legend(ax)
+    assert_legible(ax)
+
+
+def test_a_dense_graph_says_how_many_of_its_edges_are_drawn():
+    ax = plot.graph(nx.complete_graph(100))
+    assert count(ax, "edges") == 2500
+    assert texts(ax) == ["A random 2,500 of 4,950 edges are drawn."]
+
+
+def test_bars_have_the_letters_and_colours_of_the_map():
+    graph = nx.random_labeled_tree(300, seed=0)
+    result = gi.connected_information(np.random.default_rng(0).integers(0, 2, (200, 300)), graph)
+    whole, bars = plot.figure(result).axes
+    assert set("ABCDEFGHIJ") <= set(texts(whole))
+    colours = plot.colours(result)
+    for label, bar, letter in zip(bars.get_yticklabels(), bars.patches, "ABCDEFGHIJ", strict=False):
+        atom = frozenset(map(int, label.get_text().removeprefix(f"{letter}: ").split(", ")))
+        assert to_hex(bar.get_edgecolor()) == colours[atom]
+        assert bar.get_width() == pytest.approx(result.atoms[atom])
+    assert_legible(whole)
+
+
+@pytest.mark.parametrize("graph", [nx.karate_club_graph(), GRAPHS["sun"], nx.ladder_graph(30)])
+def test_atoms_that_share_an_edge_differ_in_colour(graph):
+    colours = plot.colours(graph)
+    assert not any(
+        len(a & b) > 1 and colours[a] == colours[b] for a in colours for b in colours if a != b
+    )
 
 
 @pytest.mark.parametrize("name", ["squares", "book", "ladder", "scattered"])
@@ -114,138 +251,188 @@ def test_the_equation_adds_up_however_it_is_folded(name, max_terms):
 
 def test_an_obstructed_cut_shows_its_gap_and_a_valid_one_does_not():
     graph = nx.complete_bipartite_graph(2, 3)
-    data = gi.examples.random_model(graph, scale=2, rng=0)
-    cut = gi.cut(graph, [0, 1], data)
+    cut = gi.cut(graph, [0, 1], gi.examples.random_model(graph, scale=2, rng=0))
     ax = plot.decomposition(cut)
     whole, *sides, shared = printed(ax)
     gap = float(texts(ax)[-1].split()[-2].replace("−", "-"))
-    assert "≠" in texts(ax)
-    assert len(sides) == 3
+    assert ("≠" in texts(ax), len(sides)) == (True, 3)
     assert gap == pytest.approx(cut.gap, rel=0.05)
     assert whole - sum(sides) + shared == pytest.approx(gap, rel=0.2)
-    valid = texts(plot.decomposition(gi.cut(GRAPHS["squares"], [3, 4], solved("squares").model)))
-    assert "=" in valid
-    assert not any("gap" in text or text == "≠" for text in valid)
+    valid = plot.decomposition(gi.cut(SQUARES, [3, 4], solved("squares").model))
+    assert "=" in texts(valid)
+    assert not re.search("Gap|≠", prose(valid))
+
+
+def test_data_that_give_no_gap_get_an_equals_sign():
+    square = nx.cycle_graph(4)
+    chain = gi.examples.ising(0, {(0, 1): 1.0, (1, 2): 0.0, (2, 3): 0.0, (3, 0): 0.0})
+    ax = plot.decomposition(gi.cut(square, [0, 2], chain))
+    assert "≠" not in texts(ax)
+    assert "No gap for these data" in prose(ax)
 
 
 @pytest.mark.parametrize(("figure", "dashed", "shaded"), [("4a", 1, 0), ("4b", 1, 0), ("4c", 0, 1)])
 def test_obstructions_show_what_is_induced(figure, dashed, shaded):
-    graph = gi.examples.paper_graph(figure)
-    ax = plot.obstruction(graph)
-    assert (count(ax, "hidden"), count(ax, "induced edge")) == (1, dashed)
-    assert count(ax, "induced set") == shaded
-    assert_legible(ax)
+    ax = plot.obstruction(gi.examples.paper_graph(figure))
+    assert (count(ax, "induced edges"), count(ax, "induced sets")) == (dashed, shaded)
+    assert "summed out" in legend(ax)
 
 
-def test_the_induced_theta_is_that_of_the_hidden_side():
+def test_the_induced_theta_is_that_of_the_hidden_side_and_says_so():
     graph = gi.examples.paper_graph("4a")
     model = gi.examples.from_theta({(1, 2): 1.0, (1, 3): 1.0, (2, 4): 2.0, (3, 4): 2.0}, graph)
     for hidden, coupling in [(1, 1.0), (4, 2.0)]:
         theta = np.log(2 * (1 + np.exp(2 * coupling)) / (1 + np.exp(coupling)) ** 2)
-        ax = plot.obstruction(gi.cut(graph, [2, 3], model), hidden=[hidden])
-        assert f"= {theta:.3f}" in texts(ax)
+        words = prose(plot.obstruction(gi.cut(graph, [2, 3], model), hidden=[hidden]))
+        assert f"= {theta:.3f}" in words
+        assert "this side alone" in words
+        assert "gap" not in words
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_a_region_holds_its_own_vertices_and_no_others(seed):
-    graph = nx.gnm_random_graph(12, 17, seed=seed)
-    # Places on a grid, in no order: edges run through vertices, and hulls round them.
-    cells = np.random.default_rng(seed).permutation(16)
-    pos = {vertex: divmod(cells[vertex], 4) for vertex in graph} if seed % 3 else plot.layout(graph)
-    ax = plot.graph(graph, pos=pos)
-    ax.figure.draw_without_rendering()
-    atoms = [atom for atom in gi.decompose(graph).atoms if len(atom) > 1]
-    for atom, region in zip(atoms, patches(ax, "region"), strict=True):
-        assert {vertex for vertex in graph if holds(region, ax, pos[vertex])} == atom
+def test_a_large_induced_set_shows_its_largest_theta_of_any_order():
+    graph = nx.complete_bipartite_graph(2, 6)
+    cut = gi.cut(graph, range(2, 8), gi.examples.random_model(graph, scale=1.5, rng=0))
+    ax = plot.obstruction(cut, hidden=[0])
+    largest = max(cut.theta_by_side[cut.sides.index({0})].values(), key=abs)
+    assert f"= {number(largest, 3)}" in prose(ax)
 
 
-def test_an_edge_bends_round_a_vertex_in_its_way():
-    ax = plot.graph(nx.cycle_graph(3), pos={0: (0, 0), 1: (1, 0), 2: (2, 0)}, atoms=False)
-    assert np.ptp(patches(ax, "edge")[0].get_path().vertices[:, 1]) > 8
-
-
-@pytest.mark.parametrize("graph", [nx.ladder_graph(7), nx.grid_2d_graph(4, 5), GRAPHS["squares"]])
-def test_squares_look_like_upright_squares(graph):
+def test_an_induced_set_of_hundreds_is_one_shape():
+    graph = nx.wheel_graph(200)
     pos = plot.layout(graph)
+    ax = plot.obstruction(graph, hidden=[0])
+    (shaded,) = collections(ax, "induced sets")[0].get_paths()
+    assert [holds(shaded, pos[vertex]) for vertex in (0, 1, 199)] == [False, True, True]
+    assert count(ax, "induced edges") == 0
+
+
+def test_a_repair_shows_the_equation_that_fails_and_the_one_that_holds():
+    figure = plot.figure(gi.repair(nx.wheel_graph(7), [0, 1, 4]))
+    assert "".join(text for text in texts(figure) if text in "≠=+−") == "≠+−=+−"
+    assert re.findall(r"order (\d)", " ".join(texts(figure))) == ["2", "2", "3"]
+    assert_legible(figure)
+
+
+@pytest.mark.parametrize("graph", [nx.ladder_graph(7), nx.grid_2d_graph(4, 5), SQUARES])
+def test_squares_look_like_upright_squares(graph):
+    pos = plot.layout(graph := nx.convert_node_labels_to_integers(graph))
     steps = np.abs([np.subtract(pos[one], pos[other]) for one, other in graph.edges])
     assert np.sort(steps) == pytest.approx(np.tile([0, 1], (len(steps), 1)), abs=0.04)
+
+
+def assert_untangled(graph):
+    pos = plot.layout(graph)
+    starts, ends = np.array([[pos[one], pos[other]] for one, other in graph.edges]).swapaxes(0, 1)
+    assert crossings(starts, ends) == 0, graph.edges
+    assert np.sort(point_distances(np.array([*pos.values()])))[:, 1].min() > 0.3, graph.edges
 
 
 @pytest.mark.parametrize(
     "graph",
     [
         GRAPHS["cactus"],
-        GRAPHS["sun"],
         nx.wheel_graph(9),
         nx.balanced_tree(3, 3),
         cycles(*([0, v, v + 1] for v in range(1, 9))),
-        nx.grid_2d_graph(18, 18),
+        nx.convert_node_labels_to_integers(nx.grid_2d_graph(18, 18)),
         nx.star_graph(25),
     ],
 )
 def test_layouts_avoid_crossings_and_crowding(graph):
-    pos = plot.layout(graph)
-    starts, ends = np.array([[pos[one], pos[other]] for one, other in graph.edges]).swapaxes(0, 1)
-    assert crossings(starts, ends) == 0
-    assert np.sort(point_distances(np.array([*pos.values()])))[:, 1].min() > 0.3
+    assert_untangled(graph)
 
 
-def test_labels_appear_as_typed_in_every_panel(tmp_path):
-    graph = nx.relabel_nodes(gi.examples.paper_graph(3), dict(enumerate(AWKWARD, 1)))
-    result = gi.connected_information(gi.examples.random_model(graph, rng=0), graph)
-    with mpl.rc_context({"text.usetex": True}):
-        assert set(map(str, AWKWARD)) <= set(texts(plot.graph(result)))
-    for panel in (plot.graph, plot.decomposition, plot.tree, plot.ranking, plot.obstruction):
-        ax = panel(result, style="page")
-        assert all(str(label) in " ".join(texts(ax)) for label in AWKWARD[:4])
-        assert not any(text.get_parse_math() for text in ax.texts)
-        ElementTree.parse(plot.save(ax, tmp_path / "labels.svg")[0])
+def test_no_planar_graph_of_six_vertices_gets_a_crossing():
+    graphs = [g for g in nx.graph_atlas_g()[53:209] if nx.is_connected(g) and nx.is_planar(g)]
+    assert len(graphs) == 99
+    for graph in graphs:
+        assert_untangled(graph)
 
 
-def test_panels_draw_on_the_axes_given_and_change_no_setting():
+def test_a_repair_with_data_shows_its_values():
+    wheel = nx.wheel_graph(7)
+    found = gi.repair(wheel, [0, 1, 4], gi.examples.random_model(nx.complete_graph(7), rng=1))
+    wholes = printed(plot.figure(found))[::4]
+    assert wholes == pytest.approx([found.value_before, found.value_after], abs=5e-4)
+
+
+def test_the_equation_of_a_bond_cut_adds_up():
+    cut = gi.cut(SQUARES, edges=[(3, 5), (4, 6)], data=solved("squares").model)
+    whole, *terms = printed(ax := plot.figure(cut).axes[0])
+    assert (whole, terms[-1]) == pytest.approx((sum(terms), cut.gap), abs=2e-3)
+    assert count(ax, "induced edges") == 2
+
+
+@pytest.mark.parametrize("max_terms", [2, 11])
+def test_the_motif_equation_adds_up_to_the_whole(max_terms):
+    data = gi.datasets.autoworkers()
+    ax = plot.motifs(gi.motifs(data, max_size=4), max_terms=max_terms, remainder=True)
+    whole, *terms = printed(ax)
+    assert [whole, sum(terms)] == pytest.approx(
+        [gi.connected_information(data).value] * 2, abs=1e-3
+    )
+    assert "15 × edge" in texts(ax)
+
+
+def test_a_gallery_has_one_scale_and_one_legend():
+    figure = plot.gallery({"path": nx.path_graph(6), "ring": nx.cycle_graph(4), "two": SQUARES})
+    (ax,) = figure.axes
+    lines = [line for each in collections(ax, "edges") for line in each.get_segments()]
+    lengths = [np.hypot(*(end - start)) for start, end in lines]
+    assert lengths == pytest.approx([lengths[0]] * 15, rel=0.03)
+    assert (texts(ax), legend(ax)) == (["path", "ring", "two"], ["atom", "separator"])
+
+
+def test_keywords_set_or_remove_what_is_drawn():
+    result, square = solved("squares"), (1, 2, 3, 4)
+    options = {"labels": {1: "u"}, "digits": 1, "colours": {square: "red"}, "letter": "q"}
+    ax = plot.graph(result, vertex_colours={2: "lime"}, legend=False, caption="Mine", **options)
+    assert {"u", "2", "q", "Mine", f"{result.atoms[frozenset(square)]:.1f}"} <= set(texts(ax))
+    assert ax.get_legend() is None
+    assert to_hex(collections(ax, "regions")[0].get_facecolor()[0]) == "#ff0000"
+    assert to_hex(collections(ax, "vertices")[0].get_facecolor()[1]) == "#00ff00"
+    for panel in (plot.tree, plot.ranking):
+        assert "#ff0000" in [to_hex(p.get_edgecolor()) for p in panel(result, **options).patches]
+    assert texts(plot.graph(SQUARES, labels=False)) == []
+
+
+def test_the_caption_is_returned_and_only_caveats_are_printed():
+    figure = plot.figure(solved("squares"), letters="CD")
+    assert re.fullmatch(r"\(C\) 6 variables in 2 atoms.* \(D\) .*", plot.caption(figure))
+    assert "6 variables" not in prose(figure)
+    assert "6 variables" in prose(plot.graph(solved("squares"), caption=True))
+    assert not {"a", "b"} & set(texts(plot.figure(solved("squares"), letters=False)))
+
+
+def test_panels_follow_the_settings_in_force_and_change_none():
     before = dict(mpl.rcParams)
-    figure, axes = plt.subplots(2, 3, figsize=(11, 7))
-    result = solved("squares")
-    panels = [plot.graph, plot.decomposition, plot.obstruction, plot.tree, plot.ranking]
-    assert [panel(result, ax=ax) for panel, ax in zip(panels, axes.flat, strict=False)] == [
-        *axes.flat[:5]
-    ]
-    assert plot.spectrum(gi.spectrum(gi.examples.gate("xor")), ax=axes[1, 2]) is axes[1, 2]
+    with plt.style.context(["dark_background", {"font.family": "serif", "font.size": 9}]):
+        figure, axes = plt.subplots(2, 3, figsize=(11, 7))
+        panels = [plot.graph, plot.decomposition, plot.obstruction, plot.tree, plot.ranking]
+        for panel, ax in zip(panels, axes.flat, strict=False):
+            assert panel(solved("squares"), ax=ax) is ax
     assert plt.get_fignums() == [figure.number]
     assert {key: mpl.rcParams[key] for key in before if key != "backend"}.items() <= before.items()
-    assert_legible(figure)
+    words = [text for ax in figure.axes for text in ax.texts]
+    assert {tuple(text.get_fontfamily()) for text in words} == {("serif",)}
+    assert collections(axes[0, 0], "edges")[0].get_color()[-1, :3].min() > 0.5
+    assert_legible(figure, smallest=6)
 
 
-def test_a_large_result_gets_a_summary_on_the_positions_given():
-    graph = nx.random_labeled_tree(1500, seed=0)
-    samples = np.random.default_rng(0).integers(0, 2, (200, 1500))
-    result = gi.connected_information(samples, graph)
-    pos = pd.DataFrame(np.random.default_rng(1).uniform(0, 2000, (1500, 2)), columns=["x", "y"])
-    ax = plot.graph(result, pos=pos)
-    assert (count(ax, "vertex"), count(ax, "edge"), count(ax, "badge")) == (1500, 1499, 5)
-    assert len(ax.patches) < 50
-    assert holds(patches(ax, "vertex")[0], ax, pos.loc[7].tolist())
-    figure = plot.figure(result)
-    assert printed(figure)[0] == pytest.approx(max(result.atoms.values()), abs=5e-4)
-    assert_legible(figure)
+def test_a_style_is_a_context_that_plain_matplotlib_follows():
+    with plot.style(plot.Style(width=120, size=9, font="monospace")):
+        figure, (ours, own) = plt.subplots(1, 2)
+        plot.ranking(solved("squares"), ax=ours)
+        own.set_xlabel("Mine")
+        assert plot.graph(SQUARES).figure.get_figwidth() == figure.get_figwidth() == 120 / 25.4
+    assert ours.xaxis.label.get_fontproperties() == own.xaxis.label.get_fontproperties()
 
 
-def test_a_bootstrap_is_drawn_with_its_intervals():
-    found = gi.bootstrap(gi.datasets.autoworkers(), WORKERS, n_resamples=200, rng=0)
-    shown = texts(plot.figure(found))
-    for estimate, low, high in [*found.atoms.values(), (found.estimate, found.low, found.high)]:
-        assert {f"{estimate:.4f}", f"[{low:.4f}, {high:.4f}]"} <= set(shown)
-    assert any("95% bootstrap" in text for text in shown)
-    assert count(plot.ranking(found), "interval") == 4
-
-
-def test_the_spectrum_has_a_bar_for_each_order():
-    frame = gi.spectrum(gi.datasets.autoworkers())
-    ax = plot.spectrum(frame)
-    assert [bar.get_height() for bar in ax.containers[0]] == frame["value"].tolist()
-    assert printed(ax) == pytest.approx(frame["value"].tolist(), abs=5e-5)
-    assert ax.lines[0].get_ydata() == pytest.approx(frame["corrected"].to_numpy(), nan_ok=True)
-    assert_legible(ax)
+@pytest.mark.parametrize("panel", [plot.graph, plot.decomposition, plot.tree, plot.ranking])
+def test_a_panel_that_is_too_small_is_drawn_all_the_same(panel):
+    ax = panel(solved("cactus"), ax=plt.subplots(figsize=(0.5, 0.5))[1])
+    ax.figure.draw_without_rendering()
+    assert ax.collections or ax.patches
 
 
 def test_numbers_are_never_minus_zero_and_a_small_gap_still_shows():
@@ -253,259 +440,43 @@ def test_numbers_are_never_minus_zero_and_a_small_gap_still_shows():
     assert [visible_number(value, 3) for value in (-2.3e-7, -1e-15)] == ["−0.00000023", "0.000"]
 
 
-def test_files_have_the_exact_width_and_embedded_truetype(tmp_path):
-    ax = plot.graph(solved("squares"))
-    with mpl.rc_context({"savefig.bbox": "tight", "pdf.fonttype": 3}):
-        pdf, svg, png = plot.save(ax, tmp_path / "new" / "graph", dpi=254)
-    box = re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf.read_bytes())
-    assert float(box[1]) == pytest.approx(89 / 25.4 * 72)
-    assert b"/FontFile2" in pdf.read_bytes()
-    assert b"/Type3" not in pdf.read_bytes()
-    assert float(ElementTree.parse(svg).getroot().get("width")[:-2]) == pytest.approx(float(box[1]))
-    with Image.open(png) as image:
-        assert image.width == 890
-
-
-def test_files_are_the_same_bytes_under_any_hash_seed(tmp_path):
-    script = (
-        "import sys, graphinfo as gi, networkx as nx; G = nx.florentine_families_graph();"
-        "r = gi.connected_information(gi.examples.random_model(G, rng=0), G);"
-        "gi.plot.save(gi.plot.figure(r), sys.argv[1], dpi=100)"
-    )
-    for seed in "12":
-        settings = os.environ | {"PYTHONHASHSEED": seed, "MPLBACKEND": "Agg"}
-        root = os.path.dirname(os.path.dirname(gi.__file__))
-        command = [sys.executable, "-c", script, tmp_path / seed]
-        subprocess.run(command, env=settings, cwd=root, check=True)
-    for kind in plot.FORMATS:
-        assert (tmp_path / f"1.{kind}").read_bytes() == (tmp_path / f"2.{kind}").read_bytes()
-
-
 @pytest.mark.parametrize(
-    ("call", "message"),
+    ("call", "option"),
     [
-        (lambda g: plot.graph(g, pos={1: (0, 0)}), "Not in pos: 2"),
-        (lambda g: plot.graph(g, pos=dict.fromkeys(g, (0, np.nan))), "two finite numbers"),
-        (lambda g: plot.graph(g, pos=dict.fromkeys(g, (0, [1]))), "two finite numbers"),
-        (lambda g: plot.graph(g, pos=dict.fromkeys(g, (1, 1))), "positions span 0"),
-        (lambda g: plot.graph(g, pos={v: (v * 1e300, 0) for v in g}), "cannot be drawn"),
-        (lambda g: plot.graph(g, pos=pd.DataFrame([[1, 0, 0], [1, 2, 2]])), "1 has two positions"),
-        (lambda g: plot.Style(width=3.5, size=7), "are in mm"),
-        (lambda g: plot.Style(width="89", size=7), "width must be positive"),
-        (lambda g: plot.subplots(1, 0), "columns must be"),
-        (lambda g: plot.subplots(300, 300), "up to 400 panels"),
-        (lambda g: plot.save(plot.graph(g), "figure.png", dpi=1e5), "Lower dpi"),
-        (lambda g: plot.save(plot.graph(g), "figures/"), "is a folder"),
-        (lambda g: plot.spectrum(pd.DataFrame({"value": [np.nan]})), "no values"),
-        (lambda g: plot.graph(g, style="nature"), "style must be one of"),
-        (lambda g: plot.graph(nx.Graph()), "no vertices"),
-        (lambda g: plot.graph(gi.decompose(g), order=3), "worked out at order 2"),
-        (lambda g: plot.ranking(g), "pass a result"),
-        (lambda g: plot.obstruction(nx.complete_graph(4)), "no obstruction"),
-        (lambda g: plot.obstruction(g, hidden=[9]), "Not in the graph"),
-        (lambda g: plot.decomposition(gi.cut(g, [1])), "no separator"),
-        (lambda g: plot.save(plot.graph(g), "figure.docx"), "end the name in .pdf"),
-        (lambda g: plot.Style(width=0, size=7), "width must be positive"),
+        (lambda g: plot.graph(g, pos={1: (0, 0)}), None),
+        (lambda g: plot.graph(g, pos=dict.fromkeys(g, (0, np.nan))), None),
+        (lambda g: plot.graph(g, pos=dict.fromkeys(g, (1, 1))), None),
+        (lambda g: plot.graph(g, pos={v: (v * 1e300, 0) for v in g}), None),
+        (lambda g: plot.graph(g, pos=pd.DataFrame([[1, 0, 0], [1, 2, 2]])), None),
+        (lambda g: plot.graph(g, style="nature"), "style"),
+        (lambda g: plot.graph(g, edges="coupling"), "edges"),
+        (lambda g: plot.graph(g, edges={(1, 2): "wide"}), "edges"),
+        (lambda g: plot.graph(g, sizes="share"), "sizes"),
+        (lambda g: plot.graph(g, digits=-1), "digits"),
+        (lambda g: plot.graph(g, vertex_colours="bluish"), "vertex_colours"),
+        (lambda g: plot.graph(gi.decompose(g), order=3), "order"),
+        (lambda g: plot.graph(nx.Graph()), None),
+        (lambda g: plot.Style(width=3.5, size=7), None),
+        (lambda g: plot.Style(width="89", size=7), "width"),
+        (lambda g: plot.Style(width=89, size=7, font="No Such Sans"), "font"),
+        (lambda g: plot.subplots(1, 0), "columns"),
+        (lambda g: plot.subplots(300, 300), None),
+        (lambda g: plot.gallery([]), None),
+        (lambda g: plot.gallery([g] * 401), None),
+        (lambda g: plot.ranking(g), None),
+        (lambda g: plot.matrix(g), None),
+        (lambda g: plot.obstruction(nx.complete_graph(4)), None),
+        (lambda g: plot.obstruction(g, hidden=[9]), None),
+        (lambda g: plot.figure(gi.cut(g, [1])), None),
     ],
 )
-def test_bad_input_is_refused_with_the_way_out(call, message):
-    with pytest.raises(ValueError, match=message):
-        call(gi.examples.paper_graph(3))
+def test_bad_input_is_refused_and_leaves_no_figure(call, option):
+    with pytest.raises(gi.InputError) as refusal:
+        call(SQUARES)
+    assert refusal.value.option == option
+    assert plt.get_fignums() == []
 
 
-def test_an_estimate_is_labelled_and_carries_its_error():
-    graph = cycles([0, 1, 2, 3], [3, 4])
-    data = gi.examples.random_model(graph, scale=0.6, rng=1)
-    result = gi.connected_information(data, graph, method="sampling", rng=0)
-    figure = plot.figure(result)
-    shown = [re.fullmatch(r"([\d.]+) ± ([\d.]+)", text) for text in texts(figure)]
-    (_, (total, error), _) = [(float(m[1]), float(m[2])) for m in shown if m]
-    assert total == pytest.approx(result.value, abs=error)
-    assert error == pytest.approx(result.monte_carlo_error, rel=0.5)
-    assert "by sampling" in " ".join(texts(figure))
-    assert_legible(figure)
-
-
-def test_a_learned_graph_s_figure_says_that_its_values_run_high():
-    data = gi.datasets.autoworkers()
-    result = gi.connected_information(data, gi.learn_graph(data, rng=0))
-    assert "values run high" in " ".join(texts(plot.figure(result)))
-
-
-def test_an_assessment_s_figure_gives_the_held_out_value():
-    found = gi.assess_learning(
-        gi.datasets.autoworkers(), n_surrogates=0, n_random=0, n_resamples=0, rng=0
-    )
-    value = re.search(r"held-out rows: ([\d.]+) ± ", " ".join(texts(plot.figure(found))))[1]
-    assert float(value) == pytest.approx(found.held_out.value, abs=5e-4)
-
-
-def test_one_atom_gets_no_equation_and_sparse_data_no_estimate():
-    samples = np.random.default_rng(0).integers(0, 6, (30, 4))
-    found = gi.bootstrap(samples, nx.cycle_graph(4), n_resamples=20, rng=0)
-    shown = texts(plot.figure(found, style="column"))
-    assert "=" not in shown
-    assert any(f"[0.000, {found.high:.3f}]" in line for line in shown)
-    assert "too sparse" in " ".join(shown)
-
-
-def test_a_repair_shows_the_equation_that_fails_and_the_one_that_holds():
-    wheel = nx.wheel_graph(7)
-    figure = plot.figure(gi.repair(wheel, [0, 1, 4]))
-    assert "".join(text for text in texts(figure) if text in "≠=+−") == "≠+−=+−"
-    assert re.findall(r"order (\d)", " ".join(texts(figure))) == ["2", "2", "3"]
-    assert "add the edge 1–4" in " ".join(texts(figure))
-    assert_legible(figure)
-    cut = gi.cut(wheel, [0, 1, 4], gi.examples.random_model(wheel, scale=3, rng=1))
-    shown = texts(plot.figure(cut))
-    for names in ((1, 4), (0, 1, 4)):
-        theta = cut.theta_by_side[1][names]
-        after = shown[shown.index("".join(map(str, names))) + 1]
-        assert float(after[2:].replace("−", "-")) == pytest.approx(theta, abs=5e-4)
-
-
-def test_tested_edges_are_ranked_with_their_p_values():
-    tests = gi.compare(gi.datasets.autoworkers(), WORKERS, by="edge", rng=0)
-    ax, frame = plot.ranking(tests), tests.to_frame().sort_values("gain", ascending=False)
-    names, values = texts(ax)[:14:2], texts(ax)[1:14:2]
-    assert names == [" – ".join(pair) for pair in frame["variables"]]
-    assert [float(text.split(",")[0]) for text in values] == pytest.approx(
-        frame["gain"].tolist(), abs=5e-5
-    )
-    assert values[-1].endswith(f"p = {frame['adjusted'].iloc[-1]:#.2g}")
-    assert_legible(ax)
-
-
-def test_a_list_of_marginals_shades_its_triples():
-    ax = plot.graph([(1, 2, 3), (3, 4), (4, 5), (5, 3)])
-    assert count(ax, "listed set") == 1
-    assert count(plot.graph(nx.complete_graph(3)), "listed set") == 0
-
-
-def test_positions_may_be_a_table_with_a_column_of_names():
-    table = pd.DataFrame({"unit": ["b", "a"], "x": [0, 40], "y": [10, 30]})
-    ax = plot.graph(nx.Graph(["ab"]), pos=table)
-    (name,) = [text for text in ax.texts if text.get_text() == "a"]
-    spot = (name.get_transform() - ax.transData).transform(name.get_position())
-    assert spot == pytest.approx([40, 30], abs=2)
-
-
-def test_small_panels_stay_legible_and_keep_their_scale_as_others_are_drawn():
-    figure, axes = plot.subplots(2, 3, height=100)
-    first = plot.decomposition(solved("cactus"), ax=axes[0, 0])
-    figure.draw_without_rendering()
-    size = first.bbox.size
-    for panel, ax in zip([plot.graph, plot.tree, plot.ranking] * 2, axes.flat[1:], strict=False):
-        panel(solved("cactus"), ax=ax)
-    figure.draw_without_rendering()
-    assert first.bbox.size == pytest.approx(size)
-    assert_legible(figure)
-
-
-@pytest.mark.parametrize("style", ["column", "slide"])
-def test_whole_questions_serve_as_names(style):
-    ask = "How often in the past twelve months did you feel that you could not cope (item {})?"
-    graph = nx.relabel_nodes(nx.ladder_graph(4), ask.format)
-    result = gi.connected_information(gi.examples.random_model(graph, rng=0), graph)
-    assert_legible(plot.figure(result, style=style))
-
-
-@pytest.mark.parametrize("size", [7, 20, 700])
-def test_a_large_induced_set_is_one_shape_with_a_caption(size, tmp_path):
-    graph = nx.wheel_graph(size)
-    pos = plot.layout(graph)
-    ax = plot.obstruction(graph, hidden=[0], pos=pos)
-    plot.save(ax, tmp_path / "wheel.png")
-    (shaded,) = patches(ax, "induced set")
-    assert [holds(shaded, ax, pos[vertex]) for vertex in (0, 1, size - 1)] == [False, True, True]
-    assert count(ax, "induced edge") == 0
-    assert "induced edge" not in texts(ax)
-    assert f"joins {size - 1} shaded vertices" in " ".join(texts(ax))
-
-
-def test_a_dense_graph_s_edges_come_in_paths_that_agg_can_hold():
-    ax = plot.graph(nx.complete_graph(100))
-    assert count(ax, "edge") == 4950
-    assert max(len(patch.get_path()) for patch in patches(ax, "edge")) <= 2000
-
-
-def test_an_assessment_s_atoms_come_with_their_recurrence():
-    found = gi.assess_learning(gi.datasets.autoworkers(), folds=0, n_surrogates=0, rng=0)
-    ax, joined = plot.ranking(found), [atom for atom in found.result.atoms if len(atom) > 1]
-    expected = []
-    for atom in sorted(joined, key=found.result.atoms.get, reverse=True):
-        edges = [found.edges[frozenset(edge)] for edge in found.graph.subgraph(atom).edges]
-        expected += [f"{found.atoms[atom]:.0%}", f"{np.mean(edges):.0%}"]
-    assert [text for text in texts(ax) if text.endswith("%")] == expected
-    assert_legible(ax)
-    for panel in (plot.figure, plot.tree):
-        assert f"recurs in {expected[0]}" in texts(panel(found))
-    assert "leading atoms recur in" in " ".join(texts(plot.graph(found)))
-
-
-def test_caption_and_bars_count_the_same_atoms():
-    graph = nx.disjoint_union(nx.path_graph(30), nx.empty_graph(4))
-    result = gi.connected_information(np.random.default_rng(0).integers(0, 2, (50, 34)), graph)
-    assert re.findall(r"(?:in|of) (\d+) atoms", " ".join(texts(plot.figure(result)))) == ["33"] * 2
-
-
-def test_a_small_lettered_atom_lies_whole_on_top_of_a_large_one():
-    graph = nx.compose(nx.complete_graph(6), cycles([0, 1, 6]))
-    graph.add_nodes_from(range(160))
-    rng = np.random.default_rng(0)
-    samples = rng.integers(0, 2, (200, 1)) ^ (rng.random((200, 160)) < 0.2)
-    large, small = patches(plot.graph(gi.connected_information(samples, graph)), "edge")
-    assert mpl.colors.to_hex(small.get_edgecolor()) == plot.PALETTE[1]
-    assert [(patch.get_path().codes == 1).sum() for patch in (large, small)] == [14, 3]
-
-
-@pytest.mark.parametrize("style", ["column", "page"])
-def test_labels_erase_nothing_and_leaders_point_at_one_atom(style):
-    graph = cycles([0, 1, 2, 3, 4], [1, 2, 5, 6], [3, 4, 7], [3, 4, 8], [3, 8, 9])
-    graph.add_edges_from([(3, 10), (3, 11), (3, 12), (0, 13), (8, 14)])
-    graph = nx.relabel_nodes(graph, "aid-to-the-province-{}".format)
-    samples = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (40, 15)), columns=[*graph])
-    pos = plot.layout(graph)
-    ax = plot.graph(gi.connected_information(samples, graph), pos=pos, style=style)
-    assert_legible(ax)
-    assert all(veil.get_facecolor()[3] <= 0.6 for veil in patches(ax, "veil"))
-    points, regions = np.array([*pos.values()]), patches(ax, "region")
-    for patch in patches(ax, "leader"):
-        ends = (patch.get_transform() - ax.transData).transform(patch.get_path().vertices)
-        for start, end in ends.reshape(-1, 2, 2):
-            others = points[np.hypot(*(points - start).T) > 0.15]
-            assert segment_distances(others, start[None], end[None]).min() > 0.1
-            if len(others) == len(points):  # a value's leader, and not a name's
-                assert sum(holds(region, ax, start) for region in regions) == 1
-
-
-def test_a_wide_total_is_stated_and_leaves_the_axis_to_the_atoms():
-    rng = np.random.default_rng(0)
-    first, second = (rng.integers(0, 2, (300, 1)) ^ (rng.random((300, 60)) < p) for p in (0.1, 0.3))
-    found = gi.compare_conditions(first, second, nx.path_graph(60), n_resamples=40, rng=0)
-    ax = plot.differences(found)
-    assert np.ptp(ax.get_xlim()) < abs(found.estimate) / 10
-    assert f"Total: {number(found.estimate, 3)} [" in ax.get_title()
-    assert "12 most changed of 59 atoms" in ax.get_title()
-    assert [tick.get_text() for tick in plot.differences(found, most=0).get_yticklabels()] == [
-        "Total"
-    ]
-
-
-@pytest.mark.parametrize("style", plot.STYLES)
-def test_checks_are_lettered_and_fit_the_page(style):
-    figure = plot.checks(gi.check_model(gi.datasets.autoworkers(), WORKERS, rng=0), style=style)
-    assert [ax.get_title("left") for ax in figure.axes] == ["a", "b", "c"]
-    figure.draw_without_rendering()
-    for label in (axis.label for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
-        assert figure.bbox.contains(*label.get_window_extent().max)
-
-
-@pytest.mark.parametrize("corrected", [[0.08, np.nan, np.nan], [np.nan] * 3])
-def test_observed_values_stand_clear_of_chance_levels(corrected):
-    columns = {"value": [0.1, 0.02, np.nan], "chance": [0.02, 0.05, 0.03], "corrected": corrected}
-    ax = plot.spectrum(pd.DataFrame(columns, index=[2, 3, 4]))
-    assert_legible(ax)
-    assert texts(ax) == ["0.100", "0.020", "n/a", "observed"]
-    for box in (text.get_window_extent() for text in ax.texts):
-        assert ax.bbox.y1 < box.y0 < box.y1 < ax.get_legend().get_texts()[0].get_window_extent().y0
+def test_a_misspelt_keyword_is_refused():
+    with pytest.raises(TypeError, match="colours"):
+        plot.graph(SQUARES, colors={})

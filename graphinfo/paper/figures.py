@@ -1,240 +1,213 @@
-"""The four figures. Each computes its values, records them and draws them."""
+"""The paper's four figures, drawn with the public functions of `gi.plot`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+import textwrap
+from collections.abc import Hashable, Iterable
+from functools import partial
+from typing import Any
 
 import networkx as nx
-import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from ..data import Distribution
+from .. import plot
+from .._utils.text import decimals_for, fixed
 from ..examples import paper_graph
-from ..information.analysis import connected_information, maxent
-from ..information.cuts import MeasuredCut, cut
-from ..plot.diagram import Diagram
-from ..plot.drawing import draw
-from ..plot.equations import Term, atom_terms, cut_decimals, cut_terms, equation, gap_line, part_of
-from ..plot.hiding import across_cut
-from ..plot.lettering import decimals_for, lettered, number, paragraph, phrase, symbol, word
-from ..plot.maps import entries, key, plain
-from ..plot.sketch import Sketch, break_rows, column, row
-from ..plot.style import INK, PALETTE, SLATE, Style, shade
-from ..plot.subject import WHOLE, read
+from ..information.analysis import connected_information
+from ..information.source import DataLike
+from ..plot import Row, Style, Term
+from .numbers import (
+    CUTS,
+    PAIR,
+    PATH,
+    RULES,
+    TRIANGLE,
+    Edges,
+    Numbers,
+    compute,
+    digits,
+    edges_in_figure_3,
+    rule_quantity,
+)
 
-_TRIANGLE = np.array([(0, 0), (0.5, 0.866), (1, 0)])
-_PLACES = {
-    "3": [(0, 1), (0, 0), (1, 1), (1, 0), (2, 1), (2, 0)],
-    "4a": [(-1, 0), (0, 1), (0, -1), (1, 0)],
-    "4b": [(-1.62, 0), (1.28, 0), (0, 1), (-0.82, 0), (0, -1)],
-    "4c": [(0, 1.1), (-0.8, -0.9), (-1.45, 0.3), (1.45, 0.3), (0.8, -0.9)],
+_PLACES: dict[str, dict[Any, tuple[float, float]]] = {
+    "triangle": {1: (0, 0), 2: (0.5, 0.866), 3: (1, 0)},
+    "1d": {
+        "x": (0, 1),
+        "y": (0, 0),
+        "y_c": (0.8, 0.5),
+        "y_d": (1.5, 1.12),
+        "z_c": (1.5, -0.12),
+        "z_d": (2.2, 0.5),
+    },
+    "3": {1: (0, 1), 2: (0, 0), 3: (1, 1), 4: (1, 0), 5: (2, 1), 6: (2, 0)},
+    "4a": {1: (-1, 0), 2: (0, 1), 3: (0, -1), 4: (1, 0)},
+    "4b": {1: (-1.75, 0), 2: (1.1, 0), 3: (0, 1), 4: (-0.85, 0), 5: (0, -1)},
+    "4c": {1: (0, 1.1), 2: (-0.85, -0.9), 3: (-1.4, 0.75), 4: (1.4, 0.75), 5: (0.85, -0.9)},
 }
-_CUTS = {"a": ([2, 3], 4), "b": ([3, 4, 5], 2), "c": ([1, 2, 5], 4)}  # and the vertex summed out
-_MARKOV = {
-    "x": (0, 1),
-    "y": (0, 0),
-    "y_c": (0.8, 0.5),
-    "y_d": (1.5, 1.12),
-    "z_c": (1.5, -0.12),
-    "z_d": (2.2, 0.5),
-}
-_RULES = [  # the two sides of a conditional mutual information, and what is given
-    ("Rule 1", ["x"], ["z_c", "z_d"], ["y", "y_c", "y_d"]),
-    ("Rule 2", ["y"], ["z_d"], ["y_c", "y_d", "z_c"]),
-    ("Yet", ["y"], ["y_d"], ["y_c", "z_c", "z_d"]),
-]
 
 
-@dataclass
-class Sheet:
-    """A figure in the making: its data, its room, and every number put on it so far."""
+def paper_figure(
+    n: int,
+    data: DataLike | None = None,
+    *,
+    variables: Iterable[Hashable] | None = None,
+    style: Style | str | None = None,
+) -> Figure:
+    """Draw Figure `n` of the paper, with values from a stated distribution or from `data`.
 
-    data: Distribution
-    style: Style
-    width: float
-    numbers: list[tuple[str, str, float, str]] = field(default_factory=list)
+    Parameters
+    ----------
+    n : {1, 2, 3, 4}
+        The figure's number.
+    data : Distribution, Model, DataFrame or array, optional
+        Figures 1 and 2 need three variables, Figure 3 six and Figure 4 five. Given six, Figure 1d
+        also gets values. θ is shown for binary variables.
+    variables : list, optional
+        Which variables are the paper's 1, 2, …: by default the first ones. The figure names them.
+    style : str or Style, optional
+        As in `gi.plot`. By default "page", and "column" for Figure 2.
 
-    def note(self, panel: str, quantity: str, value: float, unit: str = "bits") -> float:
-        self.numbers.append((panel, quantity, value, unit))
-        return value
+    Returns
+    -------
+    Figure
+        The figure.
 
-    def bits(self, panel: str, edges: Sequence[tuple[int, int]]) -> float:
-        value = connected_information(self.data, nx.Graph(edges)).value
-        return self.note(panel, f"I({_digits(edges)})", value)
+    References
+    ----------
+    Miyagawa, Teramoto, Li and Komatsuzaki, "Decomposability of Multivariate Interactions", Complex
+    Systems 20(2), 2011.
 
-    def information(self, edges: str, colour: str = INK) -> Sketch:
-        return symbol("I", self.style, colour, below="C", above=edges)
-
-    def grid(self, panels: list[Sketch]) -> Sketch:
-        size = self.style.size
-        rows = break_rows(panels, 0, self.width + 1)
-        return column([row(line, 0, up=1) for line in rows], 2 * size, across=0)
-
-
-def _digits(edges: Sequence[tuple[int, int]]) -> str:
-    return ",".join(f"{one}{other}" for one, other in edges)
-
-
-def _three(edges: Sequence[tuple[int, int]]) -> Diagram:
-    return Diagram((1, 2, 3), _TRIANGLE, [(one - 1, other - 1) for one, other in edges])
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> figure = paper_figure(2, gi.datasets.autoworkers(), variables=["mental", "phys", "smoke"])
+    >>> print(*figure.get_supxlabel().split())
+    Information in bits. 1: mental; 2: phys; 3: smoke.
+    """
+    numbers = compute(n, data, variables)
+    with plot.style(style or ("column" if n == 2 else "page")) as look:
+        rows, letters = {1: _figure1, 2: _figure2, 3: _figure3, 4: _figure4}[n](numbers)
+        figure = plot.compose(rows, letters=letters, math=True, legend=False)
+        _add_footnote(figure, look, numbers)
+    return figure
 
 
-def figure1(sheet: Sheet) -> Sketch:
-    style, width = sheet.style, sheet.width
-    half = width / 2 if width > 60 * style.size else width
-    three = sheet.data.select([1, 2, 3])
-    bare = sheet.note("a", "minus H(1,2,3 independent)", -maxent(three, order=1).entropy)
-    graphs = {"a": [(1, 2)], "b": [(1, 2), (2, 3), (1, 3)], "c": [(1, 2), (2, 3)]}
-    values = {letter: sheet.bits(letter, edges) for letter, edges in graphs.items()}
-    decimals, panels = decimals_for(values.values()), []
-    for letter, edges in graphs.items():
-        fitted = sheet.note(letter, f"minus H({_digits(edges)})", bare + values[letter])
-        name = sheet.information("(2)" if letter == "b" else _digits(edges))
+def _add_footnote(figure: Figure, style: Style, numbers: Numbers) -> None:
+    """Give the units, the user's name for each number, and one legend for all the panels."""
+    has_theta = any(quantity.startswith("θ") for _, quantity in numbers.values)
+    words = "Information in bits; θ in nats." if has_theta else "Information in bits."
+    named = [(str(place), str(name)) for place, name in enumerate(numbers.names, 1)]
+    if any(place != name for place, name in named):
+        words += " " + "; ".join(f"{place}:\N{NO-BREAK SPACE}{name}" for place, name in named) + "."
+    letters_wide = int(figure.get_figwidth() * 72 / (0.58 * style.small))
+    words, type_ = textwrap.fill(words, letters_wide), style.text(small=True)
+    if handles := plot.legend_handles(figure):
+        columns = len(handles) if letters_wide > 90 else 2
+        footnote: Any = figure.legend(handles=handles, loc="outside lower center", ncols=columns)
+        footnote.set_title(words)
+        footnote.get_title().set(**type_)
+    else:
+        footnote = figure.supxlabel(words, **type_)
+    added = footnote.get_window_extent().height / figure.dpi + style.size / 72
+    figure.set_figheight(figure.get_figheight() + added)
+
+
+def _symbol(edges: Edges) -> str:
+    """Return the paper's symbol for a graph's connected information."""
+    above = "(2)" if edges == TRIANGLE else digits(edges).replace(",", "{,}")
+    return rf"$I_{{\mathrm{{C}}}}^{{\,{above}}}$"
+
+
+def _on_three(edges: Edges) -> nx.Graph:
+    graph = nx.empty_graph([1, 2, 3])
+    graph.add_edges_from(edges)
+    return graph
+
+
+def _figure1(numbers: Numbers) -> tuple[list[Row], str]:
+    values, draw = numbers.values, partial(plot.equation, pos=_PLACES["triangle"])
+
+    smallest = min((abs(bits) for bits in values.values() if abs(bits) > 1e-10), default=1)
+    decimals = max(decimals_for(smallest), 3)
+
+    def number(bits: float) -> str:
+        return fixed(bits, decimals).replace("-", "−")
+
+    def difference(panel: str, edges: Edges) -> Any:
+        fitted, bare = (panel, f"minus H({digits(edges)})"), ("a", "minus H(1,2,3 independent)")
         terms = [
-            Term("", name, number(values[letter], decimals)),
-            Term("=", _three(edges), f"({number(fitted, decimals)})"),
-            Term("−", _three([]), f"({number(bare, decimals)})"),
+            Term(_symbol(edges), value=number(values[panel, f"I({digits(edges)})"])),
+            Term(_on_three(edges), "=", f"({number(values[fitted])})"),
+            Term(_on_three(()), "−", f"({number(values[bare])})"),
         ]
-        sketch = equation(terms, style, half - 4 * style.size, edge=5.4)
-        panels.append(lettered(letter, sketch, style, half))
-    panels.append(lettered("d", _markov(sheet, half - 2 * style.size), style, half))
-    failing = _edge_by_edge(sheet, "e", graphs["b"], "≠", width - 4 * style.size)
-    return sheet.grid([*panels, lettered("e", failing, style, width)])
+        return partial(draw, terms)
 
+    def term(edges: Edges, sign: str = "", **marks: Any) -> Term:
+        value = number(values["e", f"I({digits(edges)})"])
+        return Term(_on_three(TRIANGLE), sign, value, _symbol(edges), **marks)
 
-def _markov(sheet: Sheet, width: float) -> Sketch:
-    """Figure 1d, and its rules as conditional mutual informations in the graph's MED."""
-    style, names = sheet.style, list(_MARKOV)
-    graph = paper_graph("1d")
-
-    def pairs(edges: Sequence[tuple[str, str]]) -> list[tuple[int, ...]]:
-        return [tuple(sorted(map(names.index, edge))) for edge in edges]
-
-    def set_in_type(name: str, size: float) -> Sketch:
-        return symbol(name[0], replace(style, size=size), below=name[2:])
-
-    diagram = Diagram(
-        names,
-        np.array(list(_MARKOV.values())),
-        pairs(graph.edges),
-        dotted=pairs(graph.graph["dotted"]),
-        lettering={place: set_in_type(name, style.size) for place, name in enumerate(names)},
+    gap = values["e", "gap"]
+    signs = ("≠" if abs(gap) > 1e-10 else "=") + "++"
+    parts = zip(TRIANGLE, signs, plot.PALETTE, strict=False)
+    terms = [term(TRIANGLE), *(term((e,), sign, part=e, colour=hue) for e, sign, hue in parts)]
+    added = partial(
+        draw,
+        terms,
+        gap=gap,
+        digits=decimals,
+        caption="This panel is an addition to the paper's figure.",
     )
-    if len(sheet.data.variables) < len(names):
-        return draw(diagram, style, width, width, edge=4.6)
-    numbered = nx.Graph((one + 1, other + 1) for one, other in [*diagram.edges, *diagram.dotted])
-    model = maxent(sheet.data, numbered)
-
-    def entropy(*sets: list[str]) -> float:
-        return model.marginal([names.index(name) + 1 for part in sets for name in part]).entropy()
-
-    def listed(part: list[str], end: str) -> list[Sketch]:
-        marks = [","] * (len(part) - 1) + [end]
-        return [
-            row([set_in_type(name, style.size), word(mark, style)], gap * style.size, up=None)
-            for name, mark in zip(part, marks, strict=True)
-            for gap in [0.3 if mark == "|" else 0.08]
-        ]
-
-    lines = []
-    for title, one, other, given in _RULES:
-        bits = entropy(one, given) + entropy(other, given) - entropy(one, other, given)
-        bits -= entropy(given)
-        sheet.note("d", f"I({','.join(one)}; {','.join(other)} | {','.join(given)})", bits)
-        first, *rest = [*listed(one, ";"), *listed(other, "|"), *listed(given, ")")]
-        start = row(
-            [word("I", style, italic=True), word("(", style), first], 0.1 * style.size, None
-        )
-        value = word(number(bits, decimals_for([bits])), style, bold=True)
-        formula = phrase(style, start, *rest, "=", value)
-        lines.append(column([word(title, style, SLATE, size=style.small), formula], 0, across=0))
-    rules = column(lines, 0.55 * style.size, across=0)
-    picture = draw(diagram, style, width - rules.width - 1.5 * style.size, width, edge=4.6)
-    return row([picture, rules], 1.5 * style.size)
+    return [
+        Row([difference("a", PAIR), difference("b", TRIANGLE)], 0.2),
+        Row([difference("c", PATH), partial(_markov_rules, numbers, decimals)], 0.2),
+        Row([added], 0.3),
+    ], "abcde"
 
 
-def _edge_by_edge(
-    sheet: Sheet, panel: str, edges: list[tuple[int, int]], relation: str, width: float
-) -> Sketch:
-    """A graph on three vertices against the sum of its edges (eqs. 22 and 23)."""
-    style, whole = sheet.style, _three(edges)
-    total, parts = sheet.bits(panel, edges), [sheet.bits(panel, [edge]) for edge in edges]
-    gap = sheet.note(panel, "gap", total - sum(parts)) if relation == "≠" else 0.0
-    decimals = decimals_for([total, gap, *parts])
-    colours = dict(zip(whole.edges, PALETTE, strict=False))
-    if relation == "=":
-        whole = replace(whole, regions=colours, separators=[(1,)])
-    name = sheet.information("(2)" if len(edges) == 3 else _digits(edges))
-    terms = [Term("", whole, number(total, decimals), heading=name)]
-    for edge, (part, colour), bits in zip(edges, colours.items(), parts, strict=True):
-        sign, name = "+" if len(terms) > 1 else relation, sheet.information(_digits([edge]))
-        picture = part_of(whole, part, colour)
-        terms.append(Term(sign, picture, number(bits, decimals), shade(colour), heading=name))
-    footer = gap_line(gap, decimals, style) if relation == "≠" else Sketch()
-    return column([equation(terms, style, width, edge=6), footer], 0.7 * style.size)
+def _markov_rules(numbers: Numbers, decimals: int, ax: Axes, **options: Any) -> None:
+    """Draw Figure 1d: its graph on the left, and on the right its rules, if they have values."""
+    graph, pos = paper_graph("1d"), _PLACES["1d"]
+    rules = {title: numbers.values.get(("d", rule_quantity(title))) for title in RULES}
+    plot.letter(ax, options.pop("letter"))
+    ax.set_axis_off()
+    inner = ax.inset_axes((0, 0, 1 if None in rules.values() else 0.47, 1))
+    plot.graph(graph, ax=inner, pos=pos, atoms=False, labels="${}$".format, **options)
+    for ends in graph.graph["dotted"]:
+        inner.plot(*zip(*map(pos.get, ends), strict=True), ":", color="0.3", zorder=2)
+    for row, (title, bits) in enumerate(rules.items()):
+        if bits is not None:
+            formula = rule_quantity(title).replace(" ", r"\,")
+            place = {
+                "x": 0.52,
+                "y": 0.82 - 0.31 * row,
+                "transform": ax.transAxes,
+                "in_layout": False,
+            }
+            ax.text(s=title, va="bottom", fontsize="small", color="0.25", **place)
+            ax.text(s=f"${formula} = {fixed(bits, decimals)}$", va="top", fontsize="large", **place)
 
 
-def figure2(sheet: Sheet) -> Sketch:
-    return _edge_by_edge(sheet, "", [(1, 2), (2, 3)], "=", sheet.width)
+def _figure2(numbers: Numbers) -> tuple[list[Row], str]:
+    def symbol(variables: tuple[Hashable, ...]) -> str:
+        return _symbol(tuple(edge for edge in PATH if set(edge) <= set(variables)))
+
+    return _identity(numbers, nx.Graph(PATH), "triangle", symbol)
 
 
-def figure3(sheet: Sheet) -> Sketch:
-    subject = read(connected_information(sheet.data, paper_graph(3)))
-    terms = atom_terms(subject, np.array(_PLACES["3"], dtype=float), 3)
-    for place, term in enumerate(terms):
-        assert isinstance(term.picture, Diagram)
-        part = term.picture.focus or tuple(range(6))
-        edges = _digits([(a + 1, b + 1) for a, b in term.picture.edges if a in part and b in part])
-        sheet.note("", f"I({edges})", subject.bits[term.picture.focus or WHOLE])
-        terms[place] = replace(term, heading=sheet.information(edges))
-    return equation(terms, sheet.style, sheet.width, edge=6.5)
+def _figure3(numbers: Numbers) -> tuple[list[Row], str]:
+    return _identity(numbers, paper_graph(3), "3", lambda names: _symbol(edges_in_figure_3(names)))
 
 
-def figure4(sheet: Sheet) -> Sketch:
-    style, size = sheet.style, sheet.style.size
-    beside = sheet.width > 60 * size
-    panels, symbols = [], []
-    for letter, (separator, hidden) in _CUTS.items():
-        measured = cut(paper_graph(f"4{letter}"), separator, sheet.data)
-        assert isinstance(measured, MeasuredCut)
-        _note_cut(sheet, letter, measured, hidden)
-        points = np.array(_PLACES[f"4{letter}"], dtype=float)
-        diagram = across_cut(plain(read(measured), points), measured, (hidden - 1,), style)
-        symbols += entries(diagram, "cut")
-        picture = draw(diagram, style, 19 * size, 14.5 * size, edge=20)
-        rest = sheet.width - (23 if beside else 2) * size
-        terms = equation(cut_terms(measured, points, 3), style, rest, edge=20, tallest=9.5)
-        gap = gap_line(measured.gap, cut_decimals(measured), style)
-        right = column([terms, gap], 0.6 * size)
-        # An equation's first term is centred on x = 0, so this lines the three rows up.
-        aligned = terms.moved(sheet.width - 0.9 * rest, 0)
-        aligned += gap.at(sheet.width - rest / 2, terms.box[1] - 0.6 * size, up=1)
-        both = picture.at(11.5 * size, 0) + aligned.moved(0, aligned.height / 2)
-        panel = lettered(letter, Sketch(), style, sheet.width)
-        if beside:
-            panels.append(panel + both.moved(0, -both.box[3]))
-        else:
-            panels.append(lettered(letter, column([picture, right], size), style, sheet.width))
-    footer = key(list(dict.fromkeys(symbols)), [], style, sheet.width)
-    return column([*panels, footer], 1.6 * size)
+def _identity(numbers: Numbers, graph: nx.Graph, places: str, symbol: Any) -> tuple[list[Row], str]:
+    result = connected_information(numbers.data, graph)
+    draw = partial(plot.decomposition, result, pos=_PLACES[places], symbols=symbol, caption=False)
+    return [Row([draw], 0.5)], ""
 
 
-def _note_cut(sheet: Sheet, letter: str, measured: MeasuredCut, hidden: int) -> None:
-    def name(members: frozenset) -> str:
-        return "".join(map(str, sorted(members)))
-
-    sheet.note(letter, "I(whole)", measured.result.value)
-    for side, bits in zip(measured.sides, measured.pieces, strict=True):
-        sheet.note(letter, f"I(subgraph on {name(side | measured.separator)})", bits)
-    sheet.note(letter, f"I(subgraph on {name(measured.separator)})", measured.shared)
-    sheet.note(letter, "gap", measured.gap)
-    theta = measured.theta_by_side[measured.sides.index(frozenset([hidden]))]
-    for members in measured.induced:
-        if np.ndim(theta.get(members, [])) == 0:
-            sheet.note(letter, f"θ{name(members)} with {hidden} summed out", theta[members], "nats")
-
-
-def footnote(sheet: Sheet, names: Sequence[object]) -> Sketch:
-    """The unit, and which of the user's variables each number stands for."""
-    text = "Information in bits."
-    if [*map(str, names)] != [str(place) for place in range(1, len(names) + 1)]:
-        text += " " + "; ".join(f"{place}: {name}" for place, name in enumerate(names, 1)) + "."
-    return paragraph(text, sheet.style, sheet.width, SLATE, size=sheet.style.small)
+def _figure4(numbers: Numbers) -> tuple[list[Row], str]:
+    rows = []
+    for panel, cut in numbers.cuts.items():
+        shared: dict[str, Any] = {"pos": _PLACES[f"4{panel}"], "caption": False}
+        left = partial(plot.obstruction, cut, hidden=[CUTS[panel][1]], **shared)
+        rows.append(Row([left, partial(plot.decomposition, cut, **shared)], 0.235, [1, 2.2]))
+    return rows, "a b c"

@@ -1,23 +1,15 @@
-"""The paper's figures as matplotlib figures, and as files with their captions and numbers."""
+"""The paper's figures as files, with their captions and numbers."""
 
-from collections.abc import Hashable, Iterable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from .._utils.errors import check_choice
+from .. import plot
 from .._utils.files import FilePath
 from .._utils.text import fixed
-from ..plot.files import save
-from ..plot.rendering import render, room, whole_figure
-from ..plot.sketch import Sketch, column
-from ..plot.style import Style, resolve
-from . import figures
-from .sources import THETA, numbered, stated
+from .figures import paper_figure
+from .numbers import THETA, paper_numbers
 
-_FIGURES = {1: figures.figure1, 2: figures.figure2, 3: figures.figure3, 4: figures.figure4}
 _SUBSCRIPTS = str.maketrans("123456", "₁₂₃₄₅₆")
 
 _PREFACE = """\
@@ -31,7 +23,7 @@ these files.
 Information is in bits, and [numbers.csv](numbers.csv) has every value to six decimals. Each figure
 is computed from one distribution of 0/1 variables,
 log P(x) = Σ θ·(the product of its variables) − ψ (eq. 14),
-whose non-zero θ are given in natural-log units.
+whose non-zero θ are given in nats.
 """
 _CAPTIONS = {
     1: """\
@@ -40,18 +32,18 @@ greatest entropy that has the marginals of its vertices and edges. Taking away t
 leaves the information in (**a**) one pairwise interaction (eq. 18), (**b**) all three and (**c**)
 two. (**d**) The Markov rules, as conditional mutual informations in the maximum-entropy
 distribution of the graph with its dotted edges; whether they vanish does not depend on those edges.
-The variables x, y, y_c, y_d, z_c and z_d are numbers 1 to 6. (**e**) Equation 22 fails: a triangle
-is not the sum of its edges.""",
+The variables x, y, y_c, y_d, z_c and z_d are numbers 1 to 6. (**e**) Our addition, which is not
+in the paper's figure: equation 22 fails, as a triangle is not the sum of its edges.""",
     2: """\
 **Two edges that share one vertex.** The path's information is the sum of its edges' (eq. 23). The
 shared vertex, ringed, holds none. That is so for any data: here 1 and 3 also interact directly.""",
     3: """\
-**Two squares that share one edge.** The graph's information is that of its two atoms, tinted, less
+**Two squares that share one edge.** The graph's information is that of its two atoms, tinted, minus
 that of the separator, drawn heavy, which both of them count. That is so for any data: here 1 and 6
 also interact directly.""",
     4: """\
 **Indecomposable graphs.** Left: summing out the hollow vertex induces, on the ringed cut, an
-interaction that the model lacks. Right: the pieces less their overlap then miss the whole by a gap.
+interaction that the model lacks. Right: the pieces minus their overlap miss the whole by a gap.
 (**a**) A square, cut at {2, 3}, gains the edge θ₂₃ (eq. 37). (**b**) Two squares that share two
 edges, cut at {3, 4, 5}, gain θ₃₅. (**c**) Two complete graphs that share the triangle {1, 2, 5}
 gain no edge, but the three-body term θ₁₂₅ (eq. 40). Each θ is that of the marginal of the graph's
@@ -59,62 +51,31 @@ maximum-entropy distribution. Panel a uses the marginal of variables 1 to 4.""",
 }
 
 
-def paper_figure(
-    n: int,
-    data: Any = None,
-    *,
-    variables: Iterable[Hashable] | None = None,
-    style: Style | str | None = None,
-) -> Figure:
-    """Figure `n` of the paper, with values from the distribution in its caption or from `data`.
-
-    Parameters
-    ----------
-    n : 1, 2, 3 or 4
-    data : optional
-        As for `connected_information`. Figures 1 and 2 need three variables, Figure 3 six and
-        Figure 4 five. Given six, Figure 1d also gets values. θ is shown for binary variables.
-    variables : list, optional
-        Which variables are the paper's 1, 2, …: by default the first ones. The figure names them.
-    style : str or Style, optional
-        As in `gi.plot`. By default "page", and "column" for Figure 2.
-
-    Examples
-    --------
-    >>> import graphinfo as gi
-    >>> figure = paper_figure(2, gi.datasets.autoworkers(), variables=["mental", "phys", "smoke"])
-    >>> figure.axes[0].texts[-1].get_text()
-    'Information in bits. 1: mental; 2: phys; 3: smoke.'
-    """
-    sheet, sketch = _compose(n, data, variables, style)
-    return whole_figure(render(sketch, None, sheet.style))
-
-
-def paper_numbers(
-    n: int, data: Any = None, *, variables: Iterable[Hashable] | None = None
-) -> pd.DataFrame:
-    """The values on `paper_figure(n, data)`, unrounded.
-
-    Examples
-    --------
-    >>> paper_numbers(2)["quantity"].tolist()
-    ['I(12,23)', 'I(12)', 'I(23)']
-    """
-    sheet, _ = _compose(n, data, variables, None)
-    return pd.DataFrame(sheet.numbers, columns=["panel", "quantity", "value", "unit"])
-
-
 def write_figures(folder: FilePath) -> list[Path]:
     """Write figure1.pdf … figure4.png, their captions (captions.md) and numbers.csv into `folder`.
 
-    Returns the paths. It takes a few seconds, most of them for the 600 dpi PNG files.
+    It takes a few seconds, most of them for the 600 dpi PNG files.
+
+    Parameters
+    ----------
+    folder : str or Path
+        It is made if need be.
+
+    Returns
+    -------
+    list of Path
+        The files written.
+
+    Examples
+    --------
+    >>> write_figures("figures")  # doctest: +SKIP
     """
     import matplotlib.pyplot as plt
 
     written = []
-    for n in _FIGURES:
+    for n in THETA:
         figure = paper_figure(n)
-        written += save(figure, Path(folder, f"figure{n}"))
+        written += plot.save(figure, Path(folder, f"figure{n}"))
         plt.close(figure)
     for name, text in [("captions.md", captions()), ("numbers.csv", numbers_table())]:
         written.append(Path(folder, name))
@@ -123,7 +84,7 @@ def write_figures(folder: FilePath) -> list[Path]:
 
 
 def captions() -> str:
-    """The captions, with their pictures and distributions, in Markdown."""
+    """Return the captions, with their pictures and distributions, in Markdown."""
     sections = [_PREFACE]
     for n, caption in _CAPTIONS.items():
         theta = ", ".join(
@@ -136,19 +97,6 @@ def captions() -> str:
 
 
 def numbers_table() -> str:
-    """Every figure's numbers as CSV."""
-    table = pd.concat({n: paper_numbers(n) for n in _FIGURES}, names=["figure"]).droplevel(1)
+    """Return every figure's numbers as CSV."""
+    table = pd.concat({n: paper_numbers(n) for n in THETA}, names=["figure"]).droplevel(1)
     return table.assign(value=table["value"].map(fixed)).to_csv(lineterminator="\n")
-
-
-def _compose(
-    n: int, data: Any, variables: Iterable[Hashable] | None, style: Style | str | None
-) -> tuple[figures.Sheet, Sketch]:
-    check_choice("n", n, tuple(_FIGURES))
-    if data is None and variables is not None:
-        raise ValueError("variables= chooses among the variables of data, so pass data too.")
-    look = resolve(style, None, "column" if n == 2 else "page")
-    table, names = numbered(n, stated(n) if data is None else data, variables)
-    sheet = figures.Sheet(table, look, room(None, look)[0])
-    drawn = _FIGURES[n](sheet)
-    return sheet, column([drawn, figures.footnote(sheet, names)], 0.8 * look.size)

@@ -1,146 +1,384 @@
-"""The leading atoms, or edges, as bars."""
+"""Charts of values side by side: the leading atoms or edges, the orders, and two conditions."""
 
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.path import Path
-from matplotlib.ticker import MaxNLocator
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.typing import ColorType
 
-from .._utils.text import listing
-from ..inference import Comparison
-from .lettering import ZERO, decimals_for, number, paragraph, word
-from .maps import badge, hues, is_crowded
-from .sketch import Sketch, overlay, polygon, shapes
-from .style import GREY, INK, PALETTE, SLATE, Style, tint
-from .subject import Subject
+from .._utils.errors import Hint, InputError, check_choice, check_integer
+from .._utils.text import plural
+from ..data import split_lag
+from ..inference import Comparison, CrossValidation, Difference
+from ..interior import Shares
+from .panels import ZERO, Panel, check_result, decimals_showing, number, open_panel
+from .styles import PALETTE, VERMILION, Style
+from .subject import LEARNED, WHOLE, Subject, read
 
 _LEVEL = 0.05  # of the adjusted p-values whose bars are coloured
 _TESTED = {"edge": "Bits lost without the edge", "atom": "Bits that the next order adds"}
 
 
-@dataclass(frozen=True)
-class Bar:
-    """`ends` are those of its interval, and equal if it has none. `shares` are its recurrence."""
+class Bar(NamedTuple):
+    """One bar, with the words at its end, and its interval if it has one."""
 
     name: str
     value: float
-    ends: tuple[float, float]
-    text: str
-    colour: str
-    badge: Sketch = field(default_factory=Sketch)
-    shares: tuple[float, ...] = ()
+    words: str
+    colour: ColorType
+    interval: tuple[float, float] | None = None
 
 
-def atom_bars(subject: Subject, style: Style, width: float, height: float, most: int) -> Sketch:
-    if not subject.bits:
-        raise ValueError("Ranking atoms takes their values: pass a result, not a bare graph.")
-    colours, is_lettered = hues(subject), is_crowded(subject) and len(subject.ranked) > 1
+def ranking(
+    result: Any,
+    *,
+    ax: Axes | None = None,
+    style: Style | str | None = None,
+    max_bars: int = 15,
+    by: str | None = None,
+    **options: Any,
+) -> Axes:
+    """Draw the leading atoms, edges or variables as bars.
+
+    The bars are shares, which sum to the total, where `graph` would draw shares. Otherwise, and for
+    a bootstrap's intervals, they are the atoms' own values, and the overlap is stated.
+
+    Parameters
+    ----------
+    result : result, Shares or Comparison
+        From `gi.compare` with by="edge" or by="atom", the bars are the bits under test, and are
+        coloured where the adjusted p-value is below 0.05.
+    ax : Axes, optional
+        By default, those of a new figure.
+    style : {"column", "page", "large", "slide"} or Style, optional
+        As for `graph`.
+    max_bars : int
+        The most bars. There are fewer if the axes are too short for them.
+    by : {"atom", "edge", "variable"}, optional
+        What a bar stands for. By default an atom, or an edge if shares were given or bootstrapped,
+        or if there is only one atom.
+    **options
+        See `Options`.
+
+    Returns
+    -------
+    Axes
+        Its first container holds the bars.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> result = gi.connected_information(gi.examples.gate("and"), [(1, 3), (2, 3)])
+    >>> ranking(result).containers[0].datavalues.round(3).tolist()
+    [0.311, 0.311]
+    """
+    most = check_integer("max_bars", max_bars, 1)
+    check_choice("by", by, (None, "atom", "edge", "variable"))
+    with open_panel(ax, style, options, is_chart=True, tallest=2) as panel:
+        if isinstance(result, Comparison):
+            return draw_bars(panel, *_tested_bars(panel, result, most))
+        drawn = read(result)
+        if not drawn.bits:
+            raise InputError("Ranking takes values: pass a result, not a bare graph.")
+        if by is None:
+            by_edge = isinstance(result, Shares) or (len(drawn.atoms) == 1 and not drawn.intervals)
+            by_edge = (by_edge and drawn.quick_shares) or drawn.share_intervals is not None
+            by = "edge" if by_edge and drawn.atoms else "atom"
+        if by == "atom":
+            return draw_bars(panel, *_atom_bars(panel, drawn, most))
+        return draw_bars(panel, *_share_bars(panel, drawn, by, most))
+
+
+Chart = tuple[list[Bar], str, int, str, list[str]]  # as `draw_bars` takes them
+
+
+def _atom_bars(panel: Panel, drawn: Subject, most: int) -> Chart:
+    atoms, digits = drawn.ranked or drawn.decomposition.atom_tree.atoms, panel.options.digits
+    overlap = sum(drawn.bits[part] * times for part, times in drawn.links.items() if len(part) > 1)
+    title, caveats, shares = "Connected information (bits)", [*drawn.caveats], {}
+    if overlap > ZERO and not drawn.intervals and (found := drawn.quick_shares):
+        shares = dict(zip(drawn.decomposition.atom_tree.atoms, found.atoms.values(), strict=True))
+        title, atoms = "Share of the total (bits)", sorted(atoms, key=lambda atom: -shares[atom])
+    elif not overlap <= ZERO:
+        amount = number(overlap, panel.digits(drawn.decimals))
+        caveats.insert(
+            0, f"Atoms overlap: the total is their sum minus {amount} bits of separators."
+        )
+    colours, bars = drawn.colours_with(panel.options.colours), []
+    for atom in atoms[:most]:
+        name = panel.names(drawn.family.labels(atom), 5)
+        name = f"{drawn.letters[atom]}: {name}" if atom in drawn.letters else name
+        value, words = drawn.bits[atom], drawn.value(atom, 1, digits)
+        if shares:
+            value, words = shares[atom], number(shares[atom], panel.digits(drawn.decimals))
+        if atom in drawn.recurrence:
+            words += " ({:.0%}, {:.0%})".format(*drawn.recurrence[atom])
+        error = drawn.errors.get(atom)
+        interval = drawn.intervals.get(atom, error and (value - error, value + error))
+        bars.append(Bar(name, value, words, colours.get(atom, panel.pale(0.45)), interval or None))
+    if drawn.recurrence:
+        caveats.append("In brackets: how often the atom, and its average edge, is learned again.")
+    return bars, title, len(atoms), "atom", caveats
+
+
+def _share_bars(panel: Panel, drawn: Subject, by: str, most: int) -> Chart:
+    caveats = [LEARNED] if LEARNED in drawn.caveats else []
+    if (table := drawn.share_intervals) is not None:
+        frame = table[(table["kind"] == "variable") == (by == "variable")]
+        frame, caveats = (
+            frame.assign(share=frame["estimate"].fillna(frame["share"])),
+            [*drawn.caveats],
+        )
+    elif drawn.quick_shares:
+        frame = drawn.quick_shares.to_frame(by)
+        error = frame.get("error", np.nan)
+        frame = frame.assign(low=frame["share"] - error, high=frame["share"] + error)
+    else:
+        hint = Hint("get them", call="gi.shares")
+        raise InputError("asks for shares, which are not at hand.", hint, option="by")
+    if frame.empty:
+        raise InputError("The graph has no edges, so there is nothing to rank.")
+    leading = frame.loc[frame["share"].abs().nlargest(most).index]
+    leading = leading.sort_values("share", ascending=False, kind="stable")
+    decimals = panel.digits(decimals_showing(leading["share"], drawn.decimals + 1))
     bars = [
         Bar(
-            listing(subject.family.labels(atom), 8),
-            subject.bits[atom],
-            subject.ends(atom),
-            subject.value(atom),
-            colours.get(atom, GREY),
-            badge(subject, atom, style) if is_lettered and atom in colours else Sketch(),
-            subject.recurrence.get(atom, ()),
+            _edge_name(panel, row.variables),
+            row.share,
+            number(row.share, decimals),
+            VERMILION if row.share < 0 else PALETTE[0],
+            (row.low, row.high),
         )
-        for atom in (subject.ranked or subject.atoms)[:most]
+        for row in leading.itertuples()
     ]
-    title = "Connected information (bits)"
-    return _chart(bars, title, len(subject.atoms), "atoms", style, width, height)
+    noun = "interaction" if by == "edge" and frame["variables"].map(len).max() > 2 else by
+    total = "the total (bits)" if drawn.intervals else drawn.total(panel.options.digits)
+    return bars, f"Share of {total}", len(frame), noun, caveats
 
 
-def tested_bars(tests: Comparison, style: Style, width: float, height: float, most: int) -> Sketch:
-    """Each edge's or atom's bits, with its adjusted p-value if it has one."""
+def _edge_name(panel: Panel, names: Sequence[Hashable]) -> str:
+    """Return an edge's ends, with an arrow from the earlier one if they are at different times."""
+    ends = sorted(names, key=lambda name: -split_lag(name)[1])
+    is_arrow = len(ends) == len({split_lag(name)[1] for name in ends}) == 2
+    return (" → " if is_arrow else " – ").join(map(panel.name, ends))
+
+
+def _tested_bars(panel: Panel, tests: Comparison, most: int) -> Chart:
     frame = tests.to_frame()
     if tests.by not in _TESTED or frame.empty:
-        raise ValueError("There is nothing to rank: pass gi.compare(data, graph, by='edge').")
+        raise InputError(
+            "There is nothing to rank.", Hint("test each edge", call="gi.compare", by="edge")
+        )
     frame = frame.reindex(columns=["variables", "gain", "adjusted"])
     shown = frame.sort_values("gain", ascending=False, kind="stable")[:most]
-    decimals, bars = decimals_for(shown["gain"], 4), []
-    for names, bits, p in shown.to_numpy():
+    decimals, bars = panel.digits(decimals_showing(shown["gain"], 4)), []
+    for names, bits, p in shown.itertuples(index=False):
         verdict = "" if np.isnan(p) else ", p < 0.001" if p < 0.001 else f", p = {p:#.2g}"
-        name = " – ".join(map(str, names)) if tests.by == "edge" else listing(names, 8)
-        colour = PALETTE[0] if p < _LEVEL else GREY
-        bars.append(Bar(name, bits, (bits, bits), number(bits, decimals) + verdict, colour))
-    title = _TESTED[tests.by] + " (adjusted p)" * bool(shown["adjusted"].notna().any())
-    return _chart(bars, title, len(frame), f"{tests.by}s", style, width, height)
-
-
-def _chart(
-    bars: list[Bar], title: str, total: int, nouns: str, style: Style, width: float, height: float
-) -> Sketch:
-    """One row a bar, for as many as fit."""
-    size, names = style.size, _names(bars, style, 0.48 * width)
-    steps = np.cumsum([0] + [max(name.height + 0.4 * size, 1.7 * size) for name in names])
-    height -= (8 if bars[0].shares else 5.5) * size
-    bars = bars[: max(int(np.searchsorted(steps, height)) - 1, 1)]
-    rows = -(steps[1:] + steps[:-1])[: len(bars)] / 2
-    table = _recurrence(bars, rows, style)
-    values = [word(bar.text, style, size=style.small) for bar in bars]
-    ends = np.array([bar.ends for bar in bars])
-    low, high = min(np.nanmin(ends), 0), max(np.nanmax(ends), 1e4 * ZERO)
-    text = max(name.width for name in names) + max(value.width for value in values)
-    text += table.width + size * bool(table.marks)
-    scale = max(width - text - 1.5 * size, 4 * size) / (high - low)
-    layers = []
-    for bar, name, value, y in zip(bars, names, values, rows, strict=False):
-        layers.append(_mark(bar, scale, style).moved(0, y))
-        layers.append(name.at(low * scale - 0.5 * size, y, across=1))
-        right = np.nanmax([bar.ends[1], bar.value, 0]) * scale
-        layers.append(value.at(right + 0.4 * size, y, across=0))
-    layers.append(table.moved(overlay(layers).box[2] + size - table.box[0], 0))
-    if len(bars) < total:
-        title += f", for the leading {len(bars)} of {total:,} {nouns}"
-    return overlay(layers) + _axis(low, high, scale, -steps[len(bars)] - 0.2 * size, title, style)
-
-
-def _recurrence(bars: list[Bar], rows: np.ndarray, style: Style) -> Sketch:
-    """Columns of how often each atom, and its average edge, is learned again."""
-    if not bars[0].shares:
-        return Sketch()
-    size, cells = style.size, [(["atom", "edges"], 0.4 * style.size)]
-    cells += [([f"{x:.0%}" for x in bar.shares], y) for bar, y in zip(bars, rows, strict=True)]
-    table = overlay(
-        word(text, style, SLATE, size=style.small).at(2.9 * size * place, y, across=1)
-        for texts, y in cells
-        for place, text in enumerate(texts)
+        name = _edge_name(panel, names) if tests.by == "edge" else panel.names(names)
+        colour = PALETTE[0] if p < _LEVEL else panel.pale(0.45)
+        bars.append(Bar(name, bits, number(bits, decimals) + verdict, colour))
+    caveats = (
+        ["p-values are adjusted for multiple tests."] if shown["adjusted"].notna().any() else []
     )
-    return table + word("Recurrence", style, size=style.small).at(0.45 * size, 1.5 * size)
+    return bars, _TESTED[tests.by], len(frame), tests.by, caveats
 
 
-def _mark(bar: Bar, scale: float, style: Style) -> Sketch:
-    x, half, (left, right) = bar.value * scale, 0.48 * style.size, bar.ends
-    box = [polygon([(0, -half), (x, -half), (x, half), (0, half)])] * bool(np.isfinite(x))
-    whisker = [Path([(left * scale, 0), (right * scale, 0)])] * bool(left < right)
-    interval = shapes("interval", whisker, stroke=INK, weight=1.2 * style.line)
-    return shapes("bar", box, **tint(bar.colour, 0.45), weight=0.6 * style.line) + interval
+def draw_bars(
+    panel: Panel, bars: list[Bar], title: str, count: int, noun: str, caveats: list[str]
+) -> Axes:
+    """Draw as many horizontal bars as fit. They are the leading ones of `count` things."""
+    ax, (width, height) = panel.ax, panel.room()
+    names = [panel.wrap(bar.name, 0.45 * width, 2) for bar in bars]
+    pitch = max(1.7 * panel.size, *(panel.measure(name)[1] + 2 for name in names))
+    bars = bars[: max(int((height - (2 + 2 * len(caveats)) * panel.size) / (0.8 * pitch)), 1)]
+    places, values = np.arange(len(bars)), np.nan_to_num([bar.value for bar in bars])
+    colours = [bar.colour for bar in bars]
+    fills = [panel.pale(0.5, colour) for colour in colours]
+    ax.barh(places, values, 0.66, color=fills, edgecolor=colours, linewidth=0.6 * panel.line)
+    low, high = np.array([bar.interval or (np.nan, np.nan) for bar in bars]).T
+    if np.isfinite(high).any():
+        ax.hlines(places, low, high, panel.ink, linewidth=1.2 * panel.line, label="_intervals")
+    ends = np.fmax(np.maximum(values, 0), high)
+    place = {"textcoords": "offset points", "va": "center", "in_layout": False}
+    for bar, end, y in zip(bars, ends, places, strict=True):
+        ax.annotate(bar.words, (end, y), (3, 0), fontsize=panel.small, **place, **panel.as_typed)
+    ax.set_yticks(places, names[: len(bars)], **panel.as_typed)
+    ax.tick_params(axis="y", length=0)
+    ax.set_ylim(len(bars) - 0.4, -0.6)
+    ax.locator_params(axis="x", nbins=4)
+    if len(bars) < count:
+        title += f"\nThe leading {len(bars)} of {plural(count, noun)}"
+    ax.set_xlabel(title, **panel.as_typed)
+    panel.footnote(panel.describe(title.replace("\n", ". ") + ".", caveats))
+    # The axis ends where the longest bar, with its words, does.
+    left, width = min(np.nanmin([*values, *low]), 0), panel.room()[0]
+    free = np.maximum(1 - np.array([panel.measure(bar.words)[0] + 4 for bar in bars]) / width, 0.3)
+    ax.set_xlim(1.05 * left, left + max(np.max((ends - left) / free), 1e4 * ZERO))
+    panel.record.height = max(len(bars), 2) * pitch
+    return ax
 
 
-def _names(bars: list[Bar], style: Style, width: float) -> list[Sketch]:
-    """Each bar's name, after the letter that a summary map gives it."""
-    width -= max(bar.badge.width for bar in bars)
-    names = [
-        paragraph(bar.name, style, width, size=style.small, across=1).at(0, 0, 1) for bar in bars
-    ]
-    left = min(name.box[0] for name in names) - style.size
-    return [name + bar.badge.at(left, 0) for name, bar in zip(names, bars, strict=True)]
+def spectrum(
+    frame: pd.DataFrame, *, ax: Axes | None = None, style: Style | str | None = None, **options: Any
+) -> Axes:
+    """Draw the connected information at each order as bars.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        What `gi.spectrum` returns. The columns "chance" and "corrected", if present, show what
+        sampling noise alone would give and what is left without it. "low" and "high" give ranges.
+    ax : Axes, optional
+        By default, those of a new figure.
+    style : {"column", "page", "large", "slide"} or Style, optional
+        As for `graph`.
+    **options
+        See `Options`.
+
+    Returns
+    -------
+    Axes
+        Its first container holds the bars.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> spectrum(gi.spectrum(gi.examples.gate("and"))).get_xlabel()
+    'Order'
+    """
+    if not isinstance(frame, pd.DataFrame) or "value" not in frame or frame.index.dtype.kind != "i":
+        raise TypeError('Pass the table from gi.spectrum(data): a column "value", by order.')
+    if frame["value"].isna().all():
+        raise InputError("The spectrum has no values, so there is nothing to draw.")
+    table = frame.reindex(columns=["value", "chance", "corrected", "low", "high"]).astype(float)
+    orders, values, known = table.index.to_numpy(), table["value"], table.notna().any()
+    with open_panel(ax, style, options, is_chart=True) as panel:
+        ax, line = panel.ax, panel.line
+        paint = {"fc": panel.pale(0.4, PALETTE[0]), "ec": PALETTE[0], "lw": 0.7 * line}
+        handles: list[Any] = [ax.bar(orders, values.fillna(0), 0.68, label="observed", **paint)]
+        if known["chance"]:
+            paint = {"colors": panel.ink, "lw": line, "ls": (0, (2, 1.4)), "label": "by chance"}
+            handles.append(ax.hlines(table["chance"], orders - 0.42, orders + 0.42, **paint))
+        if known["low"]:
+            ax.vlines(orders, table["low"], table["high"], colors=panel.ink, lw=1.2 * line)
+        if known["corrected"]:
+            label = "corrected" if table["corrected"].notna().all() else "corrected, if data allow"
+            paint = {"color": panel.ink, "ms": 0.42 * panel.size, "mew": 0, "clip_on": False}
+            handles += ax.plot(orders, table["corrected"], "o", label=label, **paint)
+        lowest, highest = table.min(axis=None), max(table.max(axis=None), 1e-6)
+        ax.set_xticks(orders[:: 1 + len(orders) // 16])
+        ax.set_xlim(orders[0] - 0.7, orders[-1] + 0.7)
+        ax.set_ylim(lowest - 0.04 * highest if lowest < -1e-3 * highest else 0, 1.12 * highest)
+        ax.axhline(0, color=panel.pale(0.45), linewidth=0.5 * line, zorder=0)
+        ax.set(xlabel="Order", ylabel="Connected information (bits)")
+        panel.legend_above(handles if len(handles) > 1 else [])
+        decimals = panel.digits(decimals_showing(values, decimals_showing([values.max() / 100], 5)))
+        if panel.room()[0] / (len(orders) + 0.4) > panel.measure(number(0, decimals))[0]:
+            # A value stands above every mark at its order, and has its bar's colour.
+            type_ = {"color": panel.legible(PALETTE[0]), "fontsize": panel.small, "ha": "center"}
+            for order, top in table.max(axis=1).fillna(0).items():
+                words = number(values[order], decimals)
+                ax.annotate(words, (order, top), (0, 3), textcoords="offset points", **type_)
+        panel.footnote(panel.describe("The connected information that each order adds."))
+    return ax
 
 
-def _axis(low: float, high: float, scale: float, y: float, title: str, style: Style) -> Sketch:
-    size, length = style.size, (high - low) * scale
-    ticks = MaxNLocator(int(np.clip(length / (3.5 * size), 2, 5)), steps=[1, 2, 5, 10])
-    every = np.asarray(ticks.tick_values(low, high))
-    decimals = max(0, -int(np.floor(np.log10(every[1] - every[0]) + 1e-9)))
-    shown = every[(low <= every) & (every <= high)]
-    if (every[1] - every[0]) * scale < 0.6 * (decimals + 2) * size:  # no room for all their labels
-        shown = shown[-1:]
-    lines = [Path([(low * scale, y), (high * scale, y)]), Path([(0, y), (0, 0)])]
-    lines += [Path([(tick * scale, y), (tick * scale, y - 0.35 * size)]) for tick in shown]
-    words = {tick * scale: word(number(tick, decimals), style, size=style.small) for tick in shown}
-    numbers = overlay(text.at(x, y - 0.45 * size, up=1) for x, text in words.items())
-    label = paragraph(title, style, max(length + 6 * size, 15 * size))
-    middle = min((low + high) / 2 * scale, high * scale + 3 * size - label.width / 2)
-    label = label.at(middle, y - 1.7 * size, up=1)
-    return shapes("axis", lines, stroke=SLATE, weight=0.7 * style.line) + numbers + label
+def differences(
+    difference: Difference,
+    *,
+    most: int = 12,
+    ax: Axes | None = None,
+    style: Style | str | None = None,
+    **options: Any,
+) -> Axes:
+    """Draw one condition minus the other, with intervals: the total and the most changed atoms.
+
+    The title states the total, which is left off the axis where it would dwarf the atoms.
+
+    Parameters
+    ----------
+    difference : Difference
+        What `gi.compare_conditions` returns.
+    most : int
+        The most atoms to show.
+    ax : Axes, optional
+        By default, those of a new figure.
+    style : {"column", "page", "large", "slide"} or Style, optional
+        As for `graph`.
+    **options
+        See `Options`.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> data = gi.datasets.autoworkers()
+    >>> change = gi.compare_conditions(data, data, [("mental", "phys")], n_resamples=50, rng=0)
+    >>> differences(change).get_yticklabels()[0].get_text()
+    'Total'
+    """
+    check_result(difference, Difference, "gi.compare_conditions")
+    frame, drawn = difference.to_frame(), read(difference.first)
+    changed = frame["estimate"][1:].abs().sort_values(ascending=False, kind="stable")
+    shown = atoms = frame.loc[changed.index[: check_integer("most", most, 0)]]
+    whole, own = (np.ptp(np.nan_to_num([0, *f["low"], *f["high"]])) for f in (frame[:1], atoms))
+    if whole <= 3 * own or not own:
+        shown = frame.loc[[0, *atoms.index]]
+    with open_panel(ax, style, options, is_chart=True) as panel:
+        ax, places = panel.ax, np.arange(len(shown))
+        parts = [
+            drawn.family.positions(v) if row else WHOLE for row, v in shown["variables"].items()
+        ]
+        known = drawn.colours_with(panel.options.colours) | {WHOLE: panel.ink}
+        colours = [known.get(part, panel.pale(0.55)) for part in parts]
+        ax.axvline(0, color=panel.pale(0.45), lw=0.7 * panel.line)
+        ax.hlines(places, shown["low"], shown["high"], colours, linewidth=1.2 * panel.line)
+        ax.scatter(shown["estimate"], places, (0.5 * panel.size) ** 2, colours, lw=0, zorder=3)
+        width = 0.45 * panel.room()[0]
+        labels = [
+            panel.wrap(f"{{{panel.names(names, 5)}}}", width, 2) if row else "Total"
+            for row, names in shown["variables"].items()
+        ]
+        ax.set_yticks(places, labels, **panel.as_typed)
+        ax.set_ylim(len(shown) - 0.5, -0.5)
+        panel.record.height = 2.6 * panel.size * (len(shown) + 1)
+        ax.locator_params(axis="x", nbins=4)
+        decimals = panel.digits(decimals_showing([whole / 10]))
+        total = [number(frame.loc[0, end], decimals) for end in ("estimate", "low", "high")]
+        title = "Total: {} [{}, {}]".format(*total)
+        if len(atoms) < len(changed):
+            title += f"\nThe {len(atoms)} most changed of {plural(len(changed), 'atom')}"
+        ax.set_title(title, fontsize=panel.size)
+        ax.set_xlabel("Second minus first (bits)")
+        caveats = [f"Lines are {100 * difference.first.confidence:g}% intervals."]
+        if drawn.family.is_learned:
+            caveats.append("They do not hold, as the graph was learned.")
+        panel.footnote(panel.describe("The change in each atom's information.", caveats))
+    return ax
+
+
+def folds(held_out: CrossValidation, *, ax: Axes | None = None, **options: Any) -> Axes:
+    """Draw each fold's information on its training rows and on its held-out rows."""
+    with open_panel(ax, None, options, is_chart=True) as panel:
+        ax, numbers = panel.ax, np.arange(1, len(held_out.scores) + 1)
+        handles = ax.plot(
+            numbers, held_out.training_scores, "s", color=panel.pale(0.5), label="training rows"
+        )
+        handles += ax.plot(numbers, held_out.scores, "o", color=PALETTE[0], label="held-out rows")
+        label = f"held-out mean, {number(held_out.value, panel.digits(3))} bits"
+        handles.append(ax.axhline(held_out.value, color=PALETTE[0], lw=panel.line, label=label))
+        ax.update_datalim([(1, 0)])
+        ax.autoscale()
+        ax.locator_params(axis="x", integer=True)
+        ax.set(xlabel="Fold", ylabel="Information (bits)")
+        panel.legend_above(handles)
+        caveats = ["The graph was learned beforehand, so held-out values run high."]
+        caption = "The bits that the model saves over independent variables, in each fold."
+        panel.footnote(panel.describe(caption, caveats if held_out.leaked else []))
+    return ax

@@ -1,139 +1,394 @@
-"""The one routine that draws a graph. Every panel says what to show, and this finds the room."""
+"""The one routine that draws a graph. Each panel says what to show in a `Diagram`."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any
 
 import numpy as np
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.path import Path
+from matplotlib.transforms import Bbox
+from matplotlib.typing import ColorType
+from scipy.spatial import KDTree
 
-from .annotating import annotate
-from .diagram import MOST_NAMED, Diagram, Scaled, typical_length
-from .geometry import hull
-from .sketch import Sketch, discs, overlay, polygon, polylines, shapes
-from .style import GHOST, GREY, INDUCED, INK, SLATE, Style, tint
+from ..data import split_lag
+from .geometry import (
+    Points,
+    edge_routes,
+    hull,
+    outline,
+    padded_hull,
+    periodic_shifts,
+    point_along,
+    spacing,
+)
+from .panels import Panel
+from .styles import PALETTE, VERMILION
 from .subject import Part
 
-_LINES_TO_A_PATH = 1000  # Agg holds all the pixels of a path at once, and refuses too many
-SHADES = {"listed set": tint(SLATE, 0.25), "induced set": tint(INDUCED, 0.33)}
+MOST_NAMED = 48  # vertices: past this, only the leading ones are named beside them
+MOST_DASHED = 5  # vertices of an induced set: the pairs of more would be a tangle
+_MOST_NAMED_INSIDE = 200
+DASHES = (0, (2.2, 1.6))
 
 
-def draw(
-    diagram: Diagram,
-    style: Style,
-    width: float,
-    height: float,
-    *,
-    edge: float = 9.0,
-    outside: bool = True,
-) -> Sketch:
-    """The largest drawing that fits, up to a typical `edge` length in type sizes.
+@dataclass(frozen=True)
+class Diagram:
+    """What to draw, by the positions of vertices.
 
-    Names that do not fit inside their vertices stand `outside` them, or else are left off.
+    Attributes
+    ----------
+    regions : the colour of each atom or module.
+    focus : the vertices that are drawn in full. The others are faint. None means all.
+    hidden, induced : the vertices that are summed out, and the sets that this joins.
+    interactions : the matched sets of three or more, each with a strength from −1 to 1.
+    weights : each edge's strength from −1 to 1, which sets its width and sign.
+    sizes : each vertex's size from 0 to 1, which sets its area.
+    unit : the `spacing`, for diagrams that must have vertices of one size.
     """
-    span = np.maximum(np.ptp(diagram.points, axis=0), 1e-300)
-    space = np.array([width, height])
-    longest = max(len(str(name)) for name in diagram.names)
-    beside = outside and longest > 3 and len(diagram.names) <= MOST_NAMED
-    margins = style.size * np.array([2 + min(0.7 * longest, 9), 4.6] if beside else [2.9, 2.9])
-    scale = float(np.min(np.maximum(space - margins, space / 2) / span))
-    scale = min(scale, edge * style.size / typical_length(diagram))
-    for _ in range(5):
-        sketch = _paint(Scaled(diagram, style, scale, space, outside))
-        excess = np.array([sketch.width, sketch.height]) - space
-        if excess.max() <= 0:
-            break
-        scale *= np.clip(np.min(1 - (excess + 2) / (span * scale + 1)), 0.88, 0.97)
-    return sketch
+
+    variables: Sequence[Hashable]
+    points: Points
+    edges: Sequence[Part]
+    regions: Mapping[Part, ColorType] = field(default_factory=dict)
+    separators: Sequence[Part] = ()
+    focus: Part | None = None
+    hidden: Part = ()
+    induced: Sequence[Part] = ()
+    interactions: Mapping[Part, float] = field(default_factory=dict)
+    weights: Mapping[Part, float] | None = None
+    sizes: Points | None = None
+    unit: float | None = None
+    has_all_edges: bool = True
+
+    def placed(self, centre: Any, scale: float) -> "Diagram":
+        """Return the diagram enlarged by `scale`, with its middle at `centre`."""
+        middle = (self.points.min(axis=0) + self.points.max(axis=0)) / 2
+        return replace(
+            self, points=(self.points - middle) * scale + centre, unit=self.spacing * scale
+        )
+
+    @cached_property
+    def dashed(self) -> list[Part]:
+        """The induced edges that are drawn one by one."""
+        small = (part for part in self.induced if len(part) <= MOST_DASHED)
+        pairs = {pair for part in small for pair in combinations(part, 2)}
+        return sorted(pairs.difference(self.edges))
+
+    @cached_property
+    def is_large(self) -> bool:
+        """Whether there are too many vertices to name them all."""
+        return len(self.points) > MOST_NAMED
+
+    @cached_property
+    def isolated(self) -> np.ndarray:
+        """Whether each vertex is set aside, as those with no edge are in a large graph."""
+        is_alone = np.full(len(self.points), self.is_large and bool(self.edges))
+        is_alone[np.array(self.edges, dtype=int).ravel()] = False
+        return is_alone
+
+    @cached_property
+    def spacing(self) -> float:
+        """The usual distance between neighbouring vertices."""
+        return self.unit or spacing(self.points[~self.isolated])
+
+    @cached_property
+    def shifts(self) -> dict[Part, Points]:
+        """The edges that wrap round a periodic lattice, as `periodic_shifts` gives them."""
+        shifts = periodic_shifts(self.points, self.edges)
+        return {self.edges[row]: shifts[row] for row in np.flatnonzero(shifts.any(axis=1))}
+
+    @property
+    def span(self) -> Points:
+        """The width and height, with the stubs of edges that wrap round."""
+        return np.ptp(self.points, axis=0) + (self.spacing if self.shifts else 0)
+
+    @cached_property
+    def arrows(self) -> dict[Part, int]:
+        """The edges between different times, each with the end (0 or 1) that is later."""
+        lags = [split_lag(name)[1] for name in self.variables]
+        pairs = self.edges if any(lags) else ()
+        return {(a, b): int(lags[b] < lags[a]) for a, b in pairs if lags[a] != lags[b]}
 
 
-def _paint(graph: Scaled) -> Sketch:
-    leaders, labels = annotate(graph)
-    faint = [pair for pair in graph.diagram.edges if not graph.focus.issuperset(pair)]
-    ghosts = _lines(graph, "ghost edge", faint, stroke=GHOST, weight=graph.line)
-    marks = ghosts + _regions(graph) + _shading(graph) + _edges(graph) + leaders
-    return replace(marks + _vertices(graph) + labels, frame=(graph.scale, 0.0, 0.0))
+class Drawing:
+    """A diagram at a scale, in points per unit of data.
 
+    All geometry here is in points. Artists are given data coordinates, and a label that starts
+    with an underscore, by which users and the TikZ writer find them.
+    """
 
-def _regions(graph: Scaled) -> Sketch:
-    return overlay(
-        shapes("region", [graph.outlines[part][0]], **tint(colour), weight=0.65 * graph.line)
-        for part, colour in graph.diagram.regions.items()
-    )
+    def __init__(self, panel: Panel, diagram: Diagram, scale: float) -> None:
+        self.panel, self.diagram, self.scale = panel, diagram, scale
+        self.points, self.spacing = diagram.points * scale, diagram.spacing * scale
+        self.focus = set(range(len(self.points)) if diagram.focus is None else diagram.focus)
+        self.radius, self.name_size = self._vertex_size()
+        self.pad = self.radius + np.clip(0.055 * self.spacing, 0.2 * panel.size, 0.55 * panel.size)
+        self.line = panel.line * np.clip(self.spacing / (3 * panel.size), 0.4, 1)
 
+    def _vertex_size(self) -> tuple[float, float | None]:
+        """Return the radius of a vertex, and the size of its name if that fits inside."""
+        panel, diagram = self.panel, self.diagram
+        may_fit = len(self.points) <= _MOST_NAMED_INSIDE and diagram.sizes is None
+        if may_fit and panel.options.labels is not False:
+            joined = self.points[~diagram.isolated]
+            closest = KDTree(joined).query(joined, k=2)[0][:, 1].min()
+            names = list(map(panel.name, diagram.variables))
+            widest = max(panel.measure(name)[0] for name in names)
+            has_math = all("$" in name for name in names)  # which looks smaller than text
+            sizes = [1.4, 1, 5 / 6] if panel.options.math and has_math else [1, 5 / 6]
+            for size in np.multiply(sizes, panel.small):
+                radius = max(0.72, widest / panel.small / 2 + 0.2) * size
+                if (
+                    radius <= 1.2 * size
+                    and 2.2 * radius <= closest
+                    and 2.9 * radius <= self.spacing
+                ):
+                    return radius, size
+        return float(np.clip(0.17 * self.spacing, 0.1 * panel.size, 0.38 * panel.size)), None
 
-def _shading(graph: Scaled) -> Sketch:
-    """Interactions of three or more variables: those in a list of marginals, and those induced."""
-    diagram = graph.diagram
-    listed = (part for part in diagram.listed if graph.focus.issuperset(part))
-    kinds = [("listed set", part) for part in listed]
-    kinds += [("induced set", part) for part in diagram.induced if len(part) > 2]
-    return overlay(
-        shapes(role, [_span(graph, part)], **SHADES[role], weight=0.6 * graph.line)
-        for role, part in kinds
-    )
+    @cached_property
+    def radii(self) -> Points:
+        """Each vertex's radius."""
+        radii = np.full(len(self.points), self.radius)
+        if self.diagram.sizes is not None:
+            radii = self.radius_for(self.diagram.sizes)
+        return np.where(self.diagram.isolated, min(self.radius, 0.15 * self.panel.size), radii)
 
+    def radius_for(self, sizes: Points) -> Points:
+        """Return the radii of vertices whose sizes run from 0 to 1."""
+        return self.radius * np.maximum(2.4 * np.sqrt(np.maximum(sizes, 0)), 0.4)
 
-def _span(graph: Scaled, part: Part) -> Path:
-    path, solid = graph.outline(part)
-    corners = hull(graph.points[list(part)])
-    following = np.roll(corners, -1, axis=0)
-    area = np.sum(corners[:, 0] * following[:, 1] - corners[:, 1] * following[:, 0]) / 2
-    # Vertices nearly in line span a polygon too thin to see.
-    plump = area > 0.5 * graph.pad * np.ptp(corners, axis=0).max()
-    return polygon(corners) if solid and plump and len(corners) == len(part) else path
+    @cached_property
+    def routes(self) -> dict[Part, Points]:
+        """Each edge as a polyline. One that wraps round is a stub from its first end."""
+        diagram = self.diagram
+        pairs = [pair for pair in (*diagram.edges, *diagram.dashed) if pair not in diagram.shifts]
+        routes = dict(zip(pairs, edge_routes(self.points, pairs, self.radius), strict=True))
+        for pair, shift in diagram.shifts.items():
+            start, end = self.points[list(pair)]
+            routes[pair] = np.array([start, (start + end + shift * self.scale) / 2])
+        return routes
 
+    def own_edges(self, part: Part) -> list[Part]:
+        """Return the edges that are drawn among some vertices."""
+        if len(part) ** 2 < len(self.routes):
+            return [pair for pair in combinations(part, 2) if pair in self.routes]
+        return list(filter(set(part).issuperset, self.routes))
 
-def _lines(graph: Scaled, role: str, pairs: Sequence[Part], **paint: object) -> Sketch:
-    routes = [graph.routes[pair] for pair in pairs]
-    return overlay(
-        shapes(role, [polylines(routes[start : start + _LINES_TO_A_PATH])], **paint)
-        for start in range(0, len(routes), _LINES_TO_A_PATH)
-    )
+    def outline(self, part: Part, *, convex_only: bool = False) -> list[Points]:
+        """Return the loops round some vertices: none, if they must be convex and cannot be."""
+        routes = [self.routes[pair] for pair in self.own_edges(part)]
+        others = np.delete(self.points, part, axis=0)
+        pad = self.pad + self.radii[list(part)].max() - self.radius
+        arguments = (self.points[list(part)], routes, others, pad, self.radius)
+        if not convex_only:
+            return outline(*arguments)
+        convex = padded_hull(*arguments)
+        return [] if convex is None else [convex]
 
+    @cached_property
+    def outlines(self) -> dict[Part, list[Points]]:
+        """The loops of each region, largest first.
 
-def _edges(graph: Scaled) -> Sketch:
-    diagram, line = graph.diagram, graph.line
-    marked = {pair for part in diagram.separators for pair in graph.own_edges(part)}
-    hidden = set(diagram.hidden)
-    # A dense graph's edges are thinned, so that they do not merge.
-    thinning = min(1.0, max(0.3, (3 * len(graph.points) / max(len(diagram.edges), 1)) ** 0.5))
-    groups: dict[tuple[int, str, str, float], list[Part]] = defaultdict(list)
-    for pair in filter(graph.focus.issuperset, diagram.edges):
-        if pair in diagram.strokes:
-            layer, weight, colour = diagram.strokes[pair]
-            groups[layer, "edge", colour, weight * graph.style.line].append(pair)
-        elif pair in marked:
-            groups[3, "separator edge", INK, 2.8 * line].append(pair)
-        elif hidden.isdisjoint(pair):
-            groups[2, "edge", SLATE, 1.1 * line * thinning].append(pair)
-        else:
-            groups[1, "hidden edge", GREY, 0.8 * line].append(pair)
-    drawn = _lines(
-        graph, "dotted edge", diagram.dotted, stroke=SLATE, weight=1.2 * line, dashes=(0.01, 2.4)
-    )
-    for (_, role, colour, weight), pairs in sorted(groups.items()):
-        drawn += _lines(graph, role, pairs, stroke=colour, weight=weight)
-    return drawn + _lines(
-        graph, "induced edge", diagram.dashed, stroke=INDUCED, weight=1.8 * line, dashes=(2, 2.1)
-    )
+        In a large graph, bands or many tints would be a tangle, and edges carry the colours.
+        """
+        parts = sorted(self.diagram.regions, key=len, reverse=True)
+        if not self.diagram.is_large:
+            return {part: self.outline(part) for part in parts}
+        is_tinted = len(parts) <= len(PALETTE)
+        return {part: self.outline(part, convex_only=True) if is_tinted else [] for part in parts}
 
+    @cached_property
+    def extent(self) -> Bbox:
+        """The box that holds the vertices, edges and regions."""
+        reach = (self.radii + self.pad - self.radius)[:, None]
+        bent = [route for pair, route in self.routes.items() if len(route) > 2]
+        stubs = [np.vstack(self.lines(pair)) for pair in self.diagram.shifts]
+        loops = [loop for loops in self.outlines.values() for loop in loops]
+        everything = np.vstack([self.points - reach, self.points + reach, *bent, *stubs, *loops])
+        return Bbox([everything.min(axis=0), everything.max(axis=0)])
 
-def _vertices(graph: Scaled) -> Sketch:
-    def dots(role: str, vertices: set[int], radius: float, **paint: object) -> Sketch:
-        return shapes(role, discs(graph.points[sorted(vertices)], radius), **paint)
+    def draw(self) -> None:
+        """Add the regions, edges and vertices to the axes, with any names that fit inside."""
+        self._draw_regions()
+        self._draw_interactions()
+        self._draw_edges()
+        self._draw_vertices()
 
-    hidden = set(graph.diagram.hidden)
-    ringed = {vertex for part in graph.diagram.separators for vertex in part} - hidden
-    radius, line = graph.radius, graph.line
-    ring = radius + 0.6 * line
-    hollow = max(radius, 0.36 * graph.style.size) if len(hidden) == 1 else radius
-    return overlay(
-        [
-            dots("ghost", graph.everyone - graph.focus, radius, fill=GHOST),
-            dots("vertex", graph.focus - hidden - ringed, radius, fill=SLATE),
-            dots("hidden", hidden, hollow, fill="white", stroke=SLATE, weight=line),
-            dots("ring", ringed, ring, fill="white", stroke=INK, weight=0.9 * line),
-            dots("separator", ringed, ring - 1.4 * line, fill=INK),
+    def _add(self, collection: Any, label: str, zorder: float) -> None:
+        collection.set(label=f"_{label}", zorder=zorder, clip_on=False, in_layout=False)
+        self.panel.ax.add_collection(collection, autolim=False)
+
+    def _shade(
+        self, label: str, shapes: Sequence[list[Points]], colours: Sequence[ColorType], alpha: Any
+    ) -> None:
+        """Draw translucent shapes, and their outlines apart so that no fill can hide one."""
+        if not shapes:
+            return
+        paths = [
+            Path.make_compound_path(
+                *(Path(np.vstack([loop, loop[:1]]) / self.scale, closed=True) for loop in loops)
+            )
+            for loops in shapes
         ]
-    )
+        fills = list(map(to_rgba, colours, np.broadcast_to(alpha, len(colours)).tolist()))
+        self._add(PathCollection(paths, facecolors=fills, linewidths=0), label, 1)
+        paint = {"facecolors": "none", "edgecolors": colours, "linewidths": 0.65 * self.line}
+        self._add(PathCollection(paths, joinstyle="round", **paint), f"{label} outlines", 1.5)
+
+    def _draw_regions(self) -> None:
+        drawn = {part: loops for part, loops in self.outlines.items() if loops}
+        self._shade("regions", [*drawn.values()], [self.diagram.regions[p] for p in drawn], 0.2)
+
+    def _draw_interactions(self) -> None:
+        """Shade sets of three or more. Matched ones are shrunk, so that each can be told apart."""
+        matched = {p: s for p, s in self.diagram.interactions.items() if self.focus.issuperset(p)}
+        colours = [self.panel.pale(0.6) if s >= 0 else VERMILION for s in matched.values()]
+        alphas = 0.05 + 0.35 * np.abs([*matched.values()])
+        self._shade("interactions", [self._span(part, 0.62) for part in matched], colours, alphas)
+        induced = [self._span(part, 1) for part in self.diagram.induced if len(part) > 2]
+        self._shade("induced sets", induced, [VERMILION] * len(induced), 0.3)
+
+    def _span(self, part: Part, shrink: float) -> list[Points]:
+        """Return the polygon of some vertices, or an outline if that would mislead or be thin."""
+        corners = hull(self.points[list(part)])
+        x, y = corners.T
+        area = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+        is_plump = area > 0.3 * self.pad * np.ptp(corners, axis=0).max()
+        others = np.delete(self.points, part, axis=0)
+        if is_plump and (shrink < 1 or not Path(corners).contains_points(others).any()):
+            return [corners + (1 - shrink) * (corners.mean(axis=0) - corners)]
+        return self.outline(part)
+
+    @cached_property
+    def _dominant_colours(self) -> dict[Part, ColorType]:
+        """In a large graph, an edge or vertex has the colour of the largest region that has it."""
+        colours: dict[Part, ColorType] = {}
+        for part in reversed(self.outlines) if self.diagram.is_large else ():
+            members = [*self.own_edges(part), *((vertex,) for vertex in part)]
+            colours |= dict.fromkeys(members, self.diagram.regions[part])
+        return colours
+
+    def stroke(self, weight: float, colour: ColorType | None = None) -> tuple[str, float, Any]:
+        """Return the colour, width and dashes of an edge whose weight runs from −1 to 1."""
+        crowding = np.clip(np.sqrt(len(self.diagram.edges) / 16), 1, 1.6)
+        widest = np.clip(0.15 * self.spacing, 0.4 * self.panel.size, self.panel.size) / crowding
+        colour = VERMILION if weight < 0 else colour or self.panel.pale(0.72)
+        width = max(abs(weight) * widest, 0.35 * self.panel.line)
+        faded = self.panel.pale(min((0.3 if weight >= 0 else 0.55) + 2 * abs(weight), 1), colour)
+        dashes = (0, (2 + 2 / width, 0.4 + 1 / width)) if weight < 0 else "solid"
+        return faded, width, dashes
+
+    @cached_property
+    def strokes(self) -> dict[Part, tuple[str, ColorType, float, Any]]:
+        """Each edge's label, colour, width and dashes, in the order of drawing."""
+        diagram, panel, line = self.diagram, self.panel, self.line
+        heavy = {pair for part in diagram.separators for pair in self.own_edges(part)}
+        hidden, grey, faint = set(diagram.hidden), panel.pale(0.7), panel.pale(0.16)
+        # A dense graph's edges are thinned, so that they do not merge.
+        length = sum(math.dist(route[0], route[-1]) for route in self.routes.values())
+        thinning = np.clip(0.12 * self.extent.size.max() ** 2 / (length * line + 1), 0.2, 1)
+        strokes: dict[Part, tuple[str, ColorType, float, Any]] = {}
+        for pair in diagram.edges:
+            colour = self._dominant_colours.get(pair)
+            if not self.focus.issuperset(pair):
+                strokes[pair] = ("faint edges", faint, line, "solid")
+            elif diagram.weights is not None:
+                strokes[pair] = ("edges", *self.stroke(diagram.weights[pair], colour))
+            elif pair in heavy and not diagram.is_large:
+                strokes[pair] = ("separator edges", panel.ink, 2.7 * line, "solid")
+            elif hidden.isdisjoint(pair):
+                strokes[pair] = (
+                    "edges",
+                    panel.pale(0.3 + 0.7 * thinning, colour or grey),
+                    1.1 * line * thinning,
+                    "solid",
+                )
+            else:
+                strokes[pair] = ("edges", panel.pale(0.42), 0.8 * line, "solid")
+        strokes |= dict.fromkeys(diagram.dashed, ("induced edges", VERMILION, 1.8 * line, DASHES))
+        return dict(sorted(strokes.items(), key=lambda item: item[1][2]))
+
+    def lines(self, pair: Part) -> list[Points]:
+        """Return an edge's line, or both stubs of one that wraps round."""
+        route = self.routes[pair]
+        if pair not in self.diagram.shifts:
+            return [route]
+        return [route, self.points[pair[1]] - (route - route[0])]
+
+    def _draw_edges(self) -> None:
+        for zorder, label in enumerate(
+            ["faint edges", "edges", "separator edges", "induced edges"]
+        ):
+            rows = [
+                (line / self.scale, *stroke)
+                for pair, (kind, *stroke) in self.strokes.items()
+                if kind == label
+                for line in self.lines(pair)
+            ]
+            if rows:
+                lines, colours, widths, dashes = map(list, zip(*rows, strict=True))
+                styles = dashes if set(dashes) != {"solid"} else "solid"
+                edges = LineCollection(lines, colors=colours, linewidths=widths, linestyles=styles)
+                self._add(edges, label, 2 + zorder / 10 if zorder else 0.5)
+        if arrows := self.diagram.arrows:
+            heads = [self._arrowhead(pair, end) / self.scale for pair, end in arrows.items()]
+            colours = [self.strokes[pair][1] for pair in arrows]
+            self._add(PolyCollection(heads, facecolors=colours, linewidths=0), "arrowheads", 2.5)
+
+    def _arrowhead(self, pair: Part, end: int) -> Points:
+        """Return a triangle on an edge, two thirds of the way to its later end."""
+        route = self.routes[pair] if end else self.routes[pair][::-1]
+        middle = point_along(route, 0.68)
+        step = point_along(route, 0.7) - middle
+        along = step / max(np.hypot(*step), 1e-9) * (3 * self.line + 1.7 * self.strokes[pair][2])
+        across = 0.6 * along[::-1] * [1, -1]
+        return middle + np.array([along, across - along / 2, -across - along / 2])
+
+    def _vertex_colour(self, vertex: int, is_ringed: bool) -> ColorType:
+        panel, given = self.panel, self.panel.options.vertex_colours
+        if vertex not in self.focus:
+            return panel.pale(0.16)
+        if vertex in self.diagram.hidden:
+            return panel.ground
+        if isinstance(given, Mapping):
+            given = given.get(self.diagram.variables[vertex])
+        if given is not None:
+            return given
+        if is_ringed or self.diagram.isolated[vertex]:
+            return panel.pale(0.9 if is_ringed else 0.3)
+        return self._dominant_colours.get((vertex,)) or panel.pale(0.7)
+
+    def _draw_vertices(self) -> None:
+        panel, diagram, line = self.panel, self.diagram, self.line
+        ringed = {vertex for part in diagram.separators for vertex in part}
+        ringed -= set(diagram.hidden)
+        fills = [
+            self._vertex_colour(vertex, vertex in ringed) for vertex in range(len(self.points))
+        ]
+        borders = [panel.pale(0.7) if v in diagram.hidden else fill for v, fill in enumerate(fills)]
+
+        def scatter(label: str, rows: Any, radii: Points, **paint: Any) -> None:
+            x, y = self.points[rows].T / self.scale
+            dots = panel.ax.scatter(x, y, (2 * radii[rows]) ** 2, marker="o", zorder=3, **paint)
+            dots.set(label=f"_{label}", clip_on=False, in_layout=False)
+
+        if ringed:
+            paint = {"color": panel.ground, "edgecolors": panel.ink, "linewidths": 0.7 * line}
+            scatter("rings", sorted(ringed), self.radii + 1.3 * line, **paint)
+        paint = {"c": np.array([*map(to_rgba, fills)]), "edgecolors": borders, "linewidths": line}
+        scatter("vertices", slice(None), np.maximum(self.radii - line / 2, 0.3), **paint)
+        for vertex in np.flatnonzero(~diagram.isolated) if self.name_size else ():
+            is_dark = np.dot(to_rgb(fills[vertex]), [0.3, 0.59, 0.11]) < 0.55
+            colour = ("white" if is_dark else "black") if vertex in self.focus else panel.pale(0.5)
+            # Digits and capitals look centred when their baseline is this far down.
+            baseline = (
+                self.points[vertex] - [0, 0.35 * min(self.name_size, panel.small)]
+            ) / self.scale
+            keywords = {"color": colour, "fontsize": self.name_size, "va": "baseline", "zorder": 4}
+            panel.text(baseline, panel.name(diagram.variables[vertex]), label="_name", **keywords)

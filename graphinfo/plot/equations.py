@@ -1,245 +1,258 @@
-"""The paper's graph equations: each term drawn small, in its place in the whole."""
+"""Graph equations, as in the paper: each term is drawn small, with its value beneath it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
+from matplotlib.typing import ColorType
 
-from .._utils.text import braces, plural
-from ..information.cuts import MeasuredCut
-from ..structure import Cut, Obstruction, describe_order
-from .diagram import MOST_NAMED, Diagram, typical_length
-from .drawing import draw
+from .._utils.errors import InputError
+from .._utils.text import plural
+from .drawing import Diagram, Drawing
 from .geometry import Points
-from .lettering import decimals_for, number, paragraph, visible_number, word
-from .maps import hues, is_crowded, key, plain, tinted
-from .sketch import Sketch, Word, column, overlay
-from .style import INDUCED, INK, PALETTE, SLATE, Style, shade
-from .subject import WHOLE, Part, Subject, read
+from .graphs import plain_diagram
+from .keys import thinned
+from .labels import fit
+from .layouts import Positions, points_of
+from .panels import Panel, open_panel, visible_number
+from .styles import VERMILION, Style
+from .subject import Part, read
 
-MOST_TERMS = 9
-_MOST_TO_A_ROW = 7
-_MOST_LINES = 6  # of names beneath a term: past that, its place in the whole says it better
+_MOST_IN_A_ROW = 7
+GAP = "Gap (left side minus right): {} bits"
 
 
 @dataclass(frozen=True)
 class Term:
-    """A sign, a picture (or words that stand for many pictures) and what is written beneath."""
+    """One term of a graph equation.
 
-    sign: str
-    picture: Diagram | Sketch | str
-    value: str = ""
-    colour: str = INK
-    detail: str = ""
-    heading: Sketch | None = None  # by default the variables, if the picture cannot name them
+    Attributes
+    ----------
+    picture : graph or str
+        A graph, or words that stand in its place.
+    sign : str
+        What comes before it, such as "=" or "+".
+    value : str
+        What is written in bold beneath it.
+    symbol : str
+        Its symbol, above the value.
+    detail : str
+        Small words under the value.
+    part : collection of variables, optional
+        The vertices that it is about. The rest of the graph is drawn faintly.
+    colour : colour, optional
+        The colour of the value and of a tint over `part`. Without one, `part` is a separator.
 
-
-def part_of(whole: Diagram, part: Part, colour: str | None) -> Diagram:
-    """One part in a ghost of the whole: tinted, or without a colour marked as a separator."""
-    regions = {part: colour} if colour else {}
-    return replace(whole, focus=part, regions=regions, separators=[] if colour else [part])
-
-
-def atom_terms(subject: Subject, points: Points, most: int) -> list[Term]:
-    """whole = atoms − separators. Past `most` terms, the smallest are folded into the last."""
-    whole = plain(subject, points) if is_crowded(subject) else tinted(subject, points)
-    factors = dict.fromkeys((atom for atom in subject.atoms if len(atom) > 1), 1)
-    factors |= {part: -times for part, times in subject.links.items() if len(part) > 1}
-    by_size = sorted(factors, key=subject.importance, reverse=True)
-    kept = set(by_size if len(by_size) <= most else by_size[: most - 1])
-
-    def term(sign: str, picture: Diagram, part: Part, times: int = 1, colour: str = INK) -> Term:
-        if not subject.bits:
-            return Term(sign, picture)
-        value = f"{times:,} × " * (times > 1) + subject.value(part)
-        return Term(sign, picture, value, colour, subject.detail(part))
-
-    terms = [term("", whole, WHOLE)]
-    for part, factor in factors.items():
-        if part in kept and factor > 0:
-            colour = hues(subject).get(part, SLATE)
-            terms.append(term("+", part_of(whole, part, colour), part, colour=shade(colour)))
-        elif part in kept:
-            times = f" {-factor:,}" if factor < -1 and not subject.bits else ""
-            terms.append(term("−" + times, part_of(whole, part, None), part, -factor))
-    if len(kept) < len(factors):
-        terms.append(_folded(subject, {p: f for p, f in factors.items() if p not in kept}))
-    if len(terms) == 1:
-        terms.append(Term("", "0"))
-    terms[1] = replace(terms[1], sign="=")
-    return terms
-
-
-def _folded(subject: Subject, factors: dict[Part, int]) -> Term:
-    atoms = sum(factor > 0 for factor in factors.values())
-    links = -sum(factor for factor in factors.values() if factor < 0)
-    words = [plural(atoms, "more atom")] * bool(atoms) + [plural(links, "separator")] * bool(links)
-    value = ""
-    if subject.bits:
-        net = sum(factor * subject.bits[part] for part, factor in factors.items())
-        value = "" if np.isnan(net) else number(net if atoms else -net, subject.decimals)
-    text = ", less ".join(words) if atoms else plural(links, "more separator")
-    return Term("+" if atoms else "−", text, value)
-
-
-def cut_terms(cut: Cut, points: Points, most: int) -> list[Term]:
-    """whole = sides − cut, with ≠ where the cut is obstructed."""
-    if cut.verdict == "no separator":
-        raise ValueError(f"There is no equation to draw. {cut}")
-    whole = plain(read(cut), points)
-    pieces = [tuple(sorted([*side, *cut.positions])) for side in cut.side_positions]
-    scope = cut.atom_positions if isinstance(cut, Obstruction) else None
-    bits = [cut.result.value, *cut.pieces, cut.shared] if isinstance(cut, MeasuredCut) else []
-    decimals = cut_decimals(cut)
-    values = [number(value, decimals) for value in bits] or [""] * (len(pieces) + 2)
-    shown = len(pieces) if len(pieces) < max(most, 3) else max(most - 2, 1)
-    relation = "=" if cut.valid else "≠"
-    terms = [Term("", replace(whole, focus=scope, separators=[cut.positions]), values[0])]
-    for place, piece in enumerate(pieces[:shown]):
-        colour = PALETTE[place % len(PALETTE)]
-        picture = part_of(whole, piece, colour)
-        terms.append(Term("+" if place else relation, picture, values[place + 1], shade(colour)))
-    if shown < len(pieces):
-        rest = number(sum(bits[shown + 1 : -1]), decimals) if bits else ""
-        terms.append(Term("+", plural(len(pieces) - shown, "more side"), rest))
-    if len(cut.positions) > 1:
-        times = len(pieces) - 1
-        sign = f"− {times:,}" if times > 1 and not bits else "−"
-        value = f"{times:,} × " * (times > 1) + values[-1] if bits else ""
-        terms.append(Term(sign, part_of(whole, cut.positions, None), value))
-    return terms
-
-
-def cut_decimals(cut: Cut) -> int:
-    """Enough to show the gap as the difference of the printed terms, where six will do it."""
-    return decimals_for([cut.result.value, cut.gap]) if isinstance(cut, MeasuredCut) else 0
-
-
-def gap_line(gap: float, decimals: int, style: Style) -> Sketch:
-    text = f"gap, left less right: {visible_number(gap, decimals)} bits"
-    return word(text, style, shade(INDUCED, 0.2), bold=True)
-
-
-def identity(
-    subject: Subject | Cut,
-    points: Points,
-    style: Style,
-    width: float,
-    height: float,
-    most: int = MOST_TERMS,
-    remarks: bool = True,
-) -> Sketch:
-    """The equation of a decomposition or a cut, above what its numbers mean.
-
-    Type keeps its size: to fit, the pictures are made smaller, and then more terms are folded.
+    Examples
+    --------
+    >>> Term([(1, 2), (2, 3)], "+", "0.25", part=[1, 2], colour="C0").sign
+    '+'
     """
-    heading = footer = Sketch()
-    order = describe_order(subject.family.order)
-    if isinstance(subject, Subject):
-        terms_for = partial(atom_terms, subject, points)
-        said = [f"Connected information {order}{', in bits' * bool(subject.bits)}."]
-        footer = key([], [*said, *subject.remarks] * remarks, style, width)
-    else:
-        terms_for = partial(cut_terms, subject, points)
-        verdict = "valid" if subject.valid else "obstructed"
-        heading = paragraph(f"{order.capitalize()}, the cut is {verdict}", style, width)
-        if isinstance(subject, MeasuredCut):
-            unit = key([], ["Connected information in bits."], style, width)
-            footer = unit if subject.valid else gap_line(subject.gap, cut_decimals(subject), style)
-    for terms, tallest in _ever_smaller(terms_for, most):
-        body = equation(terms, style, width, tallest=tallest)
-        sketch = column([heading, body, footer], 0.8 * style.size)
-        if sketch.height <= height:
-            break
-    return sketch
 
-
-def _ever_smaller(
-    terms_for: Callable[[int], list[Term]], most: int
-) -> Iterator[tuple[list[Term], float]]:
-    """Terms, and the height of their pictures in type sizes."""
-    yield (terms := terms_for(most)), 16
-    yield terms, 8
-    while (most := min(most, len(terms) - 1)) > 3:
-        most = most * 2 // 3 + 1
-        yield (terms := terms_for(most)), 8
-    yield terms, 4
+    picture: Any
+    sign: str = ""
+    value: str = ""
+    symbol: str = ""
+    detail: str = ""
+    part: Collection[Hashable] | None = None
+    colour: ColorType | None = None
 
 
 def equation(
-    terms: Sequence[Term], style: Style, width: float, edge: float = 4.6, tallest: float = 16
-) -> Sketch:
-    """Terms in as few rows as keep each legible. Later rows hang beneath the first's "=".
+    terms: Sequence[Term],
+    *,
+    ax: Axes | None = None,
+    pos: Positions | None = None,
+    style: Style | str | None = None,
+    gap: float | None = None,
+    **options: Any,
+) -> Axes:
+    """Draw a graph equation of your own terms, in as few rows as keep each legible.
 
-    `edge` and `tallest` limit the pictures, in type sizes.
+    Parameters
+    ----------
+    terms : sequence of Term
+        The terms, from left to right.
+    ax : Axes, optional
+        By default, those of a new figure.
+    pos : mapping from variables to (x, y), optional
+        For every term. By default each graph has its own `layout`.
+    style : {"column", "page", "large", "slide"} or Style, optional
+        As for `graph`, but a new figure is by default "page".
+    gap : float, optional
+        By how many bits the left side exceeds the right, to be written under the equation.
+    **options
+        See `Options`.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> path = [(1, 2), (2, 3)]
+    >>> left, right = (Term(path, s, part=p, colour="C0") for s, p in zip("=+", path))
+    >>> ax = equation([Term(path), left, right], labels=False)
+    >>> [text.get_text() for text in ax.texts]
+    ['=', '+']
     """
-    size, gap = style.size, 0.75 * style.size
-    signs = [
-        word(term.sign, style, shade(INDUCED, 0.2) if term.sign == "≠" else INK, size=1.45 * size)
+    if not all(isinstance(term, Term) for term in terms):
+        raise TypeError("An equation is a list of gi.plot.Term.")
+    if all(isinstance(term.picture, str) for term in terms):
+        raise InputError("No term is a graph, so there is nothing to draw.")
+
+    def with_diagram(term: Term) -> Term:
+        if isinstance(term.picture, str):
+            return term
+        family = read(term.picture).family
+        diagram = thinned(plain_diagram(family, points_of(family, pos)))
+        if term.part is not None:
+            diagram = part_of(diagram, family.positions(term.part, "part"), term.colour)
+        return replace(term, picture=diagram)
+
+    with open_panel(ax, style, options, default="page") as panel:
+        ready = list(map(with_diagram, terms))
+        words = "" if gap is None else GAP.format(visible_number(gap, panel.digits(3)))
+        typeset(panel, lambda _: ready, 0, panel.describe("A graph equation."), words)
+    return panel.ax
+
+
+def part_of(whole: Diagram, part: Part, colour: ColorType | None) -> Diagram:
+    """Return one part in a faint copy of the whole: tinted, or else marked as a separator."""
+    regions, separators = ({}, [part]) if colour is None else ({part: colour}, [])
+    return replace(whole, focus=part, regions=regions, separators=separators)
+
+
+class _Line(NamedTuple):
+    """Words under a term's picture."""
+
+    words: str
+    size: float
+    colour: ColorType
+    bold: bool = False
+
+
+class _Grid(NamedTuple):
+    """Terms in rows. `pitch` is the distance between columns, and `tall` a picture's height."""
+
+    rows: list[list[int | None]]
+    pitch: float
+    tall: float
+    pictures: list[Drawing | str]
+    lines: list[list[_Line]]
+    heights: list[float]
+
+
+def typeset(
+    panel: Panel, terms_for: Callable[[int], list[Term]], most: int, words: str, gap: str = ""
+) -> None:
+    """Draw an equation. To fit, pictures shrink, then more terms are folded, then type shrinks."""
+    whole_room = panel.room()
+    footer = panel.footer([], words, whole_room)
+    room = whole_room - [2, footer + 2 + (1.9 * panel.size if gap else 0)]
+    terms, tallest = terms_for(most), 11.0
+    for _ in range(40):
+        grid = _arrange(panel, terms, room[0], tallest * panel.size)
+        if sum(grid.heights) - panel.size <= room[1] or panel.size < 2:
+            break
+        if tallest > 6:
+            tallest -= 1.5
+        elif (most := min(most, len(terms) - 1) - 1) >= 3:
+            terms = terms_for(most)
+        else:
+            panel.shrink(0.9)
+    top, n_columns = 0.0, len(grid.rows[0])
+    for row, height in zip(grid.rows, grid.heights, strict=True):
+        for column, place in enumerate(row):
+            if place is not None:
+                centre = ((column - (n_columns - 1) / 2) * grid.pitch, top - grid.tall / 2)
+                _draw_term(panel, grid, place, terms[place].sign, np.array(centre))
+        top -= height
+    top += panel.size
+    if gap:
+        type_ = {"color": panel.legible(VERMILION), "fontweight": "bold", "va": "bottom"}
+        panel.text((0, top := top - 1.9 * panel.size), gap, label="_gap", **type_)
+    panel.frame(Bbox.from_extents(-room[0] / 2, top, room[0] / 2, 0), 1, footer)
+
+
+def _arrange(panel: Panel, terms: list[Term], width: float, tallest: float) -> _Grid:
+    """Return the terms in as few rows as keep each legible. Later rows are indented."""
+    size, between = panel.size, 2.2 * panel.size
+    diagrams = [term.picture for term in terms if isinstance(term.picture, Diagram)]
+    # Names fit inside vertices that are about 1.7 sizes of type apart.
+    steps = max(np.ptp(diagram.points[:, 0]) / diagram.spacing for diagram in diagrams)
+    least = np.clip(1.7 * steps + 2.2, 4.5, 13) * size * min(tallest / size / 8, 1)
+    least = max(least, *(panel.measure(term.value, size, bold=True)[0] for term in terms))
+    least = max(least, *(panel.measure(term.symbol, 1.35 * size)[0] for term in terms))
+    most = int(np.clip((width + between) // (least + between), 1, _MOST_IN_A_ROW))
+    n_rows = max(-(-(len(terms) - 1) // max(most - 1, 1)), 1)
+    across = min(most, 1 - (-(len(terms) - 1) // n_rows))
+    if across < len(terms) and across <= 2:  # a row then starts with a sign, which needs room
+        width -= 2 * between
+    cell = max((width + between) / across - between, size)
+    fitted = [fit(panel, d, np.array([cell, tallest]), 6 * size, beside=False) for d in diagrams]
+    unit = min(drawing.spacing for drawing in fitted)
+    pictures: list[Drawing | str] = [
+        panel.wrap(term.picture, min(cell, 9 * size))
+        if isinstance(term.picture, str)
+        else Drawing(panel, term.picture, unit / term.picture.spacing)
         for term in terms
     ]
-    between = max(sign.width for sign in signs) + 2 * gap
-    first = next(term.picture for term in terms if isinstance(term.picture, Diagram))
-    # A picture needs about one type size for each step across it, unless it has so many that only
-    # the place of each term can be seen.
-    steps = np.ptp(first.points[:, 0]) / typical_length(first)
-    least = min(max(1.5 * float(steps) + 1, 6) * size, width)
-    if len(first.points) > MOST_NAMED:
-        least = min(least, 13 * size)
-    least *= min(tallest / 10, 1)
-    most = int(np.clip((width + between) // (least + between), 1, _MOST_TO_A_ROW))
-    rows = -(-(len(terms) - 1) // max(most - 1, 1))
-    across = min(most, 1 - (-(len(terms) - 1) // rows))
-    cell = (width + between) / across - between if across > 1 else width - between
-    pictures = [_picture(term, style, cell, min(cell, tallest * size), edge) for term in terms]
-    floor = min(picture.box[1] for picture in pictures) - 0.55 * size
-    blocks = [
-        picture + _caption(term, picture, style, cell).at(0, floor, up=1)
+    lines = [
+        _lines(panel, term, picture, cell + size)
         for term, picture in zip(terms, pictures, strict=True)
     ]
-    widest = max(block.width for block in blocks)
-    pitch = max(widest, min(cell, widest + 3.2 * size)) + between
-    cells = [
-        block + sign.at(-pitch / 2, 0) if sign.marks else block
-        for sign, block in zip(signs, blocks, strict=True)
+    extents = [p.extent.size if isinstance(p, Drawing) else panel.measure(p) for p in pictures]
+    measured = [[panel.measure(w, s, bold=b) for w, s, _, b in each] for each in lines]
+    widest, tall = np.max(extents, axis=0)
+    widest = max([widest, *(extent[0] for each in measured for extent in each)])
+    hang = 1 if across > 2 else 0
+    places: list[int | None] = [*range(len(terms))]
+    starts = range(across, len(terms), across - hang)
+    rows = [places[:across], *([None] * hang + places[i : i + across - hang] for i in starts)]
+    beneath = [sum(extent[1] for extent in each) for each in measured]
+    heights = [tall + max(beneath[i] for i in row if i is not None) + 1.4 * size for row in rows]
+    return _Grid(rows, min(cell, widest + 2.5 * size) + between, tall, pictures, lines, heights)
+
+
+def _lines(panel: Panel, term: Term, picture: Drawing | str, width: float) -> list[_Line]:
+    """Return what is written under a term, with its variables if the picture cannot name them."""
+    colour = panel.ink if term.colour is None else panel.legible(term.colour)
+    small = [panel.wrap(term.detail, width)]
+    if isinstance(picture, Drawing) and not picture.name_size and panel.options.labels is not False:
+        names, part = picture.diagram.variables, picture.diagram.focus
+        members = "whole graph" if part is None else panel.names(names[v] for v in part)
+        is_long = part is not None and len(part) > 6
+        small.append(
+            plural(len(part or ()), "variable") if is_long else panel.wrap(members, width, 3)
+        )
+    lines = [
+        _Line(term.symbol, 1.35 * panel.size, panel.ink),
+        _Line(term.value, panel.size, colour, bold=True),
+        *(_Line(words, panel.small, panel.pale(0.75)) for words in small),
     ]
-    return _wrap(cells, across, pitch, 1.1 * size)
+    return [line for line in lines if line.words]
 
 
-def _wrap(cells: list[Sketch], across: int, pitch: float, gap: float) -> Sketch:
-    hang = int(across > 2)  # narrower than this, no column is spared beneath the whole
-    rest = range(across, len(cells), across - hang)
-    lines = [cells[:across]] + [[Sketch()] * hang + cells[i : i + across - hang] for i in rest]
-    placed, top = [], 0.0
-    for line in lines:
-        joined = overlay(cell.moved(place * pitch, 0) for place, cell in enumerate(line))
-        placed.append(joined.moved(0, top - joined.box[3]))
-        top -= joined.height + gap
-    return overlay(placed)
-
-
-def _picture(term: Term, style: Style, cell: float, height: float, edge: float) -> Sketch:
-    """Centred on the middle of the vertices, so that all terms line up whatever is tinted."""
-    if isinstance(term.picture, Sketch):
-        return term.picture.at(0, 0)
-    if isinstance(term.picture, str):
-        return paragraph(term.picture, style, min(cell, 10 * style.size)).at(0, 0)
-    sketch = draw(term.picture, style, cell, height, edge=edge, outside=False)
-    assert sketch.frame is not None
-    points = term.picture.points * sketch.frame[0]
-    return sketch.moved(*-(points.min(axis=0) + points.max(axis=0)) / 2)
-
-
-def _caption(term: Term, picture: Sketch, style: Style, cell: float) -> Sketch:
-    size, lines = style.size, [word(term.value, style, term.colour, bold=True)]
-    lines.append(paragraph(term.detail, style, cell, SLATE, size=style.small))
-    if term.heading:
-        return column([term.heading, *lines], 0.15 * size)
-    named = any(isinstance(mark, Word) for mark in picture.marks)
-    if isinstance(term.picture, Diagram) and not named:
-        names, part = term.picture.names, term.picture.focus
-        text = "whole graph" if part is None else braces((names[v] for v in part), 6)
-        members = paragraph(text, style, cell, SLATE, size=style.small)
-        lines += [members] * (len(members.marks) <= _MOST_LINES)
-    return column(lines, 0.1 * size)
+def _draw_term(panel: Panel, grid: _Grid, place: int, sign: str, centre: Points) -> None:
+    picture = grid.pictures[place]
+    if sign:
+        colour = panel.legible(VERMILION) if sign == "≠" else panel.ink
+        point = centre - [grid.pitch / 2, 0]
+        panel.text(point, sign, fontsize=1.35 * panel.size, color=colour, label="_sign")
+    if isinstance(picture, Drawing):
+        Drawing(panel, picture.diagram.placed(centre, picture.scale), 1).draw()
+    elif picture.startswith("$"):  # a symbol that stands alone
+        panel.text(centre, picture, fontsize=1.7 * panel.size)
+    else:
+        panel.text(centre, picture)
+    y = centre[1] - grid.tall / 2 - 0.4 * panel.size
+    for words, size, colour, bold in grid.lines[place]:
+        height = panel.measure(words, size)[1]
+        type_ = {"fontsize": size, "color": colour, "fontweight": "bold" if bold else "normal"}
+        panel.text((centre[0], y - height / 2), words, label="_value" if bold else "", **type_)
+        y -= height

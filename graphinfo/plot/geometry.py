@@ -118,22 +118,30 @@ def _bend(ends: Points, others: Points, radius: float) -> Points:
     return arcs[np.argmax(np.minimum(room, 1.9 * radius))]
 
 
+def point_along(route: Points, fraction: float) -> Points:
+    """Return the point that lies a fraction of the way along a route."""
+    steps = np.linspace(0, 1, len(route))
+    return np.array([np.interp(fraction, steps, axis) for axis in route.T])
+
+
 def periodic_shifts(points: Points, edges: ArrayLike) -> Points:
     """Return, for each edge of a periodic lattice, the move that brings its ends together.
 
     Adding it to an edge's second end gives that end's image beside the first. All are zero unless
-    the points fill a plane, and wrapping round its borders makes every edge about equally short.
+    the points fill a plane, and wrapping round its borders leaves edges of about one length in at
+    most four directions.
     """
     pairs = np.asarray(edges, dtype=int).reshape(-1, 2)
     steps = points[pairs[:, 1]] - points[pairs[:, 0]]
     levels = [np.unique(axis.round(9)) for axis in points.T]
-    if len(pairs) < len(points) or min(map(len, levels)) < 3:
+    if not 9 <= len(points) <= len(pairs) or min(map(len, levels)) < 3:
         return np.zeros_like(steps)
     periods = np.array([np.ptp(axis) + np.diff(axis).max() for axis in levels])
     shifts = -np.round(steps / periods) * periods
-    lengths = np.hypot(*(steps + shifts).T)
-    is_lattice = lengths.max() < 1.5 * lengths.min() and shifts.any(axis=1).mean() <= 1 / 3
-    return shifts if is_lattice else np.zeros_like(steps)
+    x, y = (steps + shifts).T
+    lengths, slopes = np.hypot(x, y), np.round(np.degrees(np.arctan2(y, x)) / 15) % 12
+    is_lattice = lengths.max() < 1.5 * lengths.min() and len(np.unique(slopes)) <= 4
+    return shifts if is_lattice and shifts.any(axis=1).mean() < 0.5 else np.zeros_like(steps)
 
 
 def outline(

@@ -3,27 +3,48 @@
 import math
 import numbers
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import check_known
-from ..structure import Family, decompose
-from .geometry import Points, directions
-from .stress import place
+from .._utils.errors import InputError, check_known
+from ..data import split_lag
+from ..structure import Family, components, decompose
+from .drawing import MOST_NAMED
+from .geometry import Points, directions, periodic_shifts
+from .stress import place, polygon
 from .subject import edges_of, read
 
-Positions = Mapping[Hashable, Any]
+Positions = Mapping[Hashable, Any] | pd.DataFrame | np.ndarray
+
+_MOST_LAGGED_ROWS = 12
 
 
 def layout(subject: Any) -> dict[Hashable, tuple[float, float]]:
-    """Positions for the vertices of a graph or result, to pass as `pos`: the same on every run.
+    """Return the positions that a graph's vertices are drawn at, the same on every run.
 
-    Cycles come out as regular polygons, and atoms overlap only if no drawing was found in which
-    they do not. Edges are about one unit long. A component of N ≤ 300 vertices takes O(N³) time,
-    about a second at most, and a larger one O(N + edges).
+    They are the nodes' own attribute "pos", if all have one. Otherwise a lattice whose vertices are
+    named (row, column) is drawn on its grid, lagged variables in a column for each time, and any
+    other graph by stress majorisation, with edges about one unit long. Cycles come out as regular
+    polygons, and small planar graphs without crossings. A component of N ≤ 300 vertices takes
+    O(N³) time, about a second at most, and a larger one O(N + edges).
+
+    Parameters
+    ----------
+    subject : graph or result
+        As for `graph`.
+
+    Returns
+    -------
+    dict
+        From each variable to its (x, y), to pass as `pos`.
+
+    References
+    ----------
+    Gansner, Koren and North, "Graph drawing by stress majorization", Graph Drawing, 2004.
 
     Examples
     --------
@@ -33,65 +54,112 @@ def layout(subject: Any) -> dict[Hashable, tuple[float, float]]:
     ((0.0, 1.0), (1.0, 0.0))
     """
     family = read(subject).family
-    points = _arrange(family).round(9) + 0.0
+    points = points_of(family, None).round(9) + 0.0  # adding 0 turns −0 into 0
     return {name: (x, y) for name, (x, y) in zip(family.variables, points.tolist(), strict=True)}
 
 
 def points_of(family: Family, pos: Positions | None) -> Points:
-    """The user's `pos`, or else our layout, as one row a variable."""
-    if pos is None:
-        return _arrange(family)
+    """Return the user's `pos`, or else our layout, with one row for each variable."""
+    if pos is not None:
+        return checked_points(family.variables, pos)
+    if family.pos is not None:
+        with suppress(InputError):  # the attribute may be in three dimensions, or be text
+            return checked_points(family.variables, family.pos)
+    for arrange in (_on_lattice, _by_time):
+        if (points := arrange(family)) is not None:
+            return points
+    return _by_component(family)
+
+
+def checked_points(variables: tuple[Hashable, ...], pos: Positions) -> Points:
+    """Return the positions that the user gave, with one row for each variable."""
     if isinstance(pos, pd.DataFrame):
         pos = by_name(pos)
     elif isinstance(pos, np.ndarray):
         pos = dict(enumerate(np.atleast_1d(pos)))
     if not isinstance(pos, Mapping):
         raise TypeError(f"pos must map each variable to (x, y), not be a {type(pos).__name__}.")
-    check_known(family.variables, pos, "pos")
-    points = np.array([_point(name, pos[name]) for name in family.variables], dtype=float)
+    check_known(variables, pos, "pos")
+    points = np.array([_point(name, pos[name]) for name in variables], dtype=float)
     if len(points) > 1 and not 1e-100 < (span := np.ptp(points, axis=0).max()) < 1e100:
-        raise ValueError(f"The positions span {span:g}, which cannot be drawn. Check x and y.")
+        raise InputError(f"The positions span {span:g}, which cannot be drawn. Check x and y.")
     return points
 
 
 def by_name(table: pd.DataFrame) -> dict[Hashable, Any]:
-    """The rows of a table of name, x and y. With two columns, the names are its index."""
+    """Return the rows of a table of name, x and y. With two columns, the names are its index."""
     if table.shape[1] == 3:
         table = table.set_axis(pd.Index(table.iloc[:, 0])).iloc[:, 1:]
     if table.index.has_duplicates:
         twice = table.index[table.index.duplicated()].tolist()[0]
-        raise ValueError(f"{twice!r} has two positions. Keep one.")
+        raise InputError(f"{twice!r} has two positions. Keep one.")
     return dict(zip(table.index.tolist(), table.to_numpy().tolist(), strict=True))
 
 
 def _point(name: Hashable, place: Any) -> list[float]:
     pair = list(place) if np.iterable(place) else []
     if len(pair) != 2 or not all(isinstance(x, numbers.Real) and math.isfinite(x) for x in pair):
-        raise ValueError(f"The position of {name!r} must be two finite numbers, not {place!r}.")
+        raise InputError(f"The position of {name!r} must be two finite numbers, not {place!r}.")
     return pair
 
 
-def _arrange(family: Family) -> Points:
-    whole = nx.empty_graph(len(family.variables))
-    whole.add_edges_from(edges_of(family))
-    components = sorted(map(sorted, nx.connected_components(whole)), key=len, reverse=True)
+def _on_lattice(family: Family) -> Points | None:
+    """Return names of the form (row, column) as positions, if edges join only neighbours."""
+    if not all(isinstance(name, tuple) and len(name) == 2 for name in family.variables):
+        return None
+    cells, edges = np.array(family.variables, dtype=object), edges_of(family)
+    if not (edges and all(isinstance(x, numbers.Integral) for x in cells.flat)):
+        return None
+    points = cells[:, ::-1].astype(float) * [1, -1]
+    starts, ends = points[np.transpose(edges)]
+    return points if np.abs(ends + periodic_shifts(points, edges) - starts).max() <= 1 else None
+
+
+def _by_time(family: Family) -> Points | None:
+    """Return a row for each variable and a column for each lag, if there are lagged variables."""
+    names, lags = zip(*map(split_lag, family.variables), strict=True)
+    rows, times = list(dict.fromkeys(names)), sorted(set(lags), reverse=True)
+    if len(times) == 1 or len(rows) > _MOST_LAGGED_ROWS:
+        return None
+    width = max(1.5, len(rows) / 2)
+    cells = zip(names, lags, strict=True)
+    return np.array([(width * times.index(lag), -rows.index(name)) for name, lag in cells])
+
+
+def _by_component(family: Family) -> Points:
+    """Return the components side by side. In a large graph, isolated vertices go in rows below."""
+    size = len(family.variables)
+    if family.is_complete(range(size)) and size > 4:
+        return np.array(list(polygon(list(range(size))).values()))
+    parts = list(map(sorted, components(family.neighbours, set(range(size)))))
+    parts.sort(key=lambda part: (-len(part), part[0]))
+    aside = [part[0] for part in parts if len(part) == 1]
+    aside = aside if MOST_NAMED < size > len(aside) else []
+    parts = parts[: len(parts) - len(aside)]
     drawings = []
-    for vertices in components:
-        local = {vertex: number for number, vertex in enumerate(vertices)}
-        graph = nx.empty_graph(len(vertices))
-        graph.add_edges_from((local[one], local[other]) for one, other in whole.edges(vertices))
-        drawings.append(_draw(graph))
-    points = np.empty((len(whole), 2))
-    for vertices, drawing in zip(components, _pack(drawings), strict=True):
-        points[vertices] = drawing
+    for part in parts:
+        graph = nx.empty_graph(len(part))
+        graph.add_edges_from(np.searchsorted(part, edges_of(family, tuple(part))).tolist())
+        # Shaded triples are clearest where no vertex lies inside another's triangle.
+        drawings.append(_draw(graph, untangle=family.order == 2))
+    points = np.zeros((size, 2))
+    for part, drawing in zip(parts, _pack(drawings), strict=True):
+        points[part] = drawing
+    if aside:
+        joined = np.delete(points, aside, axis=0)
+        width, across = np.ptp(joined, axis=0).max(), max(40, int(3 * math.sqrt(len(aside))))
+        rows, columns = np.divmod(np.arange(len(aside)), across)
+        cells = np.column_stack([columns - columns.max() / 2, -rows - 3])
+        points[aside] = [np.median(joined[:, 0]), joined[:, 1].min()] + cells * width / across
     return points - points.min(axis=0)
 
 
-def _draw(graph: nx.Graph) -> Points:
+def _draw(graph: nx.Graph, untangle: bool) -> Points:
+    """Return positions for a connected graph."""
     if len(graph) <= 2:
         return np.array([[0.0, 0.0], [1.0, 0.0]])[: len(graph)]
     tree = decompose(graph).atom_tree
-    points = place(graph, [*map(list, tree.atoms)], [*map(list, tree.separators)])
+    points = place(graph, [*map(list, tree.atoms)], [*map(list, tree.separators)], untangle)
     main = max(map(set, tree.atoms), key=len)
     edges = sorted(graph.edges, key=lambda edge: not main.issuperset(edge))[:400]
     weights = [3.0 if main.issuperset(edge) else 1.0 for edge in edges]
@@ -99,7 +167,7 @@ def _draw(graph: nx.Graph) -> Points:
 
 
 def _straighten(points: Points, edges: np.ndarray, weights: list[float]) -> Points:
-    """Turn a drawing to lie wide, with many edges level or upright and vertex 0 top left."""
+    """Return a drawing that lies wide, with many edges level or upright and vertex 0 top left."""
     points = points - points.mean(axis=0)
     steps = np.subtract(*points[edges.T])
     slopes = np.arctan2(steps[:, 1], steps[:, 0])
@@ -120,8 +188,8 @@ def _straighten(points: Points, edges: np.ndarray, weights: list[float]) -> Poin
 
 
 def _pack(drawings: list[Points]) -> list[Points]:
-    """Components on centred shelves, with those of like height together."""
-    gap = 1.0 if len(drawings) <= 30 else 0.6
+    """Return components placed on centred shelves, with those of like height together."""
+    gap = 0.8 if len(drawings) <= 30 else 0.6
     sizes = np.array([np.ptp(drawing, axis=0) for drawing in drawings]) + gap
     width = max(sizes[:, 0].max(), 1.2 * np.sqrt(sizes.prod(axis=1).sum()) + 1)
     shelves: list[list[int]] = []

@@ -1,90 +1,111 @@
-"""Whole figures: lettered panels, arranged to suit what there is to show."""
+"""Arranging lettered panels on a figure that is just tall enough for them."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from string import ascii_lowercase
+from typing import Any, NamedTuple
 
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..structure import Cut, Repair, judge_cut
-from .bars import atom_bars
-from .equations import MOST_TERMS, identity
-from .geometry import Points
-from .hiding import across_cut, obstruction_map
-from .layouts import Positions, points_of
-from .lettering import lettered
-from .maps import atom_map, is_crowded, key, plain
-from .rendering import render, room, whole_figure
-from .sketch import Sketch, column, row
-from .style import Style, resolve
-from .subject import Subject, read
+from .panels import record_of
+from .styles import POINTS_PER_MM, Style, choose_style, new_figure, style_ticks
+
+_NARROWEST = 45  # in sizes of type: on a narrower figure, panels are stacked
 
 
-def figure(subject: Any, *, pos: Positions | None = None, style: Style | str = "page") -> Figure:
-    """A whole figure. Arguments are as for `graph`.
+class Row(NamedTuple):
+    """Panels side by side on a figure.
 
-    A result, a bootstrap or what `assess_learning` returns gives the graph with its atoms, then
-    their values: as a graph equation of up to nine terms, or else as bars. An obstructed cut gives
-    what summing out induces and the equation that fails, and a repair adds the one that holds.
+    Attributes
+    ----------
+    panels : sequence of callables
+        Each draws a panel, given `ax=` and the keywords of `Options`.
+    height : float
+        The row's greatest height, over the figure's width.
+    widths : sequence of float, optional
+        The panels' relative widths. By default they are equal.
 
     Examples
     --------
-    >>> import graphinfo as gi
-    >>> result = gi.connected_information(gi.examples.gate("and"), [(1, 3), (2, 3)])
-    >>> round(figure(result, style="column").get_figwidth() * 25.4)
-    89
+    >>> Row([print, print], 0.4, widths=[2, 1]).height
+    0.4
     """
-    look, cut = resolve(style), subject
-    if isinstance(subject, Repair):  # across the whole graph, as the mended equation is
-        cut = judge_cut(subject.cut.family, subject.cut.separator)
-    drawn = read(cut)
-    points = points_of(drawn.family, pos)
-    if isinstance(cut, Cut) and not cut.valid:
-        sketch = _obstructed(cut, subject, points, look)
-    else:
-        sketch = _atoms(drawn, points, look)
-    return whole_figure(render(sketch, None, look))
+
+    panels: Sequence[Callable[..., Any]]
+    height: float
+    widths: Sequence[float] | None = None
 
 
-def _atoms(drawn: Subject, points: Points, style: Style) -> Sketch:
-    (width, height), size = room(None, style), style.size
-    gap, indent = 2 * size, 1.6 * size
-    inner = width - 2 * indent
-    terms = len(drawn.ranked) + sum(len(part) > 1 for part in drawn.links)
-    as_equation = terms <= MOST_TERMS and not is_crowded(drawn)
-    longest = max(len(str(name)) for name in drawn.family.variables)
-    tall = min(0.75 * width, 0.62 * height, max(2.6 * len(points), 32) * size)
-    if len(drawn.ranked) <= 1 or not (as_equation or drawn.bits):
-        return atom_map(drawn, points, style, width, tall)
-    if as_equation or width < 40 * size or longest > 12:
-        below = (
-            identity(drawn, points, style, inner, 0.6 * height - gap, remarks=False)
-            if as_equation
-            else atom_bars(drawn, style, inner, height - tall - gap, 12)
-        )
-        left = max(min(tall, height - below.height - gap), 0.4 * height)
-        return _stacked([atom_map(drawn, points, style, inner, left), below], style, width)
-    first = (0.54 if drawn.recurrence else 0.62) * width
-    second = width - first - gap
-    beside = atom_map(drawn, points, style, first - indent, min(1.05 * first, height))
-    bars = atom_bars(drawn, style, second - indent, max(beside.height, 26 * size), 25)
-    return row([lettered("a", beside, style, first), lettered("b", bars, style, second)], gap, up=1)
+def compose(
+    rows: Sequence[Row],
+    *,
+    style: Style | str | None = None,
+    letters: bool | str = True,
+    **options: Any,
+) -> Figure:
+    """Draw rows of panels on a figure that is just tall enough for them.
+
+    On a figure as narrow as a journal's column, the panels of a row are stacked.
+
+    Parameters
+    ----------
+    rows : sequence of Row
+        The rows, from the top.
+    style, letters, **options
+        As for `figure`. A space among the `letters` leaves a panel without one.
+
+    Returns
+    -------
+    Figure
+        Its axes are the panels, in order.
+
+    Examples
+    --------
+    >>> from functools import partial
+    >>> import graphinfo as gi
+    >>> panels = [partial(draw, [(1, 2), (2, 3)]) for draw in (gi.plot.graph, gi.plot.tree)]
+    >>> len(compose([Row(panels, 0.4)]).axes)
+    2
+    """
+    import matplotlib.pyplot as plt
+
+    if not (rows and all(isinstance(row, Row) and row.panels for row in rows)):
+        raise TypeError("Pass a list of gi.plot.Row, each with at least one panel.")
+    style = choose_style(style)
+    if letters is True:
+        letters = ascii_lowercase if sum(len(row.panels) for row in rows) > 1 else ""
+    if style.width * POINTS_PER_MM < _NARROWEST * style.size:
+        rows = [Row([one], min(row.height * 2, 1.1)) for row in rows for one in row.panels]
+    heights = np.array([row.height * style.width for row in rows])
+    heights *= min(style.height / heights.sum(), 1)
+    draws = [draw for row in rows for draw in row.panels]
+    figure = new_figure(style, heights.sum())
+    try:
+        with mpl.rc_context(style.rc):
+            grid, axes = figure.add_gridspec(len(rows), height_ratios=heights), []
+            for place, row in enumerate(rows):
+                cells = grid[place].subgridspec(1, len(row.panels), width_ratios=row.widths)
+                # A grid of its own keeps a chart's labels from narrowing the panels beside it.
+                axes.append([figure.add_subplot(cell.subgridspec(1, 1)[0]) for cell in cells])
+            for place, (draw, ax) in enumerate(zip(draws, figure.axes, strict=True)):
+                style_ticks(ax, style)
+                own: dict[str, Any] = {"letter": (letters or "")[place : place + 1].strip()}
+                if isinstance(options.get("caption"), str) and place < len(draws) - 1:
+                    own["caption"] = False  # the user's words go once, at the end
+                draw(ax=ax, **options | own)
+    except Exception:
+        plt.close(figure)
+        raise
+    figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+    heights -= [min(map(_spare_height, row)) / POINTS_PER_MM for row in axes]
+    grid.set_height_ratios(heights)
+    figure.set_figheight(heights.sum() / 25.4)
+    return figure
 
 
-def _obstructed(cut: Cut, subject: Cut | Repair, points: Points, style: Style) -> Sketch:
-    (width, height), size = room(None, style), style.size
-    inner, each = width - 3.2 * size, height / (2 + isinstance(subject, Repair)) - 2 * size
-    diagram = across_cut(plain(read(cut), points), cut, None, style)
-    tall = min(each, max(1.6 * len(points), 22) * size)
-    panels = [obstruction_map(diagram, cut, style, inner, tall)]
-    panels.append(identity(cut, points, style, inner, each))
-    if isinstance(subject, Repair):
-        after = judge_cut(subject.graph, cut.separator)
-        remedy = key([], [str(subject)], style, inner)
-        places = points_of(after.family, dict(zip(cut.family.variables, points, strict=True)))
-        mended = identity(after, places, style, inner, each - remedy.height - size)
-        panels.append(column([mended, remedy], size))
-    return _stacked(panels, style, width)
-
-
-def _stacked(panels: list[Sketch], style: Style, width: float) -> Sketch:
-    marked = (lettered(*pair, style, width) for pair in zip("abc", panels, strict=False))
-    return column(marked, 2 * style.size)
+def _spare_height(ax: Axes) -> float:
+    """Return how many points taller some axes are than their panel needs."""
+    height = ax.get_position(original=True).height * ax.figure.bbox.height * 72 / ax.figure.dpi
+    return max(height - record_of(ax).height, 0)

@@ -1,182 +1,437 @@
-"""The public panels. Each draws on `ax`, or on a new figure, and returns the axes."""
+"""What every panel shares: its keywords, its axes, its text, its legend and its caption."""
 
-from collections.abc import Hashable, Iterable
+import math
+import textwrap
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
+from functools import lru_cache, partial
 from typing import Any
 
+import matplotlib as mpl
+import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.cbook import is_math_text
+from matplotlib.colors import is_color_like, to_hex, to_rgb
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.legend import Legend
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Bbox, offset_copy
+from matplotlib.typing import ColorType
 
-from .._utils.errors import check_integer
-from ..inference import Comparison
-from ..structure import Cut, Obstructions, Order, Repair
-from .bars import atom_bars, tested_bars
-from .drawing import draw
-from .equations import MOST_TERMS, identity
-from .hiding import across_cut, hide, obstruction_map
-from .layouts import Positions, points_of
-from .maps import atom_map, plain
-from .rendering import render, room
-from .style import Style, resolve
-from .subject import read
-from .trees import atom_tree
+from .._utils.errors import InputError, check_integer
+from .._utils.text import fixed, listing
+from .styles import Style, chart_axes, style_from_settings, style_of, subplots, whole_figure
+
+ZERO = 1e-10  # bits: below this a value is the solver's rounding error
+_LINE_HEIGHT = 1.2  # in sizes of type
 
 
-def graph(
-    subject: Any,
+@dataclass(frozen=True)
+class Options:
+    """The keywords that every panel takes. A panel ignores those for things that it does not draw.
+
+    Attributes
+    ----------
+    labels : bool, mapping or callable
+        What variables are called: a mapping from some of them to text, or a function of the
+        variable. False leaves vertices unnamed.
+    math : bool
+        Whether `$...$` in labels and captions is mathematics. By default all appears as typed.
+    legend : bool
+        Whether to draw the legend.
+    caption : bool, str or None
+        What to print under the panel. None prints only what a reader needs to avoid a wrong
+        conclusion, True the whole of `gi.plot.caption`, False nothing, and a string itself.
+    digits : int or None
+        The decimals of printed values. By default, enough to show the leading atoms.
+    colours : mapping
+        From atoms or modules, as tuples or frozensets of variables, to their colours.
+    vertex_colours : colour, mapping or None
+        One colour, or a mapping from some of the variables to theirs.
+    letter : str or None
+        The panel's letter, for its top left corner.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> ax = gi.plot.graph([(1, 2)], labels={1: "$x_1$"}, math=True, legend=False, letter="a")
+    >>> [text.get_text() for text in ax.texts]
+    ['a', '$x_1$', '2']
+    """
+
+    labels: bool | Mapping[Hashable, str] | Callable[[Hashable], str] = True
+    math: bool = False
+    legend: bool = True
+    caption: bool | str | None = None
+    digits: int | None = None
+    colours: Mapping[Any, ColorType] = field(default_factory=dict)
+    vertex_colours: ColorType | Mapping[Hashable, ColorType] | None = None
+    letter: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.labels, bool | Mapping) or callable(self.labels)):
+            raise TypeError("labels must be False, a mapping from variables to text or a function.")
+        if not isinstance(self.colours, Mapping):
+            raise TypeError("colours must map atoms to colours, as gi.plot.colours(result) does.")
+        if self.digits is not None and check_integer("digits", self.digits, 0) > 15:
+            raise InputError(f"must be at most 15, not {self.digits}.", option="digits")
+        for option in ("colours", "vertex_colours"):
+            given = getattr(self, option)
+            for colour in given.values() if isinstance(given, Mapping) else [given or "none"]:
+                if not is_color_like(colour):
+                    raise InputError(f"holds {colour!r}, which is not a colour.", option=option)
+
+
+@dataclass
+class Record:
+    """What is remembered of a finished panel. `height` is how many points of its axes it needs.
+
+    `headroom` is how many points its letter is raised, to be level with a legend above the axes.
+    """
+
+    caption: str = ""
+    letter: str | None = None
+    height: float = math.inf
+    handles: Sequence[Artist] = ()
+    headroom: float = 0
+
+
+def record_of(ax: Axes) -> Record:
+    """Return what is remembered of some axes. It is kept on them, so that it lives as they do."""
+    return vars(ax).setdefault("_graphinfo_record", Record())
+
+
+class Panel:
+    """Axes that are being drawn on, with the style and the options in force. Lengths are points."""
+
+    def __init__(self, ax: Axes, style: Style, options: Options) -> None:
+        self.ax, self.style, self.options = ax, style, options
+        self.size, self.small, self.line = style.size, style.small, style.line
+        self.ink = to_hex(mpl.rcParams["text.color"])
+        background = whole_figure(ax).get_facecolor()
+        self.ground = to_hex(background) if mpl.colors.to_rgba(background)[3] else "#ffffff"
+        self.record = record_of(ax)
+
+    def shrink(self, factor: float) -> None:
+        """Reduce the type and the lines, as a last resort where axes are too small."""
+        factor = min(max(factor, 1.5 / self.small), 1)  # FreeType has no smaller type
+        self.size, self.small, self.line = (factor * x for x in (self.size, self.small, self.line))
+
+    def pale(self, strength: float, colour: ColorType | None = None) -> str:
+        """Return a colour, by default that of type, faded into the background from 1 to 0."""
+        return blend(self.ground, self.ink if colour is None else colour, strength)
+
+    def legible(self, colour: ColorType) -> str:
+        """Return a colour moved towards that of type, so that words in it can be read."""
+        return blend(colour, self.ink, 0.35)
+
+    def name(self, variable: Hashable) -> str:
+        """Return what a variable is called."""
+        labels = self.options.labels
+        if isinstance(labels, Mapping):
+            return str(labels.get(variable, variable))
+        return str(labels(variable) if callable(labels) else variable)
+
+    def names(self, variables: Iterable[Hashable], most: int = 6) -> str:
+        """Return what several variables are called, between commas."""
+        return listing(map(self.name, variables), most)
+
+    def digits(self, default: int) -> int:
+        """Return the decimals to print."""
+        return default if self.options.digits is None else self.options.digits
+
+    @property
+    def as_typed(self) -> dict[str, Any]:
+        """The keywords for any text that may hold the user's words."""
+        return {"parse_math": self.options.math, "usetex": False}
+
+    def text(self, point: Any, words: str, **keywords: Any) -> Text:
+        """Write centred words at a point in data coordinates."""
+        defaults = {"ha": "center", "va": "center", "fontsize": self.small, "in_layout": False}
+        return self.ax.text(*point, words, **defaults | self.as_typed | keywords)
+
+    def measure(
+        self, words: str, size: float | None = None, *, bold: bool = False, is_math: bool = False
+    ) -> np.ndarray:
+        """Return the width and height of lines of text, by default in small type."""
+        font = FontProperties(size=size or self.small, weight="bold" if bold else "normal")
+        lines = words.split("\n") if words else []
+        is_parsed = [(is_math or self.options.math) and is_math_text(line) for line in lines]
+        width = max(map(partial(_width, font), lines, is_parsed), default=0.0)
+        height = _LINE_HEIGHT * len(lines) + 0.3 * sum(is_parsed)  # scripts reach further
+        return np.array([width, height * font.get_size()])
+
+    def wrap(self, words: str, width: float, lines: int | None = None) -> str:
+        """Return small type broken into lines of about this width, and cut short after `lines`."""
+        full = self.measure(words)[0]
+        if full <= width or (self.options.math and "$" in words):
+            return words
+        letters = max(int(0.92 * len(words) * width / full), 6)
+        return textwrap.fill(words, letters, max_lines=lines, placeholder="…")
+
+    def room(self) -> np.ndarray:
+        """Return the width and height of the axes, as the figure is now laid out."""
+        figure = whole_figure(self.ax)
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        box = self.ax.get_position(original=True).transformed(self.ax.figure.transSubfigure)
+        return np.maximum(box.size * 72 / figure.dpi, self.size)
+
+    def legend(self, handles: Sequence[Artist], width: float, **keywords: Any) -> Legend | None:
+        """Draw a legend, in as many columns as fit in `width`, unless the user wants none."""
+        self.record.handles = handles
+        if not (handles and self.options.legend):
+            return None
+        labels = [str(handle.get_label()) for handle in handles]
+        widths = np.array([self.measure(label)[0] + 3.4 * self.small for label in labels])
+        columns = len(handles)
+        while columns > 1 and sum(map(max, np.array_split(widths, columns))) > width:
+            columns -= 1
+        spacings = {"handlelength": 1.7, "handletextpad": 0.5, "columnspacing": 1.2}
+        defaults = {"ncols": columns, "frameon": False, "fontsize": self.small, **spacings}
+        # A label that starts with an underscore would be left out, so the words go in afterwards.
+        legend = self.ax.legend(handles, [" "] * len(handles), **defaults | keywords)
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set(text=label, **self.as_typed)
+        return legend
+
+    def legend_above(self, handles: Sequence[Artist]) -> None:
+        """Draw a chart's legend over its axes, where it can hide no data."""
+        place = {
+            "loc": "lower left",
+            "bbox_to_anchor": (0, 1),
+            "borderaxespad": 0.2,
+            "borderpad": 0,
+        }
+        if legend := self.legend(handles, self.room()[0] - 2 * self.size, **place):
+            height = legend.get_window_extent().height * 72 / self.ax.figure.dpi
+            self.record.headroom = height - self.small
+
+    def describe(self, caption: str, caveats: Sequence[str] = ()) -> str:
+        """Record the caption, and return the words that are to be printed under the panel."""
+        self.record.caption = " ".join([caption, *(one for one in caveats if one not in caption)])
+        wanted = self.options.caption
+        if wanted is None:
+            return " ".join(caveats)
+        return self.record.caption if wanted is True else wanted or ""
+
+    def footer(self, handles: Sequence[Artist], words: str, room: np.ndarray) -> float:
+        """Put a legend and words at the bottom of a diagram's axes, and return their height."""
+        height, figure = 0.0, whole_figure(self.ax)
+        for earlier in [text for text in self.ax.texts if text.get_label() == "_caption"]:
+            earlier.remove()
+        if words:
+            words = self.wrap(words, room[0])
+            place = {"va": "bottom", "transform": self.ax.transAxes}
+            self.text((0.5, 0), words, color=self.pale(0.75), label="_caption", **place)
+            height = self.measure(words)[1]
+        above = offset_copy(self.ax.transAxes, figure, y=height, units="points")
+        place = {"loc": "lower center", "bbox_to_anchor": (0.5, 0), "bbox_transform": above}
+        if legend := self.legend(handles, room[0], borderaxespad=0, **place):
+            legend.set_in_layout(False)
+            height += legend.get_window_extent().height * 72 / figure.dpi
+        return min(height + 0.6 * self.size, 0.6 * room[1]) if height else 0.0
+
+    def footnote(self, words: str) -> None:
+        """Print words under a chart's axis label."""
+        if words:
+            place = {"xycoords": self.ax.xaxis.label, "textcoords": "offset points"}
+            type_ = {"fontsize": self.small, "color": self.pale(0.75), **self.as_typed}
+            words = self.wrap(words, self.room()[0])
+            self.ax.annotate(words, (0.5, 0), (0, -3), ha="center", va="top", **place, **type_)
+
+    def frame(self, content: Bbox, scale: float, footer: float) -> None:
+        """Show `content`, in points, above the footer. `scale` is points per unit of data."""
+        left, bottom, right, top = content.padded(1).extents
+        self.record.height = top - bottom + footer
+        # Limits that span the axes' width keep the scale, however much of their height is trimmed.
+        spare = max(self.room()[0] - (right - left), 0) / 2
+        self.ax.set_xlim((left - spare) / scale, (right + spare) / scale)
+        self.ax.set_ylim((bottom - footer) / scale, top / scale)
+        self.ax.set_aspect("equal", adjustable="box")
+
+
+@contextmanager
+def open_panel(
+    ax: Axes | None,
+    style: Style | str | None,
+    options: Mapping[str, Any],
     *,
-    ax: Axes | None = None,
-    pos: Positions | None = None,
-    style: Style | str | None = None,
-    order: Order | None = None,
-    atoms: bool = True,
-) -> Axes:
-    """A graph with its atoms tinted, its separators marked and, for a result, their bits.
+    is_chart: bool = False,
+    default: str = "column",
+    tallest: float | None = None,
+) -> Iterator[Panel]:
+    """Yield a panel on `ax`, or on a new figure that is then trimmed to the height that it needs.
 
-    Past 60 atoms or 150 vertices it becomes a summary: edges are as heavy as their atom's
-    information, and the five leading atoms are lettered. The cost is that of `layout`.
+    A chart has spines and ticks, and a diagram has none. `tallest` is a new figure's greatest
+    height over its width. The style is in force throughout, and a failure leaves no new figure.
+    """
+    import matplotlib.pyplot as plt
+
+    known = [option.name for option in fields(Options)]
+    if unknown := [name for name in options if name not in known]:
+        raise TypeError(f"No keyword {unknown[0]!r} here. Every panel takes {', '.join(known)}.")
+    chosen, look, is_new = Options(**options), style_of(ax, style, default), ax is None
+    with mpl.rc_context(look.rc if look else {}):
+        if ax is None:
+            assert look is not None
+            shape = tallest or (0.68 if is_chart else math.inf)
+            _, ax = subplots(style=look, height=min(shape * look.width, look.height))
+        elif is_chart and style is not None:
+            chart_axes(ax, look)
+        if not is_chart:
+            ax.set_axis_off()
+        panel = Panel(ax, look or style_from_settings(), chosen)
+        if chosen.letter:
+            letter(ax, chosen.letter, size=panel.size)
+        try:
+            yield panel
+        except Exception:
+            if is_new:
+                plt.close(whole_figure(ax))
+            raise
+        if is_new:
+            figure = whole_figure(ax)
+            spare = max(panel.room()[1] - panel.record.height, 0)
+            figure.set_figheight(figure.get_figheight() - spare / 72)
+
+
+def letter(ax: Axes, text: str, *, size: float | None = None) -> Text:
+    """Put a panel's letter at the top left corner of any axes.
 
     Parameters
     ----------
-    subject : a graph, or a result
-        From `decompose`, `repair`, `connected_information`, `bootstrap` or `assess_learning`.
-    ax : Axes, optional
-        By default, a new figure of the style's width.
-    pos : mapping from variables to (x, y), optional
-        Or a DataFrame of name, x and y, the name as a column or as the index. These become the
-        data coordinates.
-    style : "column", "page", "large", "slide" or a `Style`, optional
-        By default that of the figure that holds `ax`, or else "column".
-    order : int or "all", optional
-        For a bare graph, as in `decompose`.
-    atoms : bool
-        False draws the vertices and edges alone.
+    ax : Axes
+        The panel.
+    text : str
+        The letter.
+    size : float, optional
+        The size of ordinary type, by default that of the figure's style. The letter is a seventh
+        larger.
+
+    Returns
+    -------
+    Text
+        The letter.
+
+    Examples
+    --------
+    >>> figure, (left, right) = subplots(1, 2)
+    >>> letter(right, "b").get_fontsize()
+    8.0
+    """
+    look = style_of(ax, None, "column") or style_from_settings()
+    record_of(ax).letter = text
+    type_ = look.text() | {"fontsize": (size or look.size) * 8 / 7, "fontweight": "bold"}
+    place = {"xycoords": partial(_with_y_labels, ax), "textcoords": "offset points"}
+    return ax.annotate(text, (0, 1), (0, 1), va="bottom", annotation_clip=False, **place, **type_)
+
+
+def _with_y_labels(ax: Axes, renderer: RendererBase) -> Bbox:
+    """Return the space that was given to some axes, with their y labels and any legend above."""
+    box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+    labels = ax.yaxis.get_tightbbox(renderer) if ax.axison else None
+    left = min(labels.x0, box.x0) if labels else box.x0
+    top = box.y1 + record_of(ax).headroom * ax.figure.dpi / 72
+    return Bbox.from_extents(left, box.y0, box.x1, top)
+
+
+def caption(drawn: Figure | Axes) -> str:
+    """Return the caption of a panel or of a whole figure, as text for a manuscript.
+
+    Parameters
+    ----------
+    drawn : Figure or Axes
+        What a function of `gi.plot` returned. A figure's caption joins those of its panels, each
+        after its letter.
+
+    Returns
+    -------
+    str
+        The caption, which is empty if graphinfo drew nothing there.
 
     Examples
     --------
     >>> import graphinfo as gi
-    >>> ax = graph(gi.examples.paper_graph(3))
-    >>> ax.texts[-1].get_text()
-    '6 variables in 2 atoms at order 2.'
+    >>> caption(gi.plot.graph(gi.examples.paper_graph(3))).split(". ")[0]
+    '6 variables in 2 atoms at order 2'
     """
-    look, drawn = resolve(style, ax), read(subject, order)
-    points, space = points_of(drawn.family, pos), _space(ax, look)
-    if not atoms:
-        return render(draw(plain(drawn, points), look, *space), ax, look)
-    return render(atom_map(drawn, points, look, *space), ax, look)
+    records = [record for record in _records(drawn) if record.caption]
+    is_lettered = isinstance(drawn, Figure)
+    return " ".join(
+        f"({record.letter}) {record.caption}" if is_lettered and record.letter else record.caption
+        for record in records
+    )
 
 
-def decomposition(
-    subject: Any,
-    *,
-    ax: Axes | None = None,
-    pos: Positions | None = None,
-    style: Style | str | None = None,
-    order: Order | None = None,
-    max_terms: int = MOST_TERMS,
-) -> Axes:
-    """The graph equation, whole = atom + atom − separator, with each term's bits beneath it.
+def legend_handles(drawn: Figure | Axes) -> list[Artist]:
+    """Return the entries of every panel's legend, once each, for a legend that they all share.
 
-    `subject` may also be a cut from `gi.cut` or `gi.obstructions`, which gets ≠ and its gap
-    if obstructed. Past `max_terms` on the right, the smallest are folded into one. Separators of
-    one variable hold nothing and are left out. Other arguments are as for `graph`, but a new
-    figure is of the style "page".
+    Parameters
+    ----------
+    drawn : Figure or Axes
+        What a function of `gi.plot` returned. Panels drawn with `legend=False` count too.
+
+    Returns
+    -------
+    list of Artist
+        To pass as `figure.legend(handles=...)`.
 
     Examples
     --------
     >>> import graphinfo as gi
-    >>> ax = decomposition(gi.cut(gi.examples.paper_graph("4a"), [2, 3]))
-    >>> [sign for text in ax.texts if (sign := text.get_text()) in "=≠+−"]
-    ['≠', '+', '−']
+    >>> ax = gi.plot.graph([(1, 2), (2, 3)], legend=False)
+    >>> [handle.get_label() for handle in legend_handles(ax)]
+    ['atom', 'separator']
     """
-    most = check_integer("max_terms", max_terms, 2)
-    look, drawn = resolve(style, ax, "page"), read(subject, order)
-    points, (width, height) = points_of(drawn.family, pos), room(ax, look)
-    shown = subject if isinstance(subject, Cut) else drawn
-    return render(identity(shown, points, look, width, height, most), ax, look)
+    handles = (handle for record in _records(drawn) for handle in record.handles)
+    return list({handle.get_label(): handle for handle in handles}.values())
 
 
-def obstruction(
-    subject: Any,
-    *,
-    hidden: Iterable[Hashable] | None = None,
-    ax: Axes | None = None,
-    pos: Positions | None = None,
-    style: Style | str | None = None,
-    order: Order | None = None,
-) -> Axes:
-    """What summing out does: hidden vertices hollow, induced edges dashed, induced triples shaded.
-
-    `subject` is a cut from `gi.cut` or `gi.obstructions`, one side of which is summed out; with
-    data, the induced θ of binary variables and the gap are written in. Or it is a graph or a
-    result, whose first obstruction is shown. `hidden` chooses the vertices to sum out. Other
-    arguments are as for `graph`.
-
-    Examples
-    --------
-    >>> import graphinfo as gi
-    >>> ax = obstruction(gi.examples.paper_graph("4c"), hidden=[4])
-    >>> ax.texts[-1].get_text()
-    'The model at order 2 lacks what is induced.'
-    """
-    subject = subject.cut if isinstance(subject, Repair) else subject
-    look, drawn = resolve(style, ax), read(subject, order)
-    whole = plain(drawn, points_of(drawn.family, pos))
-    gone = None if hidden is None else drawn.family.positions(hidden, "hidden")
-    cut = subject if isinstance(subject, Cut) else None
-    if cut is None and gone is None:
-        cut = next(Obstructions(drawn.decomposition), None)
-        if cut is None:
-            raise ValueError(
-                "Every atom is complete, so the graph has no obstruction. "
-                "To see what summing out vertices induces, name them in hidden=."
-            )
-    diagram = across_cut(whole, cut, gone, look) if cut else hide(whole, drawn.family, gone or ())
-    return render(obstruction_map(diagram, cut or drawn, look, *_space(ax, look)), ax, look)
+def _records(drawn: Figure | Axes) -> list[Record]:
+    if not isinstance(drawn, Figure | Axes):
+        raise TypeError(f"Pass a figure or its axes, not a {type(drawn).__name__}.")
+    axes = drawn.axes if isinstance(drawn, Figure) else [drawn]
+    return list(map(record_of, axes))
 
 
-def tree(
-    subject: Any,
-    *,
-    ax: Axes | None = None,
-    style: Style | str | None = None,
-    order: Order | None = None,
-) -> Axes:
-    """The tree of atoms, with the separator on each link and, for a result, their bits.
-
-    A tree too large for the room is shown around its leading atom, with the links left out
-    counted. Arguments are as for `graph`, and so are the colours.
-
-    Examples
-    --------
-    >>> import graphinfo as gi
-    >>> [text.get_text() for text in tree(gi.examples.paper_graph(3)).texts[:3]]
-    ['1, 2, 3, 4', '3, 4', '3, 4, 5, 6']
-    """
-    look = resolve(style, ax)
-    return render(atom_tree(read(subject, order), look, *room(ax, look)), ax, look)
+def check_result(given: object, expected: type, maker: str) -> None:
+    """Refuse what is not the result that a panel draws."""
+    if not isinstance(given, expected):
+        raise TypeError(f"This draws what {maker} returns, not a {type(given).__name__}.")
 
 
-def ranking(
-    result: Any, *, ax: Axes | None = None, style: Style | str | None = None, max_bars: int = 15
-) -> Axes:
-    """The atoms that hold most as bars, with a bootstrap's intervals or an assessment's recurrence.
-
-    From `compare` with by="edge" or by="atom", the bars are the bits under test, with adjusted
-    p-values, and are coloured where those are below 0.05. Other arguments are as for `graph`.
-
-    Examples
-    --------
-    >>> import graphinfo as gi
-    >>> result = gi.connected_information(gi.examples.gate("and"), [(1, 3), (2, 3)])
-    >>> [text.get_text() for text in ranking(result).texts[:2]]
-    ['1, 3', '0.311']
-    """
-    look, most = resolve(style, ax), check_integer("max_bars", max_bars, 1)
-    if isinstance(result, Comparison):
-        return render(tested_bars(result, look, *room(ax, look), most), ax, look)
-    return render(atom_bars(read(result), look, *room(ax, look), most), ax, look)
+@lru_cache(maxsize=4096)
+def _width(font: FontProperties, line: str, is_math: bool) -> float:
+    return 1.02 * text_to_path.get_text_width_height_descent(line, font, is_math)[0]
 
 
-def _space(ax: Axes | None, style: Style) -> tuple[float, float]:
-    """The room for a graph: on a figure of its own, no taller than it is wide."""
-    width, height = room(ax, style)
-    return width, height if ax else min(height, 1.1 * width)
+def blend(start: ColorType, end: ColorType, fraction: float) -> str:
+    """Return the opaque colour that lies a fraction of the way from one colour to another."""
+    mixed = (1 - fraction) * np.array(to_rgb(start)) + fraction * np.array(to_rgb(end))
+    return to_hex(tuple(mixed.clip(0, 1)))
+
+
+def decimals_showing(values: Iterable[float], most: int = 6) -> int:
+    """Return at least three decimals, and up to `most` so that each value shows two figures."""
+    smallest = min((abs(value) for value in values if ZERO < abs(value) < math.inf), default=1.0)
+    return min(max(3, 1 - math.floor(math.log10(smallest))), max(most, 3))
+
+
+def number(value: float, decimals: int) -> str:
+    """Return a value with a true minus sign, and never as "−0.000"."""
+    if math.isnan(value):
+        return "n/a"
+    return fixed(value, decimals).replace("-", "−").replace("inf", "∞")
+
+
+def visible_number(value: float, decimals: int) -> str:
+    """Return a value as `number` does, but with more decimals if it would round to zero."""
+    if ZERO < abs(value) < 0.5 * 10.0**-decimals:
+        return number(value, decimals_showing([value], most=11))
+    return number(value, decimals)

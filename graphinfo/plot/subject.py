@@ -1,208 +1,369 @@
-"""One view of everything that can be drawn: a graph, a decomposition, a result or a bootstrap."""
+"""One view of whatever has atoms to draw: a graph, a decomposition, or a result on a graph."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from .._utils.text import braces, plural
+from .._utils.errors import GraphinfoError, InputError
+from .._utils.text import decimals_for, plural
 from ..data import Distribution
-from ..inference import Bootstrap
+from ..inference import Bootstrap, CrossValidation
+from ..inference.sweep_result import Sweep
+from ..information.bonds import BondCut
+from ..information.model import Model
 from ..information.result import ConnectedInformation
+from ..information.term_table import TermTable
+from ..interior import Motifs, Shares, shares_of
 from ..learning import Assessment
+from ..loading import SavedResult
+from ..modularity import Modules
 from ..structure import Cut, Decomposition, Family, Order, Repair, decompose, describe_order
-from .lettering import decimals_for, number
-from .style import PALETTE
+from .panels import decimals_showing, number
+from .styles import PALETTE
 
 Part = tuple[int, ...]  # sorted positions of variables
 WHOLE: Part = (-1,)  # the key of the whole graph's value, even if the graph is one atom
 
+MOST_COLOURED = 60  # atoms of a graph without values
+# Shares take up to about ten fits, so a picture works them out only where one fit is this quick.
+_MOST_SECONDS_FOR_SHARES = 0.3
+LEARNED = "The graph was learned from these rows, so the values run high."
+
+
+class Strengths(NamedTuple):
+    """A number for each edge and larger interaction, with what it is called and its unit."""
+
+    values: dict[Part, float]
+    name: str
+    unit: str = ""
+
 
 @dataclass(frozen=True)
 class Subject:
-    """A decomposition and whatever numbers go with it, by part. A separator's are for one link.
+    """A decomposition, and whatever numbers go with it. A separator's are for one link.
 
-    With a bootstrap, `bits` are its bias-corrected estimates, which its `intervals` surround.
-    `recurrence` is the share of resamples in which an atom, and on average its edges, were learned.
+    Attributes
+    ----------
+    terms : the numbers, if there are any. With intervals, `bits` are bias-corrected estimates.
+    source : what was drawn, where it can also give numbers for edges.
+    caveats : what a reader must be told, to avoid a wrong conclusion.
+    recurrence : the fraction of resamples in which an atom, and on average its edges, were learned.
+    share_intervals : a bootstrap's table of shares, if it has one.
     """
 
     decomposition: Decomposition
-    bits: dict[Part, float] = field(default_factory=dict)
-    errors: dict[Part, float] = field(default_factory=dict)
-    intervals: dict[Part, tuple[float, float]] = field(default_factory=dict)
-    remarks: tuple[str, ...] = ()
+    terms: TermTable | None = None
+    source: Shares | ConnectedInformation | Model | None = None
+    caveats: tuple[str, ...] = ()
     recurrence: dict[Part, tuple[float, float]] = field(default_factory=dict)
+    share_intervals: pd.DataFrame | None = None
 
     @property
     def family(self) -> Family:
+        """The matched marginals."""
         return self.decomposition.family
 
-    @property
+    @cached_property
     def atoms(self) -> list[Part]:
-        return self.decomposition.atom_tree.atoms
+        """The atoms of two or more variables, in the tree's order. Others hold nothing."""
+        return [atom for atom in self.decomposition.atom_tree.atoms if len(atom) > 1]
 
     @cached_property
     def links(self) -> Counter[Part]:
         """The number of links that each non-empty separator is on."""
         return Counter(filter(None, self.decomposition.atom_tree.separators))
 
-    @cached_property
-    def colours(self) -> dict[Part, str]:
-        """Each atom takes the hue least used at its vertices, then the one least used overall."""
-        used = np.zeros((len(self.family.variables), len(PALETTE)), dtype=int)
-        overall = np.zeros(len(PALETTE))
-        colours = {}
-        for atom in self.atoms:
-            choice = np.lexsort([overall, used[list(atom)].sum(axis=0)])[0]
-            used[list(atom), choice] += len(atom)  # sharing a hue with a large atom misleads most
-            overall[choice] += len(atom) > 1
-            colours[atom] = PALETTE[choice]
-        return colours
+    def _column(self, name: str) -> dict[Part, float]:
+        if self.terms is None or name not in self.terms.columns:
+            return {}
+        parts = [WHOLE, *self.terms.atom_scopes, *self.terms.links]
+        return dict(zip(parts, self.terms[name].tolist(), strict=True))
 
     @cached_property
-    def ranked(self) -> list[Part]:
-        """Atoms of two or more variables: the most informative first, or else the largest."""
-        joined = [atom for atom in self.atoms if len(atom) > 1]
-        return sorted(joined, key=self.importance, reverse=True)
+    def bits(self) -> dict[Part, float]:
+        """Each term's value."""
+        estimates = {} if self.family.is_learned else self._column("estimate")
+        return estimates or self._column("value")
+
+    @cached_property
+    def errors(self) -> dict[Part, float]:
+        """The error of each term that was estimated, by sampling or by an expansion."""
+        sampling, truncation = self._column("monte_carlo_error"), self._column("truncation_error")
+        errors = {p: math.hypot(sampling.get(p, 0), truncation.get(p, 0)) for p in self.bits}
+        return {part: error for part, error in errors.items() if error > 0}
+
+    @cached_property
+    def intervals(self) -> dict[Part, tuple[float, float]]:
+        """Each term's confidence interval."""
+        high = self._column("high")
+        return {part: (low, high[part]) for part, low in self._column("low").items()}
+
+    @cached_property
+    def quick_shares(self) -> Shares | None:
+        """The shares that were given, or those of an exact result if they take about a second."""
+        if not isinstance(self.source, ConnectedInformation):
+            return self.source if isinstance(self.source, Shares) else None
+        is_exact = not (self.source.monte_carlo_error or self.errors)
+        if not is_exact or self.source.solution.plan.seconds > _MOST_SECONDS_FOR_SHARES:
+            return None
+        try:
+            return shares_of(self.source)
+        except GraphinfoError:  # too many interactions, or a table too sparse to integrate over
+            return None
+
+    @property
+    def shares(self) -> Strengths | None:
+        """Each interaction's share, from `quick_shares`."""
+        if (found := self.quick_shares) is None:
+            return None
+        values = zip(found.interactions.scopes, found.bits.tolist(), strict=True)
+        return Strengths(dict(values), "share", " bits")
+
+    @cached_property
+    def couplings(self) -> Strengths | None:
+        """Each edge's coupling, if there is a fitted model. An expansion has none."""
+        source = self.source.result if isinstance(self.source, Shares) else self.source
+        if source is None or self._column("truncation_error").get(WHOLE):
+            return None
+        model = source if isinstance(source, Model) else source.model
+        is_binary = all(len(model.states[name]) <= 2 for name in self.family.variables)
+        coupled = model.to_graph(coding="±1" if is_binary else "zero-sum", errors=False)
+        found = coupled.subgraph(self.family.variables).edges(
+            data="theta" if is_binary else "strength"
+        )
+        values = {self.family.positions(pair): float(coupling) for *pair, coupling in found}
+        return Strengths(values, "coupling J" if is_binary else "coupling strength")
+
+    @property
+    def strengths(self) -> Strengths | None:
+        """What edges show by default: shares where they are quick, or else couplings."""
+        return self.shares or self.couplings
+
+    @property
+    def quantity(self) -> str:
+        """What the values are, with the order and any covariate."""
+        given = getattr(getattr(self.source, "result", self.source), "given", None)
+        condition = "" if given is None else f" given {given},"
+        return f"Connected information{condition} {describe_order(self.family.order)}"
 
     def importance(self, part: Part) -> float:
-        """Its bits, or without any its size. Rounding lets equal values keep their order."""
+        """Return a part's bits, or else its size. Rounding lets equal values keep their order."""
         bits = self.bits.get(part, len(part))
         return 0.0 if math.isnan(bits) else round(bits, 12)
 
     @cached_property
+    def ranked(self) -> list[Part]:
+        """The `atoms`, with the most informative first, or else the largest."""
+        return sorted(self.atoms, key=self.importance, reverse=True)
+
+    @cached_property
+    def letters(self) -> dict[Part, str]:
+        """A letter for each leading atom, if there are too many to match by colour at a glance."""
+        is_lettered = self.bits and len(self.atoms) > 5
+        return dict(zip(self.ranked, "ABCDEFGHIJ", strict=False)) if is_lettered else {}
+
+    @cached_property
+    def colours(self) -> dict[Part, str]:
+        """The colours of atoms. Those that are left out are drawn in grey.
+
+        While the palette lasts, the graph alone decides them. Past that the leading atoms have one
+        each, or without values each atom takes the colour that is least used at its vertices.
+        """
+        if len(self.atoms) <= len(PALETTE):
+            return dict(zip(self.atoms, PALETTE, strict=False))
+        if self.bits or len(self.atoms) > MOST_COLOURED:
+            return dict(zip(self.ranked, PALETTE, strict=False))
+        used = np.zeros((len(self.family.variables), len(PALETTE)))
+        colours = {}
+        for atom in self.ranked:
+            choice = np.lexsort([used.sum(axis=0), used[list(atom)].sum(axis=0)])[0]
+            used[list(atom), choice] += len(atom)  # sharing a hue with a large atom misleads most
+            colours[atom] = PALETTE[choice]
+        return colours
+
+    def colours_with(self, chosen: Any) -> dict[Part, Any]:
+        """Return `colours`, with those that the user chose for sets of variables."""
+        wanted = {frozenset(names): colour for names, colour in chosen.items()}
+        named = ((atom, frozenset(self.family.labels(atom))) for atom in self.atoms if wanted)
+        return self.colours | {atom: wanted[names] for atom, names in named if names in wanted}
+
+    @cached_property
     def decimals(self) -> int:
         """Enough for the leading atoms, but no more than show the total to four figures."""
-        if not self.bits:
-            return 0
-        most = min(decimals_for([self.bits[WHOLE] / 100]), 6)
-        return decimals_for([self.bits[atom] for atom in self.ranked[:12]], most)
+        most = decimals_showing([self.bits.get(WHOLE, 1) / 100])
+        return decimals_showing([self.bits.get(atom, 1) for atom in self.ranked[:12]], most)
 
-    def name(self, part: Iterable[int], most: int = 6) -> str:
-        return braces(self.family.labels(part), most)
-
-    def value(self, part: Part, factor: float = 1) -> str:
-        """A part's bits as text, with the Monte Carlo error of an estimate."""
+    def value(self, part: Part, factor: int = 1, digits: int | None = None) -> str:
+        """Return a part's bits as text, with the error of an estimate."""
         error = self.errors.get(part, 0.0)
-        decimals = max(self.decimals, decimals_for([10 * error]) if error else 0)
-        text = number(factor * self.bits[part], decimals)
-        return f"{text} ± {number(error, decimals)}" if error else text
+        if digits is None:
+            digits = decimals_for(error) if error else self.decimals
+        text = number(factor * self.bits[part], digits)
+        return f"{text} ± {number(error, digits)}" if error else text
 
-    def ends(self, part: Part) -> tuple[float, float]:
-        value, error = self.bits[part], self.errors.get(part, 0.0)
-        return self.intervals.get(part, (value - error, value + error))
-
-    def detail(self, part: Part) -> str:
-        """How far to trust a part's value: its interval or its recurrence, if either is known."""
+    def detail(self, part: Part, digits: int | None = None) -> str:
+        """Return how far to trust a part's value: its interval or its recurrence, if known."""
         if part in self.recurrence:
             return f"recurs in {self.recurrence[part][0]:.0%}"
         if part not in self.intervals:
             return ""
-        low, high = (number(end, self.decimals) for end in self.intervals[part])
-        return f"[{low}, {high}]"
+        decimals = self.decimals if digits is None else digits
+        return "[{}, {}]".format(*(number(end, decimals) for end in self.intervals[part]))
 
-    def summary(self) -> str:
-        """One sentence with the total, the size and the order."""
-        alone = len(self.atoms) - len(self.ranked)
-        size = (
-            f"{plural(len(self.family.variables), 'variable')} in "
-            f"{plural(len(self.atoms), 'atom')}{f' ({alone:,} of one variable)' * bool(alone)} "
-            f"{describe_order(self.family.order)}"
-        )
-        if not self.bits:
-            return f"{size}."
-        value = "" if math.isnan(self.bits[WHOLE]) else self.value(WHOLE)
-        total = f"{value} {self.detail(WHOLE)}".strip()
-        return f"{size}: {total} bits in all."
+    def total(self, digits: int | None = None) -> str:
+        """Return the whole graph's value as text, with its interval and its unit."""
+        value = "" if math.isnan(self.bits[WHOLE]) else self.value(WHOLE, 1, digits)
+        return " ".join(filter(None, [value, self.detail(WHOLE, digits), "bits"]))
+
+    def summary(self, digits: int | None = None) -> str:
+        """Return one sentence with the size, the order and the total."""
+        n_atoms = len(self.decomposition.atom_tree.atoms)
+        words = f"{plural(len(self.family.variables), 'variable')} in {plural(n_atoms, 'atom')}"
+        if n_atoms > len(self.atoms):
+            words += f" ({n_atoms - len(self.atoms):,} of one variable)"
+        words += f" {describe_order(self.family.order)}"
+        return f"{words}: {self.total(digits)} in all." if self.bits else f"{words}."
+
+    def without_caveats(self) -> "Subject":
+        """Return the subject for a figure's later panels, which need not repeat the first's."""
+        return replace(self, caveats=(), source=self.quick_shares or self.source)
+
+    def with_held_out(self, held_out: CrossValidation | None) -> "Subject":
+        """Return the subject with a caveat that gives its value on held-out rows."""
+        if held_out is None:
+            return self
+        if not isinstance(held_out, CrossValidation):
+            raise TypeError("held_out must be what gi.cross_validate returns.")
+        decimals = decimals_for(held_out.error, 4)
+        words = number(held_out.value, decimals)
+        if math.isfinite(held_out.error):
+            words += f" ± {number(held_out.error, decimals)}"
+        return replace(self, caveats=(*self.caveats, f"On held-out rows: {words} bits."))
 
 
 def edges_of(family: Family, part: Part | None = None) -> list[Part]:
-    """The graph's edges by position, or those within `part`."""
-    members = set(part or range(len(family.variables)))
+    """Return the graph's edges by position, or those within `part`."""
+    members = set(range(len(family.variables)) if part is None else part)
     rows = ((one, members & family.neighbours[one]) for one in sorted(members))
     return [(one, other) for one, around in rows for other in sorted(around) if one < other]
 
 
 def read(subject: Any, order: Order | None = None) -> Subject:
-    """What the user passed to a panel."""
+    """Return the view of what the user passed to a panel."""
     drawn = _read(subject, order)
     if order is not None and order != drawn.family.order:
-        raise ValueError(
-            f"This was worked out {describe_order(drawn.family.order)}, and drawing cannot "
-            f"change that. Drop order={order!r}, or pass the graph itself."
+        worked_out = describe_order(drawn.family.order)
+        raise InputError(
+            f"cannot change what was worked out {worked_out}. Draw the graph itself.",
+            option="order",
         )
     if not drawn.family.variables:
-        raise ValueError("The graph has no vertices, so there is nothing to draw.")
+        raise InputError("The graph has no vertices, so there is nothing to draw.")
     return drawn
 
 
 def _read(subject: Any, order: Order | None) -> Subject:
-    if isinstance(subject, Distribution):
-        raise TypeError("Data alone cannot be drawn. Pass gi.connected_information(data, graph).")
-    if isinstance(subject, Cut | Repair):
-        return Subject(subject.after if isinstance(subject, Repair) else decompose(subject.family))
-    if isinstance(subject, Bootstrap):
-        return _from_bootstrap(subject)
-    if isinstance(subject, Assessment):
-        return _from_assessment(subject)
-    if isinstance(result := getattr(subject, "result", subject), ConnectedInformation):
-        return _from_result(result)
-    found = getattr(subject, "decomposition", subject)
+    match subject:
+        case Subject():
+            return subject
+        case Distribution():
+            raise TypeError("Data alone cannot be drawn. Pass gi.shares(data), or another result.")
+        case Decomposition():
+            return Subject(subject)
+        case Cut() | BondCut():
+            return Subject(decompose(subject.family))
+        case Repair():
+            return Subject(subject.after)
+        case Model():
+            return Subject(subject.decomposition, source=subject)
+        case ConnectedInformation():
+            return _with_caveats(Subject(subject.decomposition, subject.terms, subject))
+        case SavedResult():
+            return _with_caveats(Subject(decompose(subject.graph), subject.terms))
+        case Shares():
+            return replace(_read(subject.result, order), source=subject)
+        case Bootstrap():
+            drawn = Subject(subject.result.decomposition, subject.terms, subject.result)
+            drawn = replace(drawn, share_intervals=subject.shares)
+            return _with_caveats(drawn, f"{100 * subject.confidence:g}% bootstrap")
+        case Sweep() if subject.decomposition is not None:
+            return _averaged(subject, subject.decomposition)
+        case Sweep() | Modules() | Motifs() | list([Cut(), *_]):
+            raise TypeError("This is not one graph with atoms. Draw it with gi.plot.figure.")
+        case Assessment():
+            return _with_recurrence(_read(subject.result, order), subject)
+    if isinstance(result := getattr(subject, "result", None), ConnectedInformation):
+        return _read(result, order)
+    found = getattr(subject, "decomposition", None)
     return Subject(found if isinstance(found, Decomposition) else decompose(subject, order=order))
 
 
-def _from_result(result: ConnectedInformation) -> Subject:
-    frame, index = result.to_frame(correct=False), result.decomposition.family.index
-    parts = [tuple(map(index.__getitem__, names)) for names in frame["variables"]]
-    bits = dict(zip(parts, frame["value"], strict=True)) | {WHOLE: result.value}
-    errors, remarks = {}, _learned(result)
-    if result.monte_carlo_error:
-        errors = dict(zip(parts, frame["monte_carlo_error"], strict=True))
-        errors[WHOLE] = result.monte_carlo_error
-        remarks += ("± is the standard error of an estimate by sampling.",)
-    return Subject(result.decomposition, bits, errors, remarks=remarks)
+def _with_caveats(drawn: Subject, intervals: str = "bootstrap") -> Subject:
+    caveats = []
+    if drawn.intervals and drawn.family.is_learned:
+        caveats.append(f"Brackets are {intervals} upper limits.")
+    elif drawn.intervals:
+        caveats.append(f"Values are bias-corrected, with {intervals} intervals.")
+    if any(map(math.isnan, drawn.bits.values())):
+        caveats.append("Where the data are too sparse to correct, the value is n/a.")
+    if drawn.errors:
+        caveats.append("± is the error of an estimate, where no exact fit was made.")
+    if drawn.family.is_learned:
+        caveats.append(LEARNED)
+    return replace(drawn, caveats=tuple(caveats))
 
 
-def _from_assessment(found: Assessment) -> Subject:
-    drawn = _from_result(found.result)
-    remarks, recurrence = drawn.remarks, {}
-    if held_out := found.held_out:
-        decimals = decimals_for([held_out.value, 10 * held_out.error], 4)
-        value, error = number(held_out.value, decimals), number(held_out.error, decimals)
-        remarks += (f"On held-out rows: {value} ± {error} bits.",)
+def _averaged(sweep: Sweep, decomposition: Decomposition) -> Subject:
+    if sweep.analyse is None:
+        return Subject(decomposition)
+    means = np.mean([table["value"] for table in sweep.terms], axis=0)
+    terms = replace(sweep.terms[0], columns={"value": means})
+    return Subject(decomposition, terms, caveats=("Values are means over the cases.",))
+
+
+def _with_recurrence(drawn: Subject, found: Assessment) -> Subject:
+    recurrence, drawn = {}, drawn.with_held_out(found.held_out)
     for atom in drawn.ranked:
-        if (names := frozenset(drawn.family.labels(atom))) in found.atoms:
-            pairs = (frozenset(drawn.family.labels(pair)) for pair in edges_of(drawn.family, atom))
-            recurrence[atom] = found.atoms[names], fmean(map(found.edges.__getitem__, pairs))
-    if leading := [share for share, _ in recurrence.values()][: len(PALETTE)]:
-        extent = " to ".join(dict.fromkeys(f"{x:.0%}" for x in (min(leading), max(leading))))
-        atoms = f"{len(leading)} leading atoms recur" if len(leading) > 1 else "atom recurs"
-        remarks += (f"The {atoms} in {extent} of the graphs learned from resamples.",)
-    return replace(drawn, remarks=remarks, recurrence=recurrence)
+        names = drawn.family.labels(atom)
+        if frozenset(names) in found.atoms:
+            pairs = [frozenset(p) for p in combinations(names, 2) if found.graph.has_edge(*p)]
+            recurrence[atom] = found.atoms[frozenset(names)], fmean(map(found.edges.get, pairs))
+    leading = [fraction for fraction, _ in recurrence.values()][:5]
+    if not leading:
+        return drawn
+    extent = " to ".join(dict.fromkeys(f"{end:.0%}" for end in (min(leading), max(leading))))
+    atoms = f"{len(leading)} leading atoms recur" if len(leading) > 1 else "atom recurs"
+    caveat = f"The {atoms} in {extent} of the graphs learned from resamples."
+    return replace(drawn, caveats=(*drawn.caveats, caveat), recurrence=recurrence)
 
 
-def _from_bootstrap(bootstrap: Bootstrap) -> Subject:
-    shape = Subject(bootstrap.result.decomposition)
-    found = {WHOLE: (bootstrap.estimate, bootstrap.low, bootstrap.high)}
-    for part, times in [*((atom, 1) for atom in shape.atoms), *shape.links.items()]:
-        terms = bootstrap.separators if part in shape.links else bootstrap.atoms
-        found[part] = tuple(np.divide(terms[frozenset(shape.family.labels(part))], times))
-    remark = f"Bias-corrected, with {100 * bootstrap.confidence:g}% bootstrap intervals."
-    if any(math.isnan(estimate) for estimate, _, _ in found.values()):
-        remark += " Where the data are too sparse to correct, the estimate is n/a."
-    return Subject(
-        shape.decomposition,
-        bits={part: estimate for part, (estimate, _, _) in found.items()},
-        intervals={part: (low, high) for part, (_, low, high) in found.items()},
-        remarks=(remark, *_learned(bootstrap.result)),
-    )
+def colours(subject: Any, *, order: Order | None = None) -> dict[frozenset[Hashable], str]:
+    """Return the colour that each atom has in every panel.
 
+    Parameters
+    ----------
+    subject : graph or result
+        As for `graph`.
+    order : int or "all", optional
+        For a bare graph, as in `decompose`.
 
-def _learned(result: ConnectedInformation) -> tuple[str, ...]:
-    remark = "The graph was learned: on the same data, values run high and no interval is valid."
-    return (remark,) if result.learned else ()
+    Returns
+    -------
+    dict
+        From atoms to colours. Atoms that are drawn in grey are left out.
+
+    Examples
+    --------
+    >>> colours([(1, 2), (2, 3)])
+    {frozenset({1, 2}): '#0072b2', frozenset({2, 3}): '#e69f00'}
+    """
+    drawn = read(subject, order)
+    return {frozenset(drawn.family.labels(atom)): hue for atom, hue in drawn.colours.items()}

@@ -1,113 +1,244 @@
-"""The tree of atoms, with a separator on each link."""
+"""Trees of boxes: that of a graph's atoms, and that of nested modules."""
 
 import heapq
-from dataclasses import dataclass
+from collections.abc import Hashable
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
-from matplotlib.path import Path
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patches import FancyBboxPatch
+from matplotlib.transforms import Bbox
+from matplotlib.typing import ColorType
 
-from .._utils.text import listing, plural
-from .lettering import paragraph, word
-from .maps import hues, key
-from .sketch import Sketch, column, overlay, rounded, shapes
-from .style import GREY, INK, SLATE, Style, shade, tint
-from .subject import Subject
+from .._utils.text import plural
+from ..modularity import Modules
+from ..structure import Order
+from .geometry import Points
+from .module_maps import ModuleMarks
+from .panels import Panel, decimals_showing, number, open_panel
+from .styles import Style
+from .subject import Subject, read
 
 _MOST_BOXES = 24
 
 
-def atom_tree(subject: Subject, style: Style, width: float, height: float) -> Sketch:
-    """As much of the tree as fits, grown outwards from the leading atom."""
-    tree, parents = nx.empty_graph(len(subject.atoms)), subject.decomposition.atom_tree.parents
-    tree.add_edges_from((parent, child) for child, parent in enumerate(parents) if parent >= 0)
-    grown = _grow(subject, tree)
-    names = (name for atom in grown for name in subject.family.labels(subject.atoms[atom][:8]))
-    longest = max(word(f"{name},", style).width for name in names)
-    narrowest = np.clip(longest, 4.5 * style.size, 9.5 * style.size)
+class Box(NamedTuple):
+    """A node of a tree, or the tag on the link above one. A box with no colour is plain."""
+
+    title: str
+    value: str = ""
+    detail: str = ""
+    colour: ColorType | None = None
+
+
+def tree(
+    subject: Any,
+    *,
+    ax: Axes | None = None,
+    style: Style | str | None = None,
+    order: Order | None = None,
+    **options: Any,
+) -> Axes:
+    """Draw the tree of atoms with the separator on each link, or the tree of nested modules.
+
+    A tree of atoms that is too large for its room is shown around its leading atom, and the links
+    that are left out are counted.
+
+    Parameters
+    ----------
+    subject : graph, result or Modules
+        As for `graph`, or what `gi.modules` returns. Modules show their stability, and their bits
+        where those are quick to fit.
+    ax : Axes, optional
+        By default, those of a new figure.
+    style : {"column", "page", "large", "slide"} or Style, optional
+        As for `graph`.
+    order : int or "all", optional
+        For a bare graph, as in `decompose`.
+    **options
+        See `Options`.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> [text.get_text() for text in tree(gi.examples.paper_graph(3)).texts]
+    ['1, 2, 3, 4', '3, 4', '3, 4, 5, 6']
+    """
+    is_modules = isinstance(subject, Modules)
+    drawn = subject if is_modules else read(subject, order)
+    with open_panel(ax, style, options, default="page" if is_modules else "column") as panel:
+        room = panel.room()
+        boxes, footer = (_module_tree if is_modules else _atom_tree)(panel, drawn, room)
+        for _ in range(3):
+            panel.shrink(float(np.min((room - [2, footer + 2]) / _arrange(panel, boxes).size)))
+        content = _arrange(panel, boxes)
+        _draw(panel, boxes)
+        panel.frame(content, 1, footer)
+    return panel.ax
+
+
+def _atom_tree(panel: Panel, drawn: Subject, room: Points) -> tuple[nx.DiGraph, float]:
+    """Return as much of the tree as fits, grown from the leading atom, and the footer's height."""
+    atoms, parents = drawn.decomposition.atom_tree.atoms, drawn.decomposition.atom_tree.parents
+    whole = nx.empty_graph(len(atoms))
+    whole.add_edges_from((parent, child) for child, parent in enumerate(parents) if parent >= 0)
+    grown, digits = _grow(drawn, whole), panel.options.digits
+    colours = drawn.colours_with(panel.options.colours)
+    caveats = [f"In all, {drawn.total(digits)}.", *drawn.caveats] if drawn.bits else []
+    caption = f"{drawn.summary(digits)} Boxes are atoms, and the tags between them are separators."
+    footer = panel.footer([], panel.describe(caption, caveats), room)
     for count in range(len(grown), 0, -1):
-        shown = nx.empty_graph(grown[:count])
-        shown.add_edges_from(edge for edge in tree.edges(sorted(grown[:count])) if edge[1] in shown)
-        root = nx.center(shown)[0]
-        leaves = max(sum(degree == 1 for atom, degree in shown.degree if atom != root), 1)
-        slot = np.clip(width / leaves - 2 * style.size, narrowest, 20 * style.size)
-        sketch = _Branches(subject, tree, shown, style, slot).below(root, None)
-        remarks = [subject.summary(), *subject.remarks]
-        if count < len(tree):
-            remarks.insert(1, f"The {count} around the leading one are shown.")
-        sketch = column([sketch, key([], remarks, style, width)], style.size)
-        if sketch.width <= width and sketch.height <= height:
+        shown = nx.Graph(sorted(whole.subgraph(grown[:count]).edges))
+        shown.add_node(grown[0])
+        boxes = nx.bfs_tree(shown, nx.center(shown)[0])
+        width = _box_width(panel, boxes, room)
+        for node, attributes in boxes.nodes.items():
+            atom, n_unseen = atoms[node], whole.degree[node] - shown.degree[node]
+            details = [drawn.detail(atom, digits), n_unseen and f"+ {plural(n_unseen, 'link')}"]
+            title = panel.names(drawn.family.labels(atom), 8)
+            title = f"{drawn.letters[atom]}: {title}" if atom in drawn.letters else title
+            attributes["box"] = Box(
+                panel.wrap(title, width, 5),
+                drawn.value(atom, 1, digits) if drawn.bits else "",
+                "\n".join(filter(None, details)),
+                colours.get(atom, panel.pale(0.4)),
+            )
+            for parent in boxes.predecessors(node):
+                part = tuple(sorted(set(atom).intersection(atoms[parent])))
+                names = panel.names(drawn.family.labels(part), 4) or "nothing shared"
+                value = drawn.value(part, -1, digits) if drawn.bits and len(part) > 1 else ""
+                attributes["tag"] = Box(panel.wrap(names, width, 3), value)
+        if (_arrange(panel, boxes).size <= room - [2, footer + 2]).all():
             break
-    return sketch
+    return boxes, footer
 
 
-def _grow(subject: Subject, tree: nx.Graph) -> list[int]:
-    """Atoms in the order that they are worth showing, each next to an earlier one."""
-    rank = {atom: place for place, atom in enumerate(subject.ranked)}
-    ranks = [(rank.get(atom, len(rank)), number) for number, atom in enumerate(subject.atoms)]
+def _grow(drawn: Subject, whole: nx.Graph) -> list[int]:
+    """Return atoms in the order that they are worth showing, each next to an earlier one."""
+    rank = {atom: place for place, atom in enumerate(drawn.ranked)}
+    atoms = drawn.decomposition.atom_tree.atoms
+    ranks = [(rank.get(atom, len(rank)), node) for node, atom in enumerate(atoms)]
     waiting = [min(ranks)]
     grown: list[int] = []
     while waiting and len(grown) < _MOST_BOXES:
         grown.append(heapq.heappop(waiting)[1])
-        for other in tree[grown[-1]]:
+        for other in whole[grown[-1]]:
             if other not in grown:
                 heapq.heappush(waiting, ranks[other])
     return grown
 
 
-@dataclass
-class _Branches:
-    """Subtrees, each drawn with the top of its root's box at the origin."""
+def _module_tree(panel: Panel, found: Modules, room: Points) -> tuple[nx.DiGraph, float]:
+    """Return the tree of modules, with lone variables in one box, and the footer's height."""
+    marks, bits = ModuleMarks(panel, found), found.quick_bits
+    boxes = nx.DiGraph()
+    boxes.add_nodes_from(node for node in found.tree if len(node) > 1)
+    boxes.add_edges_from(edge for edge in found.tree.edges if len(edge[1]) > 1)
+    root = next(node for node, n_parents in found.tree.in_degree if not n_parents)
+    if alone := marks.alone:
+        boxes.add_edge(root, "alone")
+    width, decimals = _box_width(panel, boxes, room), panel.digits(decimals_showing(bits.values()))
+    for node, attributes in boxes.nodes.items():
+        if node == "alone":
+            attributes["box"] = Box(panel.wrap(f"alone: {panel.names(alone)}", width, 4))
+            continue
+        parts = [part for part in found.tree[node] if len(part) > 1]
+        amount = bits.get(node, np.nan) - sum(bits.get(part, np.nan) for part in parts)
+        value = "" if np.isnan(amount) else f"{number(amount, decimals)} bits"
+        stability = found.tree.nodes[node].get("stability", np.nan)
+        detail = "" if node == root or np.isnan(stability) else f"stability {stability:.2f}"
+        if found.tree[node]:
+            title = "between" if value else plural(len(node), "variable")
+            attributes["box"] = Box(title, value, detail)
+        else:
+            title = f"{marks.letters.get(node, 'dependent')}: {panel.names(marks.members[node])}"
+            colour = marks.colours.get(node, panel.pale(0.4))
+            attributes["box"] = Box(panel.wrap(title, width, 4), value, detail, colour)
+    caption = (
+        "Nested modules. Each has the bits within it, and each merge the bits between its parts; "
+        "together they sum to the whole. Stability runs from 0 to 1."
+    )
+    caveats = [] if found.is_modular else [found.reason]
+    if any(node not in bits for node in boxes if node != "alone"):
+        caveats.append("Bits that are slow to fit are left out.")
+    return boxes, panel.footer([], panel.describe(caption, caveats), room)
 
-    subject: Subject
-    tree: nx.Graph
-    shown: nx.Graph
-    style: Style
-    slot: float
 
-    def below(self, atom: int, parent: int | None) -> Sketch:
-        size = self.style.size
-        box = self._box(atom).at(0, 0, up=1)
-        children = [child for child in sorted(self.shown[atom]) if child != parent]
-        branches = [self._hung(child, atom) for child in children]
-        if not branches:
-            return box
-        lefts = np.cumsum([0] + [branch.width + 0.7 * size for branch in branches[:-1]])
-        stems = lefts - [branch.box[0] for branch in branches]
-        stems -= np.median(stems)
-        bar = box.box[1] - 0.7 * size * (len(branches) > 1)
-        paths = [Path([(0, box.box[1]), (0, bar), (stem, bar)]) for stem in stems]
-        moved = (branch.moved(stem, bar) for branch, stem in zip(branches, stems, strict=True))
-        return self._lines(paths) + box + overlay(moved)
+def _box_width(panel: Panel, boxes: nx.DiGraph, room: Points) -> float:
+    n_leaves = sum(not n_children for _, n_children in boxes.out_degree)
+    return float(np.clip(room[0] / n_leaves - 2 * panel.size, 6 * panel.size, 18 * panel.size))
 
-    def _hung(self, child: int, parent: int) -> Sketch:
-        """A link with its separator, and the subtree beneath."""
-        subject, style, size = self.subject, self.style, self.style.size
-        part = tuple(sorted(set(subject.atoms[parent]).intersection(subject.atoms[child])))
-        names = listing(subject.family.labels(part), 4) if part else "nothing shared"
-        lines = [paragraph(names, style, self.slot, INK if part else GREY, size=style.small)]
-        if subject.bits and len(part) > 1:
-            lines.append(word(subject.value(part, -1), style, size=style.small, bold=True))
-        label = column(lines, 0).at(0, -0.85 * size, up=1)
-        ground = rounded(np.add(label.box, [-2, 0, 2, 0]), 0.12 * size, 0.12 * size)
-        tag = shapes("link", [ground], fill="white", stroke=INK, weight=0.6 * style.line)
-        bottom = label.box[1] - 0.85 * size
-        stem = self._lines([Path([(0, 0), (0, bottom)])])
-        return stem + tag + label + self.below(child, parent).moved(0, bottom)
 
-    def _box(self, number: int) -> Sketch:
-        subject, style = self.subject, self.style
-        atom = subject.atoms[number]
-        colour = hues(subject).get(atom, GREY) if len(atom) > 1 else GREY
-        lines = [paragraph(listing(subject.family.labels(atom), 8), style, self.slot)]
-        if subject.bits:
-            lines.append(word(subject.value(atom), style, shade(colour), bold=True))
-            lines.append(paragraph(subject.detail(atom), style, self.slot, size=style.small))
-        if unseen := self.tree.degree[number] - self.shown.degree[number]:
-            lines.append(word(f"+ {plural(unseen, 'link')}", style, SLATE, size=style.small))
-        text = column(lines, 0.05 * style.size)
-        ground = rounded(np.add(text.box, [-2, 0, 2, 0]), 0.35 * style.size, 0.6 * style.size)
-        return shapes("region", [ground], **tint(colour), weight=0.8 * style.line) + text
+def _size(panel: Panel, box: Box) -> Points:
+    """Return a box's width and height, with its margins."""
+    lines = [
+        panel.measure(box.title),
+        panel.measure(box.value, bold=True),
+        panel.measure(box.detail),
+    ]
+    margin = (0.7 if box.colour else 0.35) * panel.size
+    return np.array([np.max(lines, axis=0)[0] + margin + 2, np.sum(lines, axis=0)[1] + margin])
 
-    def _lines(self, paths: list[Path]) -> Sketch:
-        return shapes("branch", paths, stroke=SLATE, weight=self.style.line)
+
+def _arrange(panel: Panel, boxes: nx.DiGraph) -> Bbox:
+    """Give each node an "x" and a "top", with subtrees side by side, and return their extent."""
+    nodes, gap = boxes.nodes, 0.8 * panel.size
+    downwards = list(nx.topological_sort(boxes))
+    widths: dict[Hashable, float] = {}
+    for node in reversed(downwards):
+        own = [_size(panel, nodes[node][kind])[0] for kind in ("box", "tag") if kind in nodes[node]]
+        widths[node] = max(max(own) + gap, sum(widths[child] for child in boxes[node]))
+    nodes[downwards[0]].update(x=0.0, top=0.0)
+    lowest = 0.0
+    for node in downwards:
+        bottom = nodes[node]["top"] - _size(panel, nodes[node]["box"])[1]
+        left, lowest = nodes[node]["x"] - sum(map(widths.get, boxes[node])) / 2, min(lowest, bottom)
+        for child in boxes[node]:
+            tag = _size(panel, nodes[child]["tag"])[1] + gap if "tag" in nodes[child] else 0
+            drop = (2 if len(boxes[node]) > 1 else 1) * gap + tag
+            nodes[child].update(x=left + widths[child] / 2, top=bottom - drop)
+            left += widths[child]
+    half = (widths[downwards[0]] - gap) / 2
+    return Bbox.from_extents(-half, lowest, half, 0)
+
+
+def _draw(panel: Panel, boxes: nx.DiGraph) -> None:
+    gap, links = 0.8 * panel.size, []
+    for node, here in boxes.nodes.items():
+        if "tag" in here:
+            _draw_box(
+                panel, here["tag"], here["x"], here["top"] + gap + _size(panel, here["tag"])[1]
+            )
+        bottom = _draw_box(panel, here["box"], here["x"], here["top"])
+        for there in map(boxes.nodes.get, boxes[node]):
+            corners = [(here["x"], bottom - gap), (there["x"], bottom - gap)]
+            links.append([(here["x"], bottom), *corners, (there["x"], there["top"])])
+    paint = {"colors": panel.pale(0.7), "linewidths": panel.line, "zorder": 1}
+    panel.ax.add_collection(LineCollection(links, label="_links", **paint), autolim=False)
+
+
+def _draw_box(panel: Panel, box: Box, x: float, top: float) -> float:
+    """Draw a box under a point, and return where its bottom is."""
+    width, height = _size(panel, box)
+    fill = panel.pale(0.2, box.colour) if box.colour else panel.ground
+    shape = f"round,pad=0,rounding_size={(0.55 if box.colour else 0.2) * panel.size}"
+    paint = {"fc": fill, "ec": box.colour or panel.pale(0.7), "lw": 0.7 * panel.line, "zorder": 2}
+    patch = FancyBboxPatch((x - width / 2, top - height), width, height, shape, **paint)
+    panel.ax.add_artist(patch).set(label="_box", clip_on=False, in_layout=False)
+    texts = [box.title, box.value, box.detail]
+    heights = [panel.measure(words)[1] for words in texts]
+    colours = [panel.ink, panel.legible(box.colour or panel.ink), panel.pale(0.75)]
+    y = top - (height - sum(heights)) / 2
+    for words, tall, colour, bold in zip(texts, heights, colours, (0, 1, 0), strict=True):
+        if words:
+            weight = "bold" if bold else "normal"
+            panel.text((x, y - tall / 2), words, color=colour, fontweight=weight)
+        y -= tall
+    return top - height

@@ -18,7 +18,7 @@ from ..information.planning import Budget
 from ..information.result import ConnectedInformation
 from ..information.source import as_source
 from ..plot.layouts import Positions, points_of
-from ..plot.rendering import whole_figure
+from ..plot.styles import whole_figure
 from ..plot.subject import read
 from ..structure import Order, as_family
 from . import scene

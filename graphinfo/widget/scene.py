@@ -4,15 +4,12 @@ from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
-from matplotlib.path import Path
 
-from .._utils.text import listing
-from ..plot.geometry import Points
-from ..plot.hiding import hide
-from ..plot.layouts import edges_of
-from ..plot.maps import plain
-from ..plot.regions import outline
-from ..plot.subject import Part, Subject
+from .._utils.text import braces, listing
+from ..plot.cuts import sum_out
+from ..plot.geometry import Points, outline
+from ..plot.graphs import plain_diagram
+from ..plot.subject import Part, Subject, edges_of
 from ..structure import Obstructions
 
 SIZE = np.array([560.0, 400.0])  # of the drawing, in pixels
@@ -20,6 +17,7 @@ RADIUS = 12.0
 _MARGIN = np.array([64.0, 44.0])
 _LONGEST_EDGE = 130.0
 _MOST_OBSTRUCTIONS = 4
+_GREY = "#8b929c"
 
 
 def to_screen(points: Points, *, unit_edges: bool) -> Points:
@@ -32,7 +30,10 @@ def to_screen(points: Points, *, unit_edges: bool) -> Points:
 
 def _regions(subject: Subject, points: Points) -> list[dict[str, str]]:
     return [
-        {"path": _outline(subject, atom, points, RADIUS + 6), "colour": subject.colours[atom]}
+        {
+            "path": _outline(subject, atom, points, RADIUS + 6),
+            "colour": subject.colours.get(atom, _GREY),
+        }
         for atom in subject.atoms
         if len(atom) > 1
     ]
@@ -42,22 +43,26 @@ def _outline(subject: Subject, part: Part, points: Points, pad: float) -> str:
     neighbours = subject.family.neighbours
     pairs = [pair for pair in combinations(part, 2) if pair[1] in neighbours[pair[0]]]
     routes = [points[list(pair)] for pair in pairs or combinations(part, 2)]
-    path, _ = outline(points[list(part)], routes, np.delete(points, part, axis=0), pad, RADIUS)
-    steps = zip(np.asarray(path.codes), np.asarray(path.vertices).round(1).tolist(), strict=True)
-    letters = {Path.MOVETO: "M", Path.LINETO: "L"}
-    return "".join(f"{letters[code]}{x} {y}" if code in letters else "Z" for code, (x, y) in steps)
+    loops = outline(points[list(part)], routes, np.delete(points, part, axis=0), pad, RADIUS)
+    return "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in loop) + "Z" for loop in loops)
+
+
+def _name(subject: Subject, part: Part, most: int = 6) -> str:
+    return braces(subject.family.labels(part), most)
 
 
 def drawing(subject: Subject, points: Points, hidden: Part) -> dict[str, Any]:
     """The picture's marks, by the positions of vertices."""
-    diagram = plain(subject, points)
-    diagram = hide(diagram, subject.family, hidden) if hidden else diagram
+    diagram = plain_diagram(subject.family, points)
+    diagram = sum_out(diagram, subject.family, hidden) if hidden else diagram
     induced, edges = diagram.induced, edges_of(subject.family)
     heavy = {pair for part in subject.links for pair in combinations(part, 2)}
     said = ""
     if hidden:
-        effect = listing(map(subject.name, induced), 5) if induced else "nothing new"
-        said = f"Summing out {subject.name(hidden)} induces {effect}."
+        effect = (
+            listing((_name(subject, part) for part in induced), 5) if induced else "nothing new"
+        )
+        said = f"Summing out {_name(subject, hidden)} induces {effect}."
     return {
         "size": SIZE.tolist(),
         "radius": RADIUS,
@@ -81,7 +86,7 @@ def findings(subject: Subject) -> dict[str, Any]:
     def term(kind: str, part: Part, factor: int) -> dict[str, Any]:
         return {
             "kind": kind,
-            "name": subject.name(part, 8) + f" × {-factor}" * (factor < -1),
+            "name": _name(subject, part, 8) + f" × {-factor}" * (factor < -1),
             "colour": subject.colours.get(part, ""),
             "bits": subject.value(part, factor) if subject.bits else "",
         }

@@ -1,0 +1,212 @@
+"""The picture of a graph: its atoms, and the strength of its edges."""
+
+import numbers
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from itertools import islice
+from typing import Any, Literal
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from .._utils.errors import Hint, InputError, check_choice, check_known
+from ..inference import CrossValidation
+from ..structure import Family, Order, describe_order
+from .drawing import Diagram
+from .geometry import Points
+from .keys import show
+from .labels import Note
+from .layouts import Positions, points_of
+from .panels import Panel, open_panel
+from .styles import PALETTE, Style
+from .subject import MOST_COLOURED, Part, Strengths, Subject, edges_of, read
+
+_MOST_INTERACTIONS = 40
+_MOST_WITH_SEPARATORS = 8  # atoms: past this, separators' values would only be clutter
+
+
+def graph(
+    subject: Any,
+    *,
+    ax: Axes | None = None,
+    pos: Positions | None = None,
+    style: Style | str | None = None,
+    order: Order | None = None,
+    atoms: bool | Literal["letters"] = True,
+    edges: str | Mapping[Any, float] | None = "auto",
+    sizes: str | Mapping[Hashable, float] | None = None,
+    scale_bar: bool | str | None = None,
+    held_out: CrossValidation | None = None,
+    **options: Any,
+) -> Axes:
+    """Draw a graph, with its atoms tinted and, given data, its edges as wide as their shares.
+
+    Parameters
+    ----------
+    subject : graph or result
+        A graph or list of marginals, a model, or what `decompose`, `repair`, `shares`,
+        `connected_information`, `bootstrap`, `assess_learning` or `load` returns.
+    ax : Axes, optional
+        By default, those of a new figure of the style's width.
+    pos : mapping from variables to (x, y), optional
+        Or a DataFrame of name, x and y, with the name as a column or as the index. These become
+        the data coordinates. By default, `layout(subject)`.
+    style : {"column", "page", "large", "slide"} or Style, optional
+        By default that of the figure which holds `ax`, or `rcParams` on a figure of your own. A
+        new figure takes that of the enclosing `with gi.plot.style(...)`, or else "column".
+    order : int or "all", optional
+        For a bare graph, as in `decompose`.
+    atoms : bool or "letters"
+        False draws vertices and edges alone. "letters" marks the leading atoms with the letters
+        of their bars in `ranking`, and leaves out their bits.
+    edges : {"auto", "share", "coupling"}, mapping from pairs to numbers, or None
+        What sets an edge's width. "auto" takes the shares that were given, or works them out for
+        an exact result if that takes about a second. Otherwise it takes the fit's couplings.
+    sizes : "share" or mapping from variables to numbers, optional
+        What sets a vertex's area.
+    scale_bar : bool or str, optional
+        Whether to draw a scale bar, or the unit of `pos` to write on one. By default there is one
+        if `pos` is a DataFrame.
+    held_out : CrossValidation, optional
+        Its value is printed under a learned graph.
+    **options
+        `labels`, `math`, `legend`, `caption`, `digits`, `colours`, `vertex_colours` and `letter`:
+        see `Options`.
+
+    Returns
+    -------
+    Axes
+        Its collections are labelled "_vertices", "_edges", "_regions" and so on.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> ax = graph(gi.examples.paper_graph(3))
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['atom', 'separator']
+    """
+    check_choice("atoms", atoms, (True, False, "letters"))
+    drawn = read(subject, order).with_held_out(held_out)
+    points, strengths = points_of(drawn.family, pos), strengths_of(drawn, edges)
+    if scale_bar is None:
+        scale_bar = isinstance(pos, pd.DataFrame)
+    with open_panel(ax, style, options, tallest=1.15) as panel:
+        diagram = plain_diagram(drawn.family, points)
+        if atoms:
+            diagram = with_atoms(diagram, drawn, panel, is_weighted=strengths is not None)
+        keys = {"edges": strengths, "vertices": _vertex_sizes(drawn, sizes)}
+        notes = _atom_notes(drawn, panel, atoms == "letters") if atoms and diagram.regions else {}
+        caveats = _caveats(drawn, panel, strengths)
+        caption = _caption(drawn, diagram, panel, strengths, has_bits=bool(notes) and atoms is True)
+        show(panel, diagram, notes, caption, caveats, scale_bar=scale_bar, **keys)
+    return panel.ax
+
+
+def plain_diagram(family: Family, points: Points) -> Diagram:
+    """Return a diagram of vertices and edges, with any matched sets of three or more shaded."""
+    larger: list[Part] = []
+    if family.order not in (1, 2):
+        marginals = family.marginals(range(len(points)))
+        larger = list(islice((part for part in marginals if len(part) > 2), _MOST_INTERACTIONS + 1))
+    shaded = dict.fromkeys(larger, 0.5) if len(larger) <= _MOST_INTERACTIONS else {}
+    return Diagram(family.variables, points, edges_of(family), interactions=shaded)
+
+
+def with_atoms(
+    diagram: Diagram, drawn: Subject, panel: Panel, is_weighted: bool = False
+) -> Diagram:
+    """Return the diagram with its atoms tinted and its separators marked."""
+    if len(drawn.atoms) == 1 and (is_weighted or diagram.is_large or diagram.shifts):
+        return diagram  # one tint over everything would tell nothing, and hide the edges
+    regions = drawn.colours_with(panel.options.colours)
+    if len(drawn.atoms) > MOST_COLOURED:
+        return replace(diagram, regions=regions)
+    if not diagram.is_large:
+        regions = {atom: regions.get(atom, panel.pale(0.4)) for atom in drawn.atoms}
+    return replace(diagram, regions=regions, separators=list(drawn.links))
+
+
+def strengths_of(
+    drawn: Subject, edges: str | Mapping[Any, float] | None, option: str = "edges"
+) -> Strengths | None:
+    """Return the numbers that `edges` asks for, by position."""
+    if isinstance(edges, Mapping):
+        return Strengths(_by_position(drawn.family, edges, option), "weight")
+    check_choice(option, edges, ("auto", "share", "coupling", None))
+    if edges in (None, "auto"):
+        return drawn.strengths if edges else None
+    found = drawn.shares if edges == "share" else drawn.couplings
+    if found is None:
+        hint = Hint(f"get each {edges}", call="gi.shares" if edges == "share" else "gi.maxent")
+        raise InputError(f"asks for {edges}s, which are not at hand.", hint, option=option)
+    return found
+
+
+def _by_position(family: Family, given: Mapping[Any, Any], option: str) -> dict[Part, float]:
+    for value in given.values():
+        if not isinstance(value, numbers.Real):
+            raise InputError(f"must hold numbers, not {value!r}.", option=option)
+    return {
+        family.positions(names, f"Each key of {option}"): float(v) for names, v in given.items()
+    }
+
+
+def _vertex_sizes(drawn: Subject, sizes: str | Mapping[Hashable, float] | None) -> Strengths | None:
+    if sizes is None:
+        return None
+    if isinstance(sizes, Mapping):
+        check_known(drawn.family.variables, sizes, "sizes")
+        given = {(name,): sizes[name] for name in drawn.family.variables}
+        return Strengths(_by_position(drawn.family, given, "sizes"), "size")
+    check_choice("sizes", sizes, ("share",))
+    if drawn.quick_shares is None:
+        hint = Hint("draw shares", call="gi.shares")
+        raise InputError(
+            "asks for each variable's share, which is not at hand.", hint, option="sizes"
+        )
+    shares = enumerate(drawn.quick_shares.variables.values())
+    return Strengths({(vertex,): bits for vertex, bits in shares}, "variable's share", " bits")
+
+
+def _atom_notes(drawn: Subject, panel: Panel, only_letters: bool) -> dict[Part, Note]:
+    """Return the leading atoms' letters and bits, and the bits of separators if they are few."""
+    if not drawn.bits or len(drawn.atoms) < 2:
+        return {}
+    notes, digits = {}, panel.options.digits
+    colours = drawn.colours_with(panel.options.colours)
+    for atom in drawn.ranked[: len(PALETTE)]:
+        value = "" if only_letters else drawn.value(atom, 1, digits)
+        if words := f"{drawn.letters.get(atom, '')} {value}".strip():
+            notes[atom] = Note(words, panel.legible(colours[atom]), bold=True)
+    if len(drawn.atoms) <= _MOST_WITH_SEPARATORS and not only_letters:
+        for part, times in drawn.links.items():
+            if len(part) > 1:
+                notes[part] = Note(drawn.value(part, -times, digits), panel.ink, optional=True)
+    return notes
+
+
+def _caveats(drawn: Subject, panel: Panel, strengths: Strengths | None) -> list[str]:
+    order, words = describe_order(drawn.family.order), []
+    if drawn.bits:
+        words.append(f"{drawn.quantity}: {drawn.total(panel.options.digits)}.")
+    elif drawn.family.order not in (2, None):
+        words.append(f"{order.capitalize()}.")
+    words += drawn.caveats
+    if drawn.intervals and strengths:
+        words.append("Edges are not corrected.")
+    return words
+
+
+def _caption(
+    drawn: Subject, diagram: Diagram, panel: Panel, strengths: Strengths | None, has_bits: bool
+) -> str:
+    words = [drawn.summary(panel.options.digits)]
+    if diagram.regions:
+        words.append("Colours mark atoms: the pieces of the graph that no separator splits.")
+    if diagram.separators:
+        words.append("Ringed vertices lie in separators.")
+    if has_bits:
+        words.append("Numbers are atoms' own bits, whose sum counts separators more than once.")
+    if strengths:
+        words.append(f"The width of an edge shows its {strengths.name}, and dashes a negative one.")
+    return " ".join(words)

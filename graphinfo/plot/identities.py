@@ -1,0 +1,288 @@
+"""The graph equations of results: atoms and separators, cuts, and motifs."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .._utils.errors import InputError, check_integer
+from .._utils.text import plural
+from ..information.bonds import BondCut
+from ..interior import Motifs
+from ..structure import Cut, Obstruction, Order, as_family, describe_order
+from .drawing import Diagram
+from .equations import GAP, Term, part_of, typeset
+from .graphs import plain_diagram, with_atoms
+from .keys import thinned
+from .layouts import Positions, points_of
+from .panels import ZERO, Panel, check_result, decimals_showing, number, open_panel, visible_number
+from .styles import PALETTE, VERMILION, Style
+from .subject import WHOLE, Part, Subject, read
+
+MOST_TERMS = 9
+
+
+def decomposition(
+    subject: Any,
+    *,
+    ax: Axes | None = None,
+    pos: Positions | None = None,
+    style: Style | str | None = None,
+    order: Order | None = None,
+    max_terms: int = MOST_TERMS,
+    symbols: Callable[[tuple[Hashable, ...]], str] | None = None,
+    **options: Any,
+) -> Axes:
+    """Draw the graph equation, whole = atom + atom − separator, with each term's bits beneath it.
+
+    Parameters
+    ----------
+    subject : graph, result or cut
+        As for `graph`. An obstructed cut gets ≠, and with data its gap.
+    ax : Axes, optional
+        By default, those of a new figure.
+    pos : mapping from variables to (x, y), optional
+        As for `graph`.
+    style : {"column", "page", "large", "slide"} or Style, optional
+        As for `graph`, but a new figure is by default "page".
+    order : int or "all", optional
+        For a bare graph, as in `decompose`.
+    max_terms : int
+        Past this many on the right, the smallest are folded into one. Separators of one variable
+        hold nothing, and are left out.
+    symbols : callable, optional
+        Given a term's variables, returns a symbol to write under its picture.
+    **options
+        See `Options`.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> ax = decomposition(gi.cut(gi.examples.paper_graph("4a"), [2, 3]))
+    >>> [sign for text in ax.texts if (sign := text.get_text()) in "=≠+−"]
+    ['≠', '+', '−']
+    """
+    most, drawn = check_integer("max_terms", max_terms, 2), read(subject, order)
+    whole = thinned(plain_diagram(drawn.family, points_of(drawn.family, pos)))
+    if drawn.family.order is not None:  # the order is stated, and shading would muddy the tints
+        whole = replace(whole, interactions={})
+    if isinstance(subject, Cut) and subject.verdict == "no separator":
+        raise InputError(f"There is no equation to draw. {subject}")
+    with open_panel(ax, style, options, default="page") as panel:
+
+        def terms_for(count: int) -> list[Term]:
+            if isinstance(subject, BondCut):
+                terms = _bond_terms(panel, subject, whole, count)
+            elif isinstance(subject, Cut):
+                terms = _cut_terms(panel, subject, whole, count)
+            else:
+                terms = _atom_terms(panel, drawn, whole, count)
+            return [_with_symbol(term, symbols) for term in terms] if symbols else terms
+
+        order_words = describe_order(drawn.family.order)
+        if isinstance(subject, BondCut):
+            caption, gap = "The whole graph is its sides plus what goes with the cut edges.", ""
+            caveats = ["Values are in bits."] if subject.gap is not None else []
+        elif isinstance(subject, Cut):
+            caption = "The whole graph beside its sides, minus the cut that they share."
+            caveats = [f"{order_words.capitalize()}, the cut is {subject.verdict}."]
+            caveats += ["Values are in bits."] if subject.gap is not None else []
+            gap = _gap_words(panel, subject)
+        else:
+            caption = "The graph's information is the sum over its atoms minus its separators."
+            unit = ", in bits" if drawn.bits else ""
+            caveats, gap = [f"{drawn.quantity}{unit}.", *drawn.caveats], ""
+        words = panel.describe(f"{caption} {gap and gap + '.'}".strip(), caveats)
+        typeset(panel, terms_for, most, words, gap)
+    return panel.ax
+
+
+def _with_symbol(term: Term, symbols: Callable[[tuple[Hashable, ...]], str]) -> Term:
+    if isinstance(term.picture, str):
+        return term
+    names, focus = term.picture.variables, term.picture.focus
+    return replace(term, symbol=symbols(tuple(names[v] for v in focus or range(len(names)))))
+
+
+def _atom_terms(panel: Panel, drawn: Subject, whole: Diagram, most: int) -> list[Term]:
+    """Return whole = atoms − separators. Past `most` terms, the smallest are folded into one."""
+    factors = dict.fromkeys(drawn.atoms, 1)
+    factors |= {part: -times for part, times in drawn.links.items() if len(part) > 1}
+    by_size = sorted(factors, key=drawn.importance, reverse=True)
+    kept = set(by_size if len(by_size) <= most else by_size[: most - 1])
+    colours, digits = drawn.colours_with(panel.options.colours), panel.options.digits
+
+    def term(picture: Diagram, sign: str, part: Part, colour: Any = None, times: int = 1) -> Term:
+        multiple = f"{times:,} × " if times > 1 else ""
+        value = multiple + drawn.value(part, 1, digits) if drawn.bits else multiple.strip()
+        return Term(picture, sign, value, detail=drawn.detail(part, digits), colour=colour)
+
+    terms = [term(whole if whole.is_large else with_atoms(whole, drawn, panel), "", WHOLE)]
+    for part in filter(kept.__contains__, factors):
+        if factors[part] > 0:
+            colour = colours.get(part, panel.pale(0.5))
+            terms.append(term(part_of(whole, part, colour), "+", part, colour))
+        else:
+            terms.append(term(part_of(whole, part, None), "−", part, times=-factors[part]))
+    if rest := {part: factor for part, factor in factors.items() if part not in kept}:
+        terms.append(_folded(drawn, rest, panel.digits(drawn.decimals)))
+    whole_term, first, *others = terms if len(terms) > 1 else [*terms, Term("0")]
+    return [whole_term, replace(first, sign="= −" if first.sign == "−" else "="), *others]
+
+
+def _folded(drawn: Subject, factors: dict[Part, int], decimals: int) -> Term:
+    n_atoms = sum(factor > 0 for factor in factors.values())
+    n_links = -sum(factor for factor in factors.values() if factor < 0)
+    net = sum(factor * drawn.bits.get(part, np.nan) for part, factor in factors.items())
+    if not n_atoms:
+        words, sign, net = plural(n_links, "more separator"), "−", -net
+    elif n_links:
+        words, sign = f"{plural(n_atoms, 'more atom')} minus {plural(n_links, 'separator')}", "+"
+    else:
+        words, sign = plural(n_atoms, "more atom"), "+"
+    return Term(words, sign, "" if np.isnan(net) else number(net, decimals))
+
+
+def _cut_terms(panel: Panel, cut: Any, whole: Diagram, most: int) -> list[Term]:
+    """Return whole = sides − cut, with ≠ where there is a gap, or where data could give one."""
+    pieces = [tuple(sorted([*side, *cut.positions])) for side in cut.side_positions]
+    has_data = cut.gap is not None
+    bits = [cut.result.value, *cut.pieces, cut.shared] if has_data else [0.0] * (len(pieces) + 2)
+
+    def value(amount: float) -> str:
+        return number(amount, _cut_decimals(panel, cut)) if has_data else ""
+
+    scope = cut.atom_positions if isinstance(cut, Obstruction) else None
+    terms = [Term(replace(whole, focus=scope, separators=[cut.positions]), "", value(bits[0]))]
+    n_shown = len(pieces) if len(pieces) < max(most, 3) else max(most - 2, 1)
+    relation = "=" if cut.valid or (has_data and abs(cut.gap) <= ZERO) else "≠"
+    for place, piece in enumerate(pieces[:n_shown]):
+        colour, sign = PALETTE[place % len(PALETTE)], "+" if place else relation
+        picture = part_of(whole, piece, colour)
+        terms.append(Term(picture, sign, value(bits[place + 1]), colour=colour))
+    if n_shown < len(pieces):
+        words = plural(len(pieces) - n_shown, "more side")
+        terms.append(Term(words, "+", value(sum(bits[n_shown + 1 : -1]))))
+    if len(cut.positions) > 1:
+        multiple = f"{len(pieces) - 1:,} × " if len(pieces) > 2 else ""
+        picture = part_of(whole, cut.positions, None)
+        terms.append(Term(picture, "−", (multiple + value(bits[-1])).strip()))
+    return terms
+
+
+def _cut_decimals(panel: Panel, cut: Any) -> int:
+    """Return enough decimals to show the gap as a difference of the terms, where six will do."""
+    return panel.digits(decimals_showing([cut.result.value, cut.gap]))
+
+
+def _gap_words(panel: Panel, cut: Cut) -> str:
+    if cut.gap is None or cut.valid:
+        return ""
+    if abs(cut.gap) <= ZERO:
+        return "No gap for these data, though others would give one"
+    return GAP.format(visible_number(cut.gap, _cut_decimals(panel, cut)))
+
+
+def _bond_terms(panel: Panel, cut: BondCut, whole: Diagram, most: int) -> list[Term]:
+    """Return whole = sides + the bits that go with the cut edges."""
+    severed = sorted(tuple(sorted(pair)) for pair in cut.pairs)
+    left = replace(whole, edges=sorted(set(whole.edges).difference(severed)))
+    sides = sorted(cut.side_positions, key=len, reverse=True)
+    bits = dict(zip(map(tuple, cut.side_positions), cut.pieces or (), strict=False))
+
+    def value(amount: float | None) -> str:
+        return (
+            "" if cut.gap is None or amount is None else number(amount, _cut_decimals(panel, cut))
+        )
+
+    terms = [Term(whole, "", value(cut.result and cut.result.value))]
+    for place, side in enumerate(map(tuple, sides[: most - 1])):
+        colour, sign = PALETTE[place % len(PALETTE)], "+" if place else "="
+        terms.append(Term(part_of(left, side, colour), sign, value(bits.get(side)), colour=colour))
+    if rest := sides[most - 1 :]:
+        amount = sum(bits.get(tuple(side), 0) for side in rest)
+        terms.append(Term(plural(len(rest), "more side"), "+", value(amount)))
+    ends = tuple(sorted({vertex for pair in severed for vertex in pair}))
+    between = replace(left, induced=severed, focus=ends, interactions={})
+    detail = plural(len(severed), "cut edge")
+    return [*terms, Term(between, "+", value(cut.gap), detail=detail, colour=VERMILION)]
+
+
+def motifs(
+    found: Motifs,
+    *,
+    ax: Axes | None = None,
+    style: Style | str | None = None,
+    max_terms: int = 11,
+    remainder: bool = False,
+    **options: Any,
+) -> Axes:
+    """Draw the motif equation: one small drawing for each shape, with its count and its bits.
+
+    Parameters
+    ----------
+    found : Motifs
+        What `gi.motifs` returns. A census without data gives the counts alone.
+    ax, style, **options
+        As for `decomposition`. Vertices are unnamed.
+    max_terms : int
+        Past this many shapes, those that contribute least are folded into one term.
+    remainder : bool
+        Whether to end with what the motifs leave of I(G), for which the whole graph is solved.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> ax = motifs(gi.motifs(gi.datasets.autoworkers(), max_size=3))
+    >>> [text.get_text() for text in ax.texts if "×" in text.get_text()]
+    ['15 × edge', '20 × triangle']
+    """
+    check_result(found, Motifs, "gi.motifs")
+    most, frame = check_integer("max_terms", max_terms, 2), found.to_frame("shape")
+    if frame.empty:
+        raise InputError("The graph has no edges, so it has no motifs to draw.")
+    total, rest = found.value, found.remainder if remainder else None
+    bits = frame["count"] if total is None else frame["value"]
+    largest = f"motifs of up to {frame['size'].max()} variables"
+    with open_panel(ax, style, options | {"labels": False}, default="page") as panel:
+        decimals = panel.digits(decimals_showing(bits.abs().nlargest(most), 5))
+
+        def value(amount: float) -> str:
+            return "" if total is None else number(amount, decimals)
+
+        def terms_for(count: int) -> list[Term]:
+            kept = (
+                bits.abs().nlargest(count if len(bits) <= count else count - 1).index.sort_values()
+            )
+            terms = []
+            for row, name, times in frame.loc[kept, ["shape", "count"]].itertuples():
+                family = as_family(found.shapes[name])
+                shape = plain_diagram(family, points_of(family, None))
+                terms.append(Term(shape, "+", value(bits[row]), detail=f"{times:,} × {name}"))
+            if len(others := bits.drop(kept)):
+                terms.append(Term(plural(len(others), "more shape"), "+", value(others.sum())))
+            if rest is not None:
+                terms.append(Term("larger motifs", "+", value(rest)))
+            whole = Term(
+                largest if rest is None else "whole graph", "", value((total or 0) + (rest or 0))
+            )
+            return [whole, replace(terms[0], sign="="), *terms[1:]]
+
+        caveats = [] if total is None else ["Values are in bits, summed over a shape's motifs."]
+        if total is not None and rest is None:
+            caveats.append("Any larger motifs are left out.")
+        caption = f"The {largest}: the induced subgraphs that no separator splits, by shape."
+        typeset(panel, terms_for, most, panel.describe(caption, caveats))
+    return panel.ax

@@ -1,0 +1,260 @@
+"""Fitting a drawing to its room, and finding a clear place for each label. Lengths are points."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.path import Path
+from matplotlib.transforms import Bbox
+from matplotlib.typing import ColorType
+
+from .drawing import Diagram, Drawing, Part
+from .geometry import Points, directions, point_along
+from .panels import Panel
+
+_MOST_LEADING = 16  # vertices that are named in a large graph
+_WIDEST_NAME = 13  # in sizes of type: a longer name is wrapped
+
+# What a label costs where it covers things. One line through a short label costs about 1.
+_PER_POINT_OF_LINE, _PER_VERTEX, COLLISION = 0.1, 6.0, 100.0
+
+# Beside and above come first, since those are the easiest to read.
+COMPASS = directions(np.radians([0, 180, 90, 270, 45, 135, 315, 225, 22, 158, 338, 202]))
+
+
+def around(point: Points, size: Points, gap: float) -> Points:
+    """Return the centres of boxes of this `size` that stand `gap` from a point, all round it."""
+    reach = np.clip(1.5 * COMPASS, -1, 1)
+    return point + gap * COMPASS + reach * size / 2
+
+
+class Obstacles:
+    """The lines, vertices and earlier labels that a label should keep clear of.
+
+    Lines are counted on a grid of one-point cells, whose running sums give any box's total at once.
+    """
+
+    def __init__(
+        self, bounds: Bbox, points: Points, radii: Points, routes: Sequence[Points], ink: Points
+    ) -> None:
+        """Take each route's `ink`, which is 1 for an ordinary line."""
+        self.bounds, self.points, self.radii = bounds, points, radii
+        self.boxes = np.empty((0, 2, 2))
+        self._sums = np.zeros(np.ceil(bounds.size).astype(int) + 2)
+        if len(routes):
+            self._count(routes, ink)
+        self._sums = self._sums.cumsum(axis=0).cumsum(axis=1)
+
+    def _count(self, routes: Sequence[Points], ink: Points) -> None:
+        starts = np.vstack([route[:-1] for route in routes])
+        steps = np.vstack([route[1:] for route in routes]) - starts
+        lengths = np.hypot(*steps.T)
+        counts = np.ceil(lengths / 2).astype(int) + 1
+        segment = np.repeat(np.arange(len(starts)), counts)
+        along = (np.arange(len(segment)) - (counts.cumsum() - counts)[segment]) / counts[segment]
+        cells = self._cells(starts[segment] + along[:, None] * steps[segment] + 1)
+        weights = np.repeat(ink, [len(route) - 1 for route in routes]) * lengths / counts
+        np.add.at(self._sums, cells, weights[segment])
+
+    def _cells(self, points: Points) -> tuple[np.ndarray, ...]:
+        cells = np.clip(points - self.bounds.min, 0, np.array(self._sums.shape) - 1)
+        return tuple(cells.astype(int).T)
+
+    def costs(self, centres: Points, size: Points, per_point: float = _PER_POINT_OF_LINE) -> Points:
+        """Return the cost of a label of this `size` at each of the `centres`."""
+        low, high = centres - size / 2, centres + size / 2
+        (left, bottom), (right, top), sums = (
+            self._cells(low + 1),
+            self._cells(high - 0.5),
+            self._sums,
+        )
+        lines = sums[right, top] - sums[left, top] - sums[right, bottom] + sums[left, bottom]
+        gaps = np.maximum(np.abs(self.points - centres[:, None]) - size / 2, 0)
+        vertices = (np.hypot(gaps[..., 0], gaps[..., 1]) < self.radii).sum(axis=1)
+        overlaps = (low[:, None] < self.boxes[:, 1]) & (self.boxes[:, 0] < high[:, None])
+        is_outside = ((low < self.bounds.min) | (high > self.bounds.max)).any(axis=1)
+        collides = overlaps.all(axis=2).any(axis=1) | is_outside
+        return per_point * lines + _PER_VERTEX * vertices + np.where(collides, COLLISION, 0)
+
+    def add(self, centre: Points, size: Points) -> None:
+        """Record a label that has been placed."""
+        self.boxes = np.concatenate([self.boxes, [[centre - size / 2, centre + size / 2]]])
+
+
+class Note(NamedTuple):
+    """Words about a set of vertices. One that is `optional` is left out where it has no room."""
+
+    words: str
+    colour: ColorType
+    bold: bool = False
+    optional: bool = False
+    is_math: bool = False
+
+
+def fit(panel: Panel, diagram: Diagram, room: Points, longest: float, beside: bool) -> Drawing:
+    """Return the largest drawing that fits, with neighbours at most `longest` points apart.
+
+    With `beside`, room is kept for names that do not fit inside their vertices.
+    """
+    span = np.maximum(diagram.span, 1e-300)
+
+    def within(margins: Any) -> Drawing:
+        scale = np.min(np.maximum(room - margins, room / 3) / span)
+        return Drawing(panel, diagram, min(scale, longest / diagram.spacing))
+
+    drawing = within(margins := np.full(2, 2.7 * panel.size))
+    if drawing.name_size is None:
+        margins = np.full(2, 2 * drawing.pad + 2)
+        if beside and panel.options.labels is not False:
+            ends = [extreme(diagram.points, axis=0) for extreme in (np.argmin, np.argmax)]
+            sizes = np.array([[panel.measure(_name(drawing, v)) for v in end] for end in ends])
+            names = np.diag(sizes.sum(axis=0)) + 0.8 * panel.size
+            margins += np.minimum(names, 0.1 * room if diagram.is_large else 0.4 * room)
+        drawing = within(margins)
+    if not diagram.is_large and (excess := drawing.extent.size + 2 - room).max() > 0:
+        return within(margins + np.maximum(excess, 0))  # bent edges reach beyond the vertices
+    return drawing
+
+
+def _name(drawing: Drawing, vertex: int) -> str:
+    panel = drawing.panel
+    return panel.wrap(panel.name(drawing.diagram.variables[vertex]), _WIDEST_NAME * panel.size, 3)
+
+
+def annotate(drawing: Drawing, notes: Mapping[Part, Note], room: Points) -> Bbox:
+    """Write the names of vertices and the notes on sets, and return the box that holds all."""
+    middle = drawing.extent.get_points().mean(axis=0)
+    reach = np.maximum(room - 2, drawing.extent.size) / 2
+    lines = [
+        (line, stroke[2])
+        for pair, stroke in drawing.strokes.items()
+        for line in drawing.lines(pair)
+    ]
+    routes, widths = [line for line, _ in lines], [width / drawing.panel.line for _, width in lines]
+    borders = [loop for loops in drawing.outlines.values() for loop in loops]
+    routes, widths = routes + borders, widths + [0.5] * len(borders)
+    bounds = Bbox([middle - reach, middle + reach])
+    obstacles = Obstacles(bounds, drawing.points, drawing.radii + 1, routes, np.array(widths))
+    # On a large graph the few notes matter most, and on a small one every name does.
+    steps = [lambda: _name_vertices(drawing, obstacles), lambda: _note(drawing, notes, obstacles)]
+    for step in reversed(steps) if drawing.diagram.is_large else steps:
+        step()
+    return Bbox.union([drawing.extent, *map(Bbox, obstacles.boxes)])
+
+
+def _name_vertices(drawing: Drawing, obstacles: Obstacles) -> None:
+    """Name vertices beside them, the leading ones first. A name with no clear place is left out."""
+    panel, diagram = drawing.panel, drawing.diagram
+    if drawing.name_size or panel.options.labels is False:
+        return
+    if not (diagram.has_all_edges or diagram.weights):
+        return  # which vertices lead would be a matter of chance
+    strength = np.zeros(len(drawing.points))
+    weights = [abs(diagram.weights[pair]) for pair in diagram.edges] if diagram.weights else 1
+    for end in np.array(diagram.edges, dtype=int).reshape(-1, 2).T:
+        np.add.at(strength, end, weights)
+    vertices = np.argsort(-strength, kind="stable")
+    if diagram.is_large:  # where all are alike, as in a lattice, none leads
+        vertices = vertices[strength[vertices] > 1.2 * np.median(strength)]
+        vertices = vertices[: _MOST_LEADING - len(obstacles.boxes)]
+        if isinstance(chosen := panel.options.labels, Mapping):
+            named = [v for v, name in enumerate(diagram.variables) if chosen.get(name)]
+            vertices = named if len(named) <= 4 * _MOST_LEADING else vertices
+    is_in_region = bool(diagram.regions) and not diagram.is_large
+    for vertex in vertices:
+        words, point = _name(drawing, vertex), drawing.points[vertex]
+        size = np.add(panel.measure(words), [1.5, 0])
+        gap = drawing.radii[vertex] + 1.5 + (drawing.pad - drawing.radius if is_in_region else 0)
+        centres = around(point, size, gap)
+        outward = point - drawing.points.mean(axis=0)
+        costs = obstacles.costs(centres, size) + 0.02 * np.arange(len(centres))
+        best = np.argmin(costs - 0.3 * COMPASS @ outward / max(np.hypot(*outward), 1e-9))
+        if words and costs[best] < COLLISION:
+            obstacles.add(centres[best], size)
+            veil = _veil(panel) if costs[best] > 0.6 else None
+            _write(drawing, words, point, centres[best], bbox=veil, label="_name")
+
+
+def _veil(panel: Panel) -> dict[str, Any]:
+    """Return a box that dims the lines under a label, and does not erase them."""
+    return {"boxstyle": "round,pad=0.12", "fc": panel.ground, "ec": "none", "alpha": 0.75}
+
+
+def _write(drawing: Drawing, words: str, anchor: Points, centre: Points, **keywords: Any) -> None:
+    """Write words at a fixed distance from an anchor, which stays so if the axes are resized."""
+    panel = drawing.panel
+    defaults = {"ha": "center", "va": "center", "fontsize": panel.small, **panel.as_typed}
+    place = {"textcoords": "offset points", "annotation_clip": False, "in_layout": False}
+    point, offset = tuple(anchor / drawing.scale), tuple(centre - anchor)
+    panel.ax.annotate(words, point, offset, zorder=5, **place, **defaults | keywords)
+
+
+def _note(drawing: Drawing, notes: Mapping[Part, Note], obstacles: Obstacles) -> None:
+    """Put each note within its set if there is room, and otherwise nearby with a leader line."""
+    panel = drawing.panel
+    # An optional note has few places to choose from, so it chooses first.
+    for part, note in sorted(notes.items(), key=lambda item: not item[1].optional):
+        size = np.add(panel.measure(note.words, bold=note.bold, is_math=note.is_math), [2.5, 1])
+        size = np.full(2, 1.6 * panel.small) if len(note.words) == 1 else size
+        is_on_edge = part in drawing.routes and part not in drawing.diagram.regions
+        spots, penalties = _spots(drawing, part)
+        anchor = spots[np.argmin(penalties + obstacles.costs(spots, np.full(2, 3.0)))]
+        gaps = drawing.pad + panel.size * np.array([0, 1, 2, 3.5, 5])
+        centres = np.vstack([spots, *(around(anchor, size, gap) for gap in gaps)])
+        costs = obstacles.costs(centres, size)
+        if len(part) == 2 and not is_on_edge:
+            penalties = penalties + 3  # beside an atom's one edge is better than on it
+        if is_on_edge:  # the note is meant to lie on a line
+            costs[: len(spots)] = obstacles.costs(spots, size, per_point=0.01) - 1
+        costs[: len(spots)] += penalties
+        costs[len(spots) :] += np.repeat(1.5 + gaps / panel.size, len(COMPASS))
+        costs[len(spots) :] += 3 * _within_others(drawing, part, centres[len(spots) :])
+        best = np.argmin(costs[: len(spots)] if note.optional else costs)
+        if costs[best] >= (_PER_VERTEX if note.optional else COLLISION):
+            continue
+        keywords: dict[str, Any] = {"color": note.colour, "label": "_note"}
+        keywords |= {"fontweight": "bold" if note.bold else "normal"}
+        keywords |= {"parse_math": True} if note.is_math else {}
+        is_away = best >= len(spots)
+        if len(note.words) == 1:  # a letter alone is easily missed
+            border = {"ec": note.colour, "lw": 0.8 * panel.line, "alpha": 1}
+            keywords["bbox"] = _veil(panel) | border | {"boxstyle": "circle,pad=0.15"}
+        elif is_on_edge and not is_away:
+            border = {"ec": note.colour, "lw": 0.6 * panel.line, "alpha": 1}
+            keywords["bbox"] = _veil(panel) | border | {"boxstyle": "round,pad=0.22"}
+        elif obstacles.costs(centres[[best]], size)[0] > 0.6:
+            keywords["bbox"] = _veil(panel)
+        if is_away and (len(part) > 2 or is_on_edge or best >= len(spots) + len(COMPASS)):
+            line = {"color": note.colour, "lw": 0.6 * panel.line, "shrinkA": 0, "shrinkB": 0}
+            keywords["arrowprops"] = {"arrowstyle": "-", **line}
+            keywords.setdefault("bbox", _veil(panel) | {"alpha": 0})  # where the leader stops
+        obstacles.add(centres[best], size)
+        _write(drawing, note.words, anchor if is_away else centres[best], centres[best], **keywords)
+
+
+def _spots(drawing: Drawing, part: Part) -> tuple[Points, Points]:
+    """Return points that belong to a set, each with a penalty for being ambiguous or off-centre."""
+    members = drawing.points[list(part)]
+    middle, reach = members.mean(axis=0), np.ptp(members, axis=0).max() + 1
+    if len(part) > 2 and drawing.outlines.get(part, True) and len(drawing.outline(part)) == 1:
+        steps = np.linspace(-0.5, 0.5, 21)
+        spots = middle + reach * np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+        spots = spots[
+            Path(drawing.outline(part)[0]).contains_points(spots, radius=-2 * drawing.pad)
+        ]
+    else:
+        spots = np.empty((0, 2))
+    if not len(spots):
+        routes = [drawing.routes[pair] for pair in drawing.own_edges(part)[:60]] or [members]
+        spots = np.array([point_along(route, f) for route in routes for f in (0.5, 0.38, 0.62)])
+    off_centre = np.hypot(*(spots - middle).T) / reach
+    return spots, 2 * off_centre + 4 * _within_others(drawing, part, spots)
+
+
+def _within_others(drawing: Drawing, part: Part, spots: Points) -> np.ndarray:
+    """Return whether each spot is in a region other than an atom's own, which would mislead."""
+    is_within = np.zeros(len(spots), dtype=bool)
+    for other, loops in drawing.outlines.items() if part in drawing.outlines else ():
+        if other != part and loops:
+            is_within |= sum(Path(loop).contains_points(spots) for loop in loops) % 2 == 1
+    return is_within

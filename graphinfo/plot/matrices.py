@@ -1,0 +1,192 @@
+"""Matrices of pairs: shares, couplings and co-assignment, with related variables side by side."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
+from matplotlib.patches import Patch, Rectangle
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from .._utils.errors import InputError, TooLargeError, check_choice, check_known
+from ..modularity import Modules, ModuleTracks
+from .graphs import strengths_of
+from .module_maps import ModuleMarks
+from .panels import ZERO, Panel, blend, check_result, open_panel
+from .styles import PALETTE, VERMILION, Style
+from .subject import read
+
+_MOST_VARIABLES = 4000
+_MOST_OPTIMALLY_ORDERED = 300
+
+
+def matrix(
+    subject: Any,
+    values: str = "auto",
+    *,
+    modules: Modules | None = None,
+    ax: Axes | None = None,
+    style: Style | str | None = None,
+    **options: Any,
+) -> Axes:
+    """Draw a matrix with a number for each pair of variables, ordered by module.
+
+    Parameters
+    ----------
+    subject : result, Model or Modules
+        Modules give their co-assignment: how often two variables fall in one module.
+    values : {"auto", "share", "coupling"}
+        What to show of a result or a model, as `edges` does in `graph`. Couplings of binary
+        variables are in ±1 coding, and others are the root mean square of their zero-sum θ.
+    modules : Modules, optional
+        These order the variables, and are outlined. By default, strongly tied variables are put
+        side by side by average-linkage clustering.
+    ax : Axes, optional
+        By default, those of a new figure.
+    style : {"column", "page", "large", "slide"} or Style, optional
+        As for `graph`.
+    **options
+        See `Options`. The legend is the colour bar.
+
+    Returns
+    -------
+    Axes
+        Its one image is the matrix.
+
+    Raises
+    ------
+    TooLargeError
+        If there are over 4,000 variables.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> ax = matrix(gi.shares(gi.datasets.autoworkers()))
+    >>> round(float(ax.images[0].get_array().max()), 3)
+    0.267
+    """
+    check_choice("values", values, ("auto", "share", "coupling"))
+    caveats: list[str] = []
+    if isinstance(subject, Modules):
+        modules, names, title = subject, list(subject.order), "Fraction of resamples in one module"
+        table = subject.coassignment.to_numpy(dtype=float)
+    else:
+        names, table, title, caveats = _pair_table(subject, values)
+    if modules is not None:
+        check_result(modules, Modules, "gi.modules")
+        check_known(names, modules.order, "the modules")
+        rank = {name: place for place, name in enumerate(modules.order)}
+        rows = sorted(range(len(names)), key=lambda row: rank[names[row]])
+    else:
+        rows = _clustered(table)
+    names, table = [names[row] for row in rows], table[np.ix_(rows, rows)]
+    with open_panel(ax, style, options, is_chart=True, tallest=0.86) as panel:
+        _draw_image(panel, table, title)
+        _label_rows(panel, names, ModuleMarks(panel, modules) if modules else None)
+        ordering = "module" if modules else "similarity"
+        caption = f"{title}, for each pair of variables, ordered by {ordering}."
+        panel.footnote(panel.describe(caption, caveats))
+    return panel.ax
+
+
+def _pair_table(subject: Any, values: str) -> tuple[list[Hashable], np.ndarray, str, list[str]]:
+    """Return the variables, the matrix (NaN on its diagonal), its title and its caveats."""
+    drawn = read(subject)
+    names = list(drawn.family.variables)
+    if len(names) > _MOST_VARIABLES:
+        raise TooLargeError(
+            f"A matrix holds up to {_MOST_VARIABLES:,} variables, not {len(names):,}."
+        )
+    strengths = strengths_of(drawn, values, "values")
+    if strengths is None:
+        raise InputError(
+            "A matrix needs numbers for pairs: pass shares, a fitted result or a model."
+        )
+    table = np.zeros((len(names), len(names)))
+    np.fill_diagonal(table, np.nan)
+    for part, value in strengths.values.items():
+        if len(part) == 2:
+            table[part] = table[part[::-1]] = value
+    title = strengths.name[0].upper() + strengths.name[1:]
+    title += f" ({strengths.unit.strip()})" if strengths.unit else ""
+    is_pairwise = drawn.family.order == 2
+    return names, table, title, [] if is_pairwise else ["Only the terms of pairs are shown."]
+
+
+def _clustered(table: np.ndarray) -> list[int]:
+    """Return an order of rows that puts strongly tied ones side by side."""
+    if len(table) < 3:
+        return list(range(len(table)))
+    ties = squareform(np.abs(np.nan_to_num(table, posinf=0, neginf=0)), checks=False)
+    is_small = len(table) <= _MOST_OPTIMALLY_ORDERED
+    linkage = hierarchy.linkage(ties.max() - ties, "average", optimal_ordering=is_small)
+    return hierarchy.leaves_list(linkage).tolist()
+
+
+def _draw_image(panel: Panel, table: np.ndarray, title: str) -> None:
+    """Draw positive numbers in blue and negative ones in vermilion, on one scale."""
+    finite = table[np.isfinite(table)]
+    top = max(np.abs(finite).max(initial=0), ZERO)
+    darkest = [blend(hue, panel.ink, 0.45) for hue in (VERMILION, PALETTE[0])]
+    hues = [darkest[0], VERMILION, panel.ground, PALETTE[0], darkest[1]]
+    stops = list(zip([0, 0.2, 0.5, 0.8, 1], hues, strict=True))
+    colours = LinearSegmentedColormap.from_list("signed", stops, 511)
+    paint = {"cmap": colours.with_extremes(bad=panel.pale(0.12)), "vmin": -top, "vmax": top}
+    image = panel.ax.imshow(np.clip(table, -top, top), interpolation="none", **paint)
+    panel.ax.spines[:].set(visible=True, color=panel.pale(0.4))
+    panel.ax.grid(False)
+    if panel.options.legend:
+        side = panel.ax.inset_axes((1.04, 0.15, 0.04, 0.7))
+        bar = panel.ax.figure.colorbar(image, cax=side, label=title)
+        side.set_ylim(min(finite.min(initial=0), 0), max(finite.max(initial=0), ZERO))
+        side.yaxis.label.set_fontsize(panel.small)
+        side.tick_params(labelsize=panel.small, width=0.7 * panel.line, length=0.3 * panel.size)
+        bar.outline.set_visible(False)
+
+
+def _label_rows(panel: Panel, names: list[Hashable], marks: ModuleMarks | None) -> None:
+    """Outline the modules, and name the variables if there is room, or else the modules."""
+    ax, ticks = panel.ax, {}
+    for group, colour in marks.colours.items() if marks else ():
+        if rows := [row for row, name in enumerate(names) if name in group]:
+            paint = {"fill": False, "ec": colour, "lw": 1.5 * panel.line, "clip_on": False}
+            ax.add_patch(Rectangle((rows[0] - 0.5,) * 2, len(rows), len(rows), zorder=3, **paint))
+            ticks[float(np.mean(rows))] = marks.letters.get(group, "") if marks else ""
+    step = 0.8 * panel.room().min() / len(names)
+    is_named = panel.options.labels is not False and step >= 0.8 * panel.small
+    if is_named:
+        ticks = {
+            row: panel.wrap(panel.name(name), 9 * panel.size, 1) for row, name in enumerate(names)
+        }
+    type_ = {"fontsize": min(panel.small, step) if is_named else panel.small, **panel.as_typed}
+    is_wide = is_named and max(panel.measure(words)[0] for words in ticks.values()) > 0.9 * step
+    ax.set_xticks([*ticks], [*ticks.values()], rotation=90 if is_wide else 0, **type_)
+    ax.set_yticks([*ticks], [*ticks.values()], **type_)
+    ax.tick_params(length=0)
+    if not is_named:
+        ax.set_xlabel(f"{len(names):,} variables")
+
+
+def tracks(found: ModuleTracks, *, ax: Axes | None = None, **options: Any) -> Axes:
+    """Draw the module that each variable is in at each step, with one colour for each track."""
+    table = found.membership.T
+    table = table.iloc[np.lexsort(table.replace(0, np.inf).to_numpy().T[::-1])]
+    with open_panel(ax, None, options, is_chart=True) as panel:
+        ax, numbers = panel.ax, np.arange(1, len(found.tracks) + 1)
+        hues = [panel.pale(0.08), *(PALETTE[(number - 1) % len(PALETTE)] for number in numbers)]
+        ax.imshow(to_rgba_array(hues)[table.to_numpy()], aspect="auto", interpolation="none")
+        steps = [f"{step:g}" if isinstance(step, float) else str(step) for step in table.columns]
+        every = 1 + len(steps) // 10
+        ax.set_xticks(range(0, len(steps), every), steps[::every], **panel.as_typed)
+        is_named = panel.options.labels is not False and len(table) * panel.small < panel.room()[1]
+        names = list(map(panel.name, table.index)) if is_named else []
+        ax.set_yticks(range(len(names)), names, **panel.as_typed)
+        ax.set(xlabel="Window or condition", ylabel="Variable")
+        labels = ["in no module", *(f"module {number}" for number in numbers[: len(PALETTE)])]
+        panel.legend_above(
+            [Patch(fc=h, label=label) for h, label in zip(hues, labels, strict=False)]
+        )
+        panel.footnote(panel.describe("The module of each variable, matched from step to step."))
+    return ax
