@@ -114,3 +114,39 @@ def test_bad_covariates_are_named(options, option):
     with pytest.raises(gi.InputError) as refusal:
         gi.connected_information(responses(np.random.default_rng(0), trials=5), **options)
     assert refusal.value.option == option
+
+
+def test_a_stimulus_with_many_levels_leaves_nothing_after_correction():
+    data = responses(np.random.default_rng(1), levels=953, trials=12)
+    for couplings in ("shared", "separate"):
+        found = gi.bootstrap(data, given="time", couplings=couplings, n_resamples=20, rng=0)
+        corrected, error = found.result.corrected, (found.high - found.low) / 2
+        assert abs(corrected) < 2 * error < found.result.unconditional.value
+        assert found.low == 0
+    assert gi.compare(data, given="time", rng=0).p_value > 0.05
+    assert "Without conditioning" in repr(found)
+
+
+def test_a_planted_noise_coupling_is_recovered():
+    data = responses(np.random.default_rng(2), levels=300, trials=60, coupling=0.8)
+    theta = gi.maxent(data, given="time").theta
+    assert [theta[0, 1], theta[0, 2], theta[1, 2]] == pytest.approx([0.8, 0, 0], abs=0.15)
+    tests = gi.compare(data, given="time", by="edge", rng=0).to_frame()
+    assert tests["variables"][tests["adjusted"] < 0.05].tolist() == [(0, 1)]
+    corrected = gi.connected_information(data, given="time").corrected
+    held_out = gi.cross_validate(data, given="time", rng=0)
+    assert held_out.value == pytest.approx(corrected, abs=2 * held_out.error)
+
+
+@pytest.mark.parametrize("couplings", ["shared", "separate"])
+def test_the_jackknife_serves_where_a_shuffle_would_break_the_series(couplings):
+    values = []
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        stimulus = np.repeat(np.arange(600) % 2, 5)
+        held = np.repeat(rng.random((600, 3)), 5, axis=0) < 0.3 + 0.3 * stimulus[:, None]
+        data = gi.Distribution.from_samples(held, rows="series")
+        found = gi.connected_information(data, given=stimulus, couplings=couplings)
+        values.append([found.value, found.corrected])
+    value, corrected = np.mean(values, axis=0)
+    assert abs(corrected) < value / 3

@@ -34,10 +34,8 @@ def prepare_given(
     couplings: str = "shared",
 ) -> tuple[Source, Family]:
     """Return what `prepare` does, with the covariate as the last variable if there is one."""
+    check_couplings(given, couplings)
     if given is None:
-        if couplings != "shared":
-            hint = Hint("name one", given=...)
-            raise InputError("applies only with a covariate.", hint, option="couplings")
         return prepare(data, graph, order, pseudocount)
     family = None if graph is None else as_family(graph, order)
     names = None if family is None else family.variables
@@ -47,6 +45,13 @@ def prepare_given(
         family = as_family(None, order, variables=others)
     family = family.restrict([family.index[name] for name in others])
     return source, Conditional(family, covariate, couplings)
+
+
+def check_couplings(given: Covariate, couplings: str) -> None:
+    """Refuse a choice of couplings that would be ignored."""
+    if given is None and couplings != "shared":
+        hint = Hint("name one", given=...)
+        raise InputError("applies only with a covariate.", hint, option="couplings")
 
 
 def source_given(
