@@ -54,6 +54,12 @@ class Cut(Reported):
         For "no separator", a path that goes round the cut.
     graph : nx.Graph
         The whole graph.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> gi.cut(nx.path_graph("abc"), ["b"])
+    The cut {b} is valid: it separates {a} from {c}, and lies inside one matched marginal.
     """
 
     judgement: Judgement

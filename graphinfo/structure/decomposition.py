@@ -42,6 +42,11 @@ class Decomposition(Reported):
         The names of the variables.
     order : int, "all" or None
         The largest cliques that are matched; None for a list of marginals.
+
+    Examples
+    --------
+    >>> [sorted(atom) for atom in decompose(nx.house_graph()).atoms]
+    [[0, 1, 2, 3], [2, 3, 4]]
     """
 
     family: Family

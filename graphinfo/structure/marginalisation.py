@@ -130,6 +130,11 @@ class MarkovRule(Reported):
     paths : dict
         For each kept variable, a path to it from the target through no other given variable: an
         edge under rule 1 of §3.2, and a detour through hidden variables under rule 2.
+
+    Examples
+    --------
+    >>> markov_rule(nx.path_graph("abc"), "a").dropped
+    frozenset({'c'})
     """
 
     target: tuple[Hashable, ...]

@@ -32,6 +32,11 @@ class Obstruction(Cut):
     ----------
     atom : frozenset
         The atom that it divides.
+
+    Examples
+    --------
+    >>> next(obstructions(nx.cycle_graph(4))).missing_edges
+    [(0, 2)]
     """
 
     atom_positions: tuple[int, ...]
@@ -67,6 +72,11 @@ class Obstructions(Reported, Iterator[Obstruction]):
         The atoms that have no obstruction, because nothing separates a complete graph (§3.3).
     decomposition : Decomposition
         The graph's atoms.
+
+    Examples
+    --------
+    >>> [sorted(found.separator) for found in obstructions(nx.cycle_graph(4))]
+    [[0, 2], [1, 3]]
     """
 
     def __init__(self, decomposition: Decomposition) -> None:
@@ -206,6 +216,12 @@ class Repair(Reported):
         The atoms of the model as given, and as repaired.
     cut : Cut
         The cut that is made valid.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> gi.repair(nx.cycle_graph(4), [1, 3]).edges
+    [(1, 3)]
     """
 
     cut: Cut
