@@ -274,7 +274,7 @@ def motifs(
     >>> import graphinfo as gi
     >>> found = gi.motifs(gi.datasets.autoworkers(), max_size=3)
     >>> len(found.terms), round(found.value, 4), round(found.remainder, 4)
-    (35, 0.0, 0.0)
+    (35, 0.313, -0.0009)
     """
     if isinstance(data, nx.Graph) and graph is None:
         data, graph = None, data
