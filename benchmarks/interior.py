@@ -2,8 +2,8 @@
 
     python -m benchmarks.interior [times] [coverage] [tori] [--seeds 100 101]
 
-The expansion's stopping rule was tuned on Ising models from seeds 0 and 1 of the first twelve
-kinds of graph, and on the square torus. Other seeds, kinds and models played no part in it.
+The expansion's stopping rule was tuned on seeds 0 to 2, the karate club and the square torus. The
+default seeds, the triangular torus and the last two kinds of graph played no part in it.
 """
 
 import argparse
@@ -17,7 +17,6 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 import graphinfo as gi
-from graphinfo.solver import sampling
 from tests.lattices import ising_torus
 
 from .harness import duration, factor_samples, print_table
@@ -50,6 +49,8 @@ def graphs(seed: int) -> Iterator[tuple[str, nx.Graph]]:
     yield "king's", nx.strong_product(nx.path_graph(between(5, 9)), nx.path_graph(12))
     yield "geometric", nx.random_geometric_graph(90, 0.15, seed=seed)
     yield "hexagonal torus", nx.hexagonal_lattice_graph(4, 2 * between(3, 6), periodic=True)
+    yield "southern women", nx.davis_southern_women_graph()
+    yield "duplication", nx.duplication_divergence_graph(between(40, 70), 0.35, seed)
 
 
 def data_sets(graph: nx.Graph, seed: int) -> Iterator[tuple[str, Any, int]]:
@@ -130,9 +131,8 @@ def tori() -> Iterator[tuple[object, ...]]:
 
 def ising_rows(graph: nx.Graph, coupling: float, n: int) -> tuple[gi.Distribution, nx.Graph]:
     graph = nx.convert_node_labels_to_integers(graph)
-    factors = [(edge, coupling * (2 * np.eye(2) - 1)) for edge in graph.edges]
-    codes = sampling.draw([2] * len(graph), factors, n, rng=np.random.default_rng(0))
-    return gi.Distribution.from_samples(codes.T), graph
+    rows = gi.examples.ising(0, coupling, graph=graph).sample(n, rng=0)
+    return gi.Distribution.from_samples(rows), graph
 
 
 def times() -> Iterator[tuple[object, ...]]:
@@ -185,7 +185,7 @@ def times() -> Iterator[tuple[object, ...]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["times", "tori", "coverage"])
-    parser.add_argument("--seeds", nargs="+", type=int, default=[100, 101, 102])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[100, 101])
     arguments = parser.parse_args()
     if "times" in arguments.parts:
         print_table(("job", "processor time", ""), times())

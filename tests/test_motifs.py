@@ -127,7 +127,7 @@ def test_the_expansion_matches_onsager(side, coupling, is_triangular):
         (nx.grid_graph([3, 3, 4]), 0.15, 2),
         (nx.connected_watts_strogatz_graph(50, 4, 0.1, seed=5), 0.25, 2),
         (nx.cycle_graph(20), 0.9, 2),  # no cluster sees this loop, and only its weight tells of it
-        (nx.karate_club_graph(), 0.08, 2),
+        (nx.karate_club_graph(), 0.2, 2),  # its cliques need the variables joined to three
     ],
 )
 def test_the_expansion_is_within_its_error(graph, coupling, order):

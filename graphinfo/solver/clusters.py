@@ -2,7 +2,7 @@
 
 Variables are numbered in the order of a sweep across the graph. What one adds to the information
 of those before it is I(cluster with it) − I(cluster without it), where its cluster holds its
-earlier neighbours and the short chordless cycles that it closes.
+earlier neighbours, the short chordless cycles that it closes, and what is joined to three of those.
 """
 
 import math
@@ -52,6 +52,19 @@ class Clusters:
             scope = tuple([members[place] for place in places])
             terms[scope], self.marginals_of[scope] = coefficient, marginals
         return terms
+
+    def apexes(self, variable: int, cluster: set[int]) -> set[int]:
+        """Return the earlier variables that are joined to three or more in a cluster.
+
+        Summing one out couples those three, even if it is on no cycle with `variable`.
+        """
+        neighbours = self.family.neighbours
+        if len(cluster) < 3:
+            return set()
+        contacts = Counter(chain.from_iterable(map(neighbours.__getitem__, cluster)))
+        return {
+            other for other, count in contacts.items() if count > 2 and other < variable
+        } - cluster
 
     def cells(self, scope: Scope) -> int:
         return math.prod([self.sizes[variable] for variable in scope])
@@ -112,6 +125,17 @@ class LoopWeights:
         return self._multiplicity * sum(
             math.prod(map(self._correlation.__getitem__, e)) for e in edges
         )
+
+    def of_apexes(self, variable: int, apexes: Iterable[int], cluster: set[int]) -> float:
+        """Return the weight of the three strongest links from each apex, and from `variable`."""
+
+        def strength(source: int) -> float:
+            links = [
+                self._correlation[source, other] for other in self._neighbours[source] & cluster
+            ]
+            return math.prod(sorted(links)[-3:])
+
+        return self._multiplicity * strength(variable) * sum(map(strength, apexes))
 
     def of_open_loops(self, loops: Sequence[Loop]) -> float:
         """Return the weight of all the walks that complete these loops among earlier variables.

@@ -144,10 +144,8 @@ class _Series:
         self.increments = []
         for variable in range(len(scope)):
             cluster = clusters.earlier_neighbours(variable)
-            terms, loops = (
-                clusters.increment(variable, cluster),
-                clusters.open_loops(variable, cluster),
-            )
+            terms = clusters.increment(variable, cluster)
+            loops = clusters.open_loops(variable, cluster)
             self.increments.append(_Increment(cluster, terms, loops))
 
     @collector_paused
@@ -186,7 +184,7 @@ class _Series:
                 found = cycles_through(neighbours, variable, earlier, length)
                 cycles = [c for c in islice(found, _MOST_CYCLES) if not increment.cluster >= set(c)]
                 seconds += _SECONDS_PER_VARIABLE + _SECONDS_PER_CYCLE * len(cycles)
-                if cycles and self._take_in(variable, cycles, length):
+                if self._take_in(variable, cycles, length):
                     grown.append(increment)
                     new = (scope for scope in increment.terms if scope not in self.known)
                     seconds += _SECONDS_PER_CELL * sum(map(self.clusters.cells, new))
@@ -197,9 +195,13 @@ class _Series:
         return True
 
     def _take_in(self, variable: int, cycles: list[list[int]], length: int) -> bool:
-        """Add cycles to a cluster and return True, or else stop it from growing any more."""
+        """Return whether a cluster grows, with these cycles. If it cannot, it never will again."""
         increment = self.increments[variable]
         cluster = increment.cluster.union(*cycles)
+        apexes = self.clusters.apexes(variable, cluster)
+        if not cycles and not apexes:
+            return False
+        cluster |= apexes
         terms = self.clusters.increment(variable, cluster)
         was_closed = bool(increment.changes) and not increment.open_loops
         if increment.open_loops:
@@ -210,6 +212,7 @@ class _Series:
         # Loops' weights are too large under strong coupling, where short loops screen long ones.
         # The changes so far are then the better guide, if every neighbour had a part in them.
         increment.left_out = self.weights.of_cycles(variable, cycles)
+        increment.left_out += self.weights.of_apexes(variable, apexes, cluster)
         if was_closed:
             changes = increment.recent_changes(length) or increment.changes
             increment.left_out = min(increment.left_out, sum(map(abs, changes.values())))
@@ -224,9 +227,8 @@ class _Series:
         scopes = list({s: None for one in increments for s in one.terms if s not in known})
         if scopes:
             atoms = [(self._in_data(scope), marginals[scope]) for scope in scopes]
-            known.update(
-                zip(scopes, self.job.information(atoms, Limits())[0].tolist(), strict=True)
-            )
+            information = self.job.information(atoms, Limits())[0]
+            known.update(zip(scopes, information.tolist(), strict=True))
         for one in increments:
             value = sum(coefficient * known[scope] for scope, coefficient in one.terms.items())
             if length is not None:
