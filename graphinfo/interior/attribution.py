@@ -27,7 +27,9 @@ from ..solver import (
 from .components import Mixture
 from .interactions import Interactions
 
-TOLERANCE = 1e-8  # nats for each marginal, by which the quadrature may miss an atom's information
+# Nats for each marginal, by which the quadrature may miss an atom's information. In a large atom θ
+# can turn sharply along the path, and the last digit would double the time.
+_TOLERANCE, _LARGE_TOLERANCE, _LARGE_FROM_MARGINALS = 1e-8, 1e-7, 100
 _SAMPLED_POINTS = (3, 4, 5)  # of the rules for a sampled atom
 
 
@@ -176,7 +178,9 @@ def _mean_logs(
     )
     order = commonest_state_first(basis, end)  # its own inverse
     start, end = (np.take_along_axis(cells, order, axis=1) for cells in (start, end))
-    theta = mean_theta(route, start, end, information.ravel(), TOLERANCE * len(basis.marginals))
+    count = len(basis.marginals)
+    tolerance = count * (_TOLERANCE if count < _LARGE_FROM_MARGINALS else _LARGE_TOLERANCE)
+    theta = mean_theta(route, start, end, information.ravel(), tolerance)
     # A feature that several marginals hold is divided equally among them.
     coefficients = (theta / np.bincount(basis.feature_of_cell))[:, basis.feature_of_cell]
     logs = basis.by_group(transforms.from_theta, coefficients)
