@@ -609,3 +609,11 @@ def test_counts_of_only_the_cells_seen_are_never_samples(reading, n_rows, sort):
     counts = SCALES[:n_rows].groupby(list("abcd")).size().rename("count")
     text = (counts.sort_values(ascending=False) if sort else counts).to_csv()
     assert reading(text).n == n_rows
+
+
+def test_a_wide_survey_stays_samples_however_it_is_sorted_or_weighted(reading):
+    table = pd.DataFrame(RNG.integers(1, 6, (300, 15))).add_prefix("q")
+    by_item = table.rename(columns={"q1": "freq"}).sort_values("freq", ascending=False)
+    assert reading(by_item.to_csv(index=False)).n == 300
+    weighted = table.assign(weight=RNG.dirichlet(np.ones(300)))
+    assert reading(weighted.to_csv(index=False), drop=["weight"]).n == 300

@@ -19,8 +19,8 @@ from .missing import MISSING_STATE
 
 FROM_SAMPLES, FROM_TABLE = "gi.Distribution.from_samples", "gi.Distribution.from_table"
 COUNT_NAMES = {"count", "counts", "freq"}
-_AMOUNT_NAMES = COUNT_NAMES | {"n", "frequency", "weight", "total", "percent"}
-_AMOUNT_NAMES |= {"p", "prob", "probability", "proportion"}
+_SHARE_NAMES = {"p", "prob", "probability", "proportion", "percent"}
+_AMOUNT_NAMES = COUNT_NAMES | _SHARE_NAMES | {"n", "frequency", "weight", "total"}
 _AS_SAMPLES = Hint("take each row as one sample", call=FROM_SAMPLES, counts=False)
 
 _MOST_FRACTIONS, _MOST_STATES = 32, 1000
@@ -187,9 +187,6 @@ class _Cells:
     def judge(self, place: int, amounts: np.ndarray, spelling: str) -> CountColumn | None:
         """Decide whether the column at `place`, which holds `amounts`, is the cells' counts."""
         others = [p for p, size in enumerate(self.sizes) if p != place and size > 1]
-        is_percent = spelling == "percent" or (spelling == "freq" and (amounts % 1 > 0).any())
-        whole = 100 if is_percent and np.nanmax(amounts) > 1 else 1
-        are_shares = abs(np.nansum(amounts) / whole - 1) < 0.01 and np.nanmax(amounts) < whole
         is_named = spelling in COUNT_NAMES
         times = np.bincount(self.patterns(others))
         if len(times) < self.n_rows:
@@ -201,22 +198,24 @@ class _Cells:
         labels = self.without_figures(others)
         fills_grid = self.n_rows >= 0.75 * math.prod(self.sizes[p] for p in labels)
         chance_repeats = self.n_pairs * math.prod(self.agreement[p] for p in labels)
-        if are_shares:
+        # Among many columns rows are distinct anyway, and that says nothing.
+        is_possible = chance_repeats > 0.1 or self.n_rows < _FEW_ROWS or _are_mostly_ones(amounts)
+        if _are_shares(amounts, spelling) and (is_possible or spelling in _SHARE_NAMES):
             return CountColumn(place, is_plain=True, holds_shares=True)
-        if not (fills_grid or chance_repeats >= _SURE_REPEATS or is_named or spelling == "n"):
+        is_beyond_chance = fills_grid or chance_repeats >= _SURE_REPEATS
+        if not (is_beyond_chance or (is_possible and (is_named or spelling == "n"))):
             return None
         # A panel is distinct on person and wave alone, whatever else it holds.
         is_list = not any(self.is_needless(p, labels) for p in labels)
-        is_sure = is_list and (fills_grid or chance_repeats >= _SURE_REPEATS)
-        if not is_named:
-            is_tally = spelling == "n" and (self.n_rows < _FEW_ROWS or _are_mostly_ones(amounts))
-            is_sure = is_sure and (len(labels) > 1 or spelling in _AMOUNT_NAMES)
-            return CountColumn(place, is_plain=False) if is_sure or is_tally else None
-        if is_sure or self.is_sorted(amounts, labels if is_list else []):
-            return CountColumn(place, is_plain=True)
-        # Among many columns rows are distinct anyway, and the name may be that of an item.
-        is_possible = chance_repeats > 0.1 or self.n_rows < _FEW_ROWS or _are_mostly_ones(amounts)
-        return CountColumn(place, is_plain=False) if is_possible else None
+        if is_named:
+            is_plain = is_list and is_beyond_chance
+            return CountColumn(
+                place, is_plain or self.is_sorted(amounts, labels if is_list else [])
+            )
+        has_labels = len(labels) > 1 or spelling in _AMOUNT_NAMES
+        is_tally = spelling == "n" and (self.n_rows < _FEW_ROWS or _are_mostly_ones(amounts))
+        is_doubtful = is_tally or (is_list and is_beyond_chance and has_labels)
+        return CountColumn(place, is_plain=False) if is_doubtful else None
 
     def is_sorted(self, amounts: np.ndarray, labels: list[int]) -> bool:
         """Whether the rows are in the order that counting leaves: by falling count, or by label."""
@@ -224,6 +223,16 @@ class _Cells:
             return True
         index = pd.MultiIndex.from_frame(self.frame.iloc[:, labels]) if labels else None
         return index is not None and index.is_monotonic_increasing
+
+
+def _are_shares(amounts: np.ndarray, spelling: str) -> bool:
+    """Whether numbers sum to 1 or, under a name for percentages, to 100."""
+    top = np.fmax.reduce(amounts)
+    is_percent = spelling == "percent" or (
+        spelling == "freq" and (np.floor(amounts) < amounts).any()
+    )
+    whole = 100 if is_percent and top > 1 else 1
+    return bool(abs(np.nansum(amounts) / whole - 1) < 0.01 and top < whole)
 
 
 def _are_mostly_ones(amounts: np.ndarray) -> bool:
