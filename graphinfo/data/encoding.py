@@ -9,9 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from .._utils.errors import TooLargeError
+from .bits import FEWEST_PACKED, BitCodes, pack
 
 States = tuple[Hashable, ...]
-Codes = Any  # an ndarray or a sparse.csr_array, variables × rows
+Codes = Any  # an ndarray, a sparse.csr_array or BitCodes, variables × rows
 
 _TILE_CELLS = 1 << 17
 _LONG_COLUMN = 1 << 15  # rows; from here, taking columns singly beats copying them into one array
@@ -40,7 +41,9 @@ def encode(samples: Any) -> Encoded:
 
 
 def dense(codes: Codes) -> np.ndarray:
-    """Return a sparse matrix as an array, and anything else as it is."""
+    """Return a sparse matrix or packed bits as an array, and anything else as it is."""
+    if isinstance(codes, BitCodes):
+        return np.asarray(codes)
     return codes.toarray() if sparse.issparse(codes) else codes
 
 
@@ -61,11 +64,14 @@ def _encode_small_integers(samples: np.ndarray) -> Encoded | None:
     low, high = (float(extreme.reduce(samples, axis=None)) for extreme in (np.fmin, np.fmax))
     if not -128 <= low <= high < 255 + min(low, 0):
         return None
+    label = bool if samples.dtype.kind == "b" else int
+    if samples.size >= FEWEST_PACKED and samples.dtype.kind != "f" and 0 <= low <= high <= 1:
+        packed, present = pack(samples)
+        return Encoded(packed, [tuple(map(label, levels)) for levels in present])
     offset, gap = min(int(low), 0), int(high) + 1
     codes = _as_bytes(samples, offset, gap)
     if codes is None:
         return None
-    label = bool if samples.dtype.kind == "b" else int
     extremes = zip(codes.min(axis=1).tolist(), codes.max(axis=1).tolist(), strict=True)
     found = [_rank_in_place(row, *ends) for row, ends in zip(codes, extremes, strict=True)]
     states = [tuple(label(v + offset) for v in levels if v + offset != gap) for levels in found]
