@@ -277,3 +277,13 @@ def test_counts_from_1_to_1e15_give_a_right_theta_or_none():
             given.append(np.isfinite(value))
             assert not given[-1] or value == pytest.approx(expected[names], abs=1e-6)
     assert np.mean(given) > 0.6
+
+
+def test_errors_on_a_long_chain_are_those_of_its_edges_alone():
+    rows = np.random.default_rng(0).integers(0, 3, (30, 80))
+    data, edge = gi.Distribution.from_samples(rows, rows="independent"), (40, 41)
+    whole, alone = (
+        gi.maxent(data, graph, pseudocount=1).to_graph(coding="zero-sum").edges[edge]
+        for graph in (nx.path_graph(80), [edge])
+    )
+    np.testing.assert_allclose(whole["theta_error"], alone["theta_error"])

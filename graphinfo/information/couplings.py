@@ -16,7 +16,7 @@ from ..data import Scope
 from ..solver import Factor
 from ..structure import Family
 from .codings import Alphabets, Coordinates, Reference, check_coding, reference_first
-from .parameters import Parameters
+from .parameters import Parameters, Recoding
 
 UNDETERMINED = 9e-7  # a θ that a perturbation of the fit moves further may be off by 1e-6
 _MOST_MATRIX_ROWS = 1 << 13
@@ -205,10 +205,10 @@ class Couplings:
     def _theta(self, coding: str, reference: Reference | None) -> np.ndarray:
         coding, orders = check_coding(coding, self.states), self._orders(reference)
         theta = self._parameters.read(self._potentials, orders)
-        theta = self._parameters.recoding(coding) @ theta + 0.0  # never −0.0
+        theta = Recoding(self._parameters, coding)(theta[:, None])[:, 0] + 0.0  # never −0.0
         if self._perturbations.nnz:
-            moved = abs(self._parameters.recoding(coding, orders) @ self._perturbations)
-            theta[np.isfinite(theta) & (moved.toarray().max(axis=1) > UNDETERMINED)] = np.nan
+            moved = Recoding(self._parameters, coding, orders)(self._perturbations.toarray())
+            theta[np.isfinite(theta) & (np.abs(moved).max(axis=1) > UNDETERMINED)] = np.nan
         return theta
 
     def _errors(self, theta: np.ndarray, coding: str, reference: Reference | None) -> Errors | None:

@@ -14,6 +14,7 @@ from .codings import Reference, check_coding
 from .couplings import Errors
 from .fisher import fisher_of, has_fisher, moments_of
 from .model import Model
+from .parameters import Recoding
 from .planning import Plan
 from .source import Source
 from .uncertainty import Sandwich, perturbations
@@ -71,7 +72,7 @@ class FittedModel(Model):
             return None
         if isinstance(self._sandwich, str):
             return Errors(np.full(len(theta), np.nan), 1.0, self._sandwich)
-        recoding = self._parameters.recoding(check_coding(coding, {}), self._orders(reference))
+        recoding = Recoding(self._parameters, check_coding(coding, {}), self._orders(reference))
         errors = self._sandwich.errors(recoding)
         return errors._replace(values=np.where(np.isfinite(theta), errors.values, np.nan))
 

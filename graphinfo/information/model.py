@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 
 _MOST_SAMPLED_VALUES = 2_000_000_000
 _QUICK_TO_SOLVE = 20.0  # seconds for a fit; solving a given model takes a tenth of that
+_LARGEST_BETA = 1e6  # with larger energies, rounding would change the probabilities
 _DRAWS_FOR_PAIRS = 100_000
 
 
@@ -319,8 +320,9 @@ class Model(Couplings, Reported, Saveable):
         >>> gi.examples.ising(0, {("a", "b"): 0.5}).scaled(3).theta_in("±1")["a", "b"]
         1.5
         """
-        if not (isinstance(beta, numbers.Real) and math.isfinite(beta)):
-            raise InputError(f"must be a finite number, not {beta!r}.", option="beta")
+        if not (isinstance(beta, numbers.Real) and abs(beta) <= _LARGEST_BETA):
+            cause = f"must be a number of at most {_LARGEST_BETA:.0e} in size, not {beta!r}."
+            raise InputError(cause, option="beta")
         potentials = [
             (scope, np.multiply(table, float(beta), out=np.array(table), where=np.isfinite(table)))
             for scope, table in self._potentials

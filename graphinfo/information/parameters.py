@@ -14,7 +14,7 @@ from ..solver import Basis, Factor
 from ..structure import Family
 from .codings import block, contrasts, features, potential_of, subsets, theta_table
 
-_MOST_RECODING_ENTRIES = 1 << 25
+_MOST_RECODED_CELLS = 1 << 24
 
 Orders = Sequence[tuple[int, ...]]  # each variable's codes, with that of its reference first
 
@@ -31,7 +31,15 @@ class Parameters:
         marginals = family.marginals(range(len(sizes)))
         found = {part for m in marginals for part in subsets([v for v in m if sizes[v] > 1])}
         self.sets = sorted(found, key=lambda scope: (len(scope), scope))
-        self.starts, self.count = self._layout("0/1")
+        self.starts, self.count = self.layout("0/1")
+
+    def layout(self, coding: str) -> tuple[dict[Scope, int], int]:
+        """Return where each set's block starts in a coding, and the length of the vector."""
+        starts, count = {}, 0
+        for scope in self.sets:
+            starts[scope] = count
+            count += math.prod(self.shape(scope, coding))
+        return starts, count
 
     def shape(self, scope: Scope, coding: str = "0/1") -> list[int]:
         """Return the shape of one set's block."""
@@ -40,7 +48,7 @@ class Parameters:
 
     def blocks(self, theta: np.ndarray, coding: str = "0/1") -> Iterator[tuple[Scope, np.ndarray]]:
         """Return each set with its block of a vector."""
-        for scope, start in self._layout(coding)[0].items():
+        for scope, start in self.layout(coding)[0].items():
             shape = self.shape(scope, coding)
             yield scope, theta[start : start + math.prod(shape)].reshape(shape)
 
@@ -70,31 +78,10 @@ class Parameters:
             if values.any()
         ]
 
-    def recoding(self, coding: str, orders: Orders | None = None) -> sparse.csr_array:
-        """Return the matrix that takes θ to a coding, with the states in these orders."""
-        orders = orders or [tuple(range(size)) for size in self.sizes]
-        if coding == "0/1" and not any(order[0] for order in orders):
-            return sparse.eye_array(self.count, format="csr")
-        starts, count = self._layout(coding)
-        alike = defaultdict(list)
-        for scope in self.sets:
-            alike[tuple(orders[variable] for variable in scope)].append(scope)
-        self._check_recoding(coding, alike)
-        rows, columns, values = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros(0)]
-        for kinds, scopes in alike.items():
-            steps = [_recoding_step(coding, order) for order in kinds]
-            sources = np.array([self.starts[scope] for scope in scopes])
-            # A set's coefficients add to its own in the new coding, and to those of its subsets.
-            for axes in subsets(range(len(kinds))):
-                parts = [step[1:] if axis in axes else step[:1] for axis, step in enumerate(steps)]
-                matrix = functools.reduce(_kronecker, parts)
-                row, column = np.nonzero(matrix)
-                targets = [starts[tuple(scope[axis] for axis in axes)] for scope in scopes]
-                rows.append(np.add.outer(targets, row).ravel())
-                columns.append(np.add.outer(sources, column).ravel())
-                values.append(np.tile(matrix[row, column], len(scopes)))
-        places = np.concatenate(rows), np.concatenate(columns)
-        return sparse.csr_array((np.concatenate(values), places), shape=(count, self.count))
+    def places_of(self, scopes: Sequence[Scope]) -> np.ndarray:
+        """Return where the parameters of sets of one shape lie in the vector: sets × cells."""
+        cells = np.arange(math.prod(self.shape(scopes[0])))
+        return np.add.outer([self.starts[scope] for scope in scopes], cells)
 
     def places(self, basis: Basis, scope: Scope) -> np.ndarray:
         """Return where the features of a basis on `scope` lie in the vector, the constant aside."""
@@ -135,19 +122,7 @@ class Parameters:
         alike = defaultdict(list)
         for scope in self.sets:
             alike[tuple(self.shape(scope))].append(scope)
-        found = []
-        for shape, scopes in alike.items():
-            starts = [self.starts[scope] for scope in scopes]
-            places = np.add.outer(starts, np.arange(math.prod(shape)))
-            found.append((shape, np.array(scopes), places))
-        return found
-
-    def _layout(self, coding: str) -> tuple[dict[Scope, int], int]:
-        starts, count = {}, 0
-        for scope in self.sets:
-            starts[scope] = count
-            count += math.prod(self.shape(scope, coding))
-        return starts, count
+        return [(shape, np.array(sets), self.places_of(sets)) for shape, sets in alike.items()]
 
     def _sets_within(self, scope: Scope) -> list[Scope]:
         found: list[Scope] = [()]
@@ -155,26 +130,75 @@ class Parameters:
             found += [(*part, variable) for part in found if (*part, variable) in self.starts]
         return found[1:]
 
-    @staticmethod
-    def _check_recoding(coding: str, alike: dict[tuple[tuple[int, ...], ...], list[Scope]]) -> None:
-        entries = sum(
-            len(scopes) * math.prod(_recoding_step(coding, order).size for order in kinds)
-            for kinds, scopes in alike.items()
-        )
-        if entries > _MOST_RECODING_ENTRIES:
+
+class Recoding:
+    """The linear map that takes θ to a coding, with the states in the given orders."""
+
+    def __init__(self, parameters: Parameters, coding: str, orders: Orders | None = None) -> None:
+        orders = orders or [tuple(range(size)) for size in parameters.sizes]
+        self._is_identity = coding == "0/1" and not any(order[0] for order in orders)
+        self._starts, self.count = parameters.layout(coding)
+        alike = defaultdict(list)
+        for scope in [] if self._is_identity else parameters.sets:
+            alike[tuple(orders[variable] for variable in scope)].append(scope)
+        steps = {kinds: [_recoding_step(coding, order) for order in kinds] for kinds in alike}
+        cells = sum(len(alike[kinds]) * math.prod(map(len, steps[kinds])) for kinds in alike)
+        if cells > _MOST_RECODED_CELLS:
             raise TooLargeError(
                 "This model's interactions are too large to recode.",
-                Hint("keep their own coding", coding="0/1", errors=False),
+                Hint("keep their own coding", coding="0/1"),
                 Hint("recode a joint table", call="gi.coordinates.theta"),
             )
+        self._groups = [
+            (parameters.places_of(scopes), steps[kinds], self._adder(scopes, steps[kinds]))
+            for kinds, scopes in alike.items()
+        ]
+
+    def __call__(self, theta: np.ndarray) -> np.ndarray:
+        """Return each column of `theta` recoded."""
+        if self._is_identity:
+            return theta
+        recoded = np.zeros((self.count, theta.shape[1]))
+        for places, steps, adder in self._groups:
+            values, done = theta[places], len(places)
+            with np.errstate(invalid="ignore"):  # infinite θ of both signs
+                for step in steps:
+                    values = step @ values.reshape(done, step.shape[1], -1)
+                    done *= len(step)
+                recoded += adder @ values.reshape(done, -1)
+        return recoded
+
+    def of_sparse(self, theta: sparse.csr_array) -> sparse.csr_array:
+        """Return the same for many columns, each of which touches few sets."""
+        if self._is_identity:
+            return theta
+        recoded = sparse.csr_array((self.count, theta.shape[1]))
+        for places, steps, adder in self._groups:
+            values, done = theta[places.ravel()], len(places)
+            for step in steps:
+                rest = sparse.eye_array(values.shape[0] // (done * step.shape[1]))
+                on_axis = sparse.kron(step, rest, "csr")
+                values = sparse.kron(sparse.eye_array(done), on_axis, "csr") @ values
+                done *= len(step)
+            recoded += adder @ values
+        return recoded
+
+    def _adder(self, scopes: Sequence[Scope], steps: Sequence[np.ndarray]) -> sparse.csr_array:
+        """Return the matrix that adds each recoded block to its own set and to its subsets."""
+        axes = range(len(steps))
+        targets = np.full((*map(len, steps), len(scopes)), -1)
+        for part in subsets(axes):
+            starts = [self._starts[tuple(scope[axis] for axis in part)] for scope in scopes]
+            cells = targets[block(axes, part)]
+            offsets = np.arange(cells.size // len(scopes)).reshape(*cells.shape[:-1], 1)
+            cells[...] = offsets + starts
+        flat = np.moveaxis(targets, -1, 0).ravel()
+        sources = np.flatnonzero(flat >= 0)  # the constant is no parameter
+        entries = np.ones(len(sources)), (flat[sources], sources)
+        return sparse.csr_array(entries, shape=(self.count, len(flat)))
 
 
 @functools.lru_cache(maxsize=256)
 def _recoding_step(coding: str, order: tuple[int, ...]) -> np.ndarray:
     """Return one variable's 0/1 features (columns) as a constant and coefficients in a coding."""
     return contrasts(coding, len(order)) @ features("0/1", len(order))[list(order), 1:]
-
-
-def _kronecker(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    product = one[:, None, :, None] * other[None, :, None, :]
-    return product.reshape(len(one) * len(other), -1)

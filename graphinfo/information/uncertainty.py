@@ -14,7 +14,7 @@ from ..solver import Basis, ClosedForm, Joined, Piece, Route
 from .couplings import Errors
 from .design import design_of
 from .fisher import Fisher, fisher_of, fisher_of_table, has_fisher, moments_of
-from .parameters import Parameters
+from .parameters import Parameters, Recoding
 
 if TYPE_CHECKING:
     from .planning import Plan
@@ -25,7 +25,9 @@ _ROUNDING = 1e-15  # of a moment, relative to its size
 _MARGIN = 10  # a random change is this much too large, so that none is small by chance
 _NEGLIGIBLE = 1e-8
 _VALUES_AT_ONCE = 1 << 22
-_MOST_SUMS, _MOST_PRODUCTS = 1 << 26, 1e12  # of units × parameters, and of multiplications
+_MOST_SUMS = 1 << 26  # units × parameters
+_MOST_STEPS = 2e10  # about a minute's work, at one step for each entry of a sparse product
+_DENSE_SPEEDUP = 30
 
 
 def perturbations(
@@ -117,28 +119,30 @@ class Sandwich:
         self._rows, self._is_counted = source.data.store.rows, source.data.kind == "counts"
         self._n, self._pseudocount = source.data.n or 1, source.pseudocount
         self._parameters = parameters
-        self._directions, self._weights = _inverse_fisher(plan, joined, parameters)
+        directions, self._weights = _inverse_fisher(plan, joined, parameters)
+        is_full = _DENSE_SPEEDUP * directions.nnz > math.prod(directions.shape)
+        self._directions = directions.toarray() if is_full else directions
+        per_unit = math.prod(directions.shape) / _DENSE_SPEEDUP if is_full else directions.nnz
         labels = self._design.labels
-        if labels is None:
-            is_too_large = len(self._distinct[0]) * self._directions.nnz > _MOST_PRODUCTS
-        else:
-            is_too_large = (labels.max() + 1.0) * parameters.count > _MOST_SUMS
-        if is_too_large:
-            raise InputError("There are too many parameters for so many independent units.")
+        units = len(self._distinct[0]) if labels is None else int(labels.max()) + 1
+        steps = units * per_unit + len(parameters.sets) * len(self._rows)
+        if steps > _MOST_STEPS or (labels is not None and units * parameters.count > _MOST_SUMS):
+            raise InputError("There are too many parameters for so many rows.")
 
-    def errors(self, recoding: sparse.csr_array) -> Errors:
-        """Return the standard errors of `recoding @ θ`."""
-        coded = recoding @ self._directions
-        project, combine = _dense_if_full(self._directions.T), _dense_if_full(coded * self._weights)
-        squares = np.zeros(recoding.shape[0])
+    def errors(self, recode: Recoding) -> Errors:
+        """Return the standard errors of θ in another coding."""
+        directions, weights = self._directions, self._weights
+        squares = np.zeros(recode.count)
         for scores, repeats in self._scores():
-            squares += (combine @ (project @ scores)) ** 2 @ repeats
+            influences = directions @ (weights[:, None] * (directions.T @ scores))
+            squares += recode(influences) ** 2 @ repeats
         share = self._n / (self._n + self._pseudocount)
         variance = self._design.variance_factor * squares * (share / self._rows.total) ** 2
         if self._pseudocount:
             # No row shows the scatter of a cell that only the pseudocount fills. The model does.
-            by_model = coded**2 @ self._weights / (self._n + self._pseudocount)
-            variance = np.maximum(variance, by_model)
+            coded = (recode.of_sparse if sparse.issparse(directions) else recode)(directions)
+            by_model = coded**2 @ weights
+            variance = np.maximum(variance, by_model / (self._n + self._pseudocount))
         return Errors(np.sqrt(variance), self._design.df, self._design.assumption)
 
     def _scores(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -151,7 +155,7 @@ class Sandwich:
         distinct, repeats = self._distinct
         means = self._parameters.totals(rows, None) / rows.total
         codes = distinct.codes.tocsc() if sparse.issparse(distinct.codes) else distinct.codes
-        step = _VALUES_AT_ONCE // max(len(self._weights), 1) + 1
+        step = _VALUES_AT_ONCE // (len(self._weights) + 1) + 1
         for start in range(0, len(distinct), step):
             part = slice(start, start + step)
             yield self._parameters.evaluate(dense(codes[:, part])) - means, repeats[part]
@@ -162,11 +166,6 @@ class Sandwich:
         patterns, mass = self._rows.patterns(), self._rows.mass
         repeats = np.bincount(patterns, mass if mass is None or self._is_counted else mass**2)
         return self._rows.take(np.unique(patterns, return_index=True)[1]), repeats
-
-
-def _dense_if_full(matrix: sparse.sparray) -> np.ndarray | sparse.csr_array:
-    is_full = matrix.nnz > 0.05 * math.prod(matrix.shape)
-    return matrix.toarray() if is_full else sparse.csr_array(matrix)
 
 
 def _inverse_fisher(
