@@ -213,6 +213,9 @@ def test_a_model_too_wide_for_a_table():
     found = gi.modules(gi.examples.ising(0, dict.fromkeys(graph.edges, 0.25)))
     assert set(found.modules) == set(partition_of(np.arange(48) // 4))
     assert set(found.stability.values()) == {1}
+    assert found.levels == [found]
+    assert found.monte_carlo_error == 0
+    assert found.value == pytest.approx(48 - found.data.entropy)
 
 
 def test_a_covariate_of_953_levels_is_held_fixed():

@@ -17,8 +17,8 @@ from ..information.model import Model
 
 MOST_SCORES = 4000  # the parts then take 2 GB
 _MOST_PARTS = 32
-_SIGN_FLIPS = 100
-_FEWEST_PARTS = 2  # a dependence must be spread over more parts than this
+_CONTRASTS = 100
+_FALSE_DISCOVERY_RATE = 0.01
 _ROUNDING = 1e-10  # a variance or a squared correlation below this is zero
 _SMALLEST_EIGENVALUE = 1e-3  # keeps the weight of a duplicated variable finite
 _CHUNK = 1 << 22  # array elements at a time
@@ -61,11 +61,6 @@ class Correlations:
             entries = self.owners @ (self.owners @ entries).T
         return entries - np.diag(entries.diagonal())
 
-    def random_signs(self, rng: np.random.Generator) -> np.ndarray:
-        """Return +1 for a random half of the parts and −1 for the others, shifted to sum to 0."""
-        signs = rng.permutation(np.resize([1, -1], len(self.parts)))
-        return (signs - signs.mean()) / signs.std()
-
     def weights(self, is_used: np.ndarray | None = None) -> np.ndarray:
         """Return each pair's share, in nats, of the information of a Gaussian like these parts.
 
@@ -87,9 +82,9 @@ class Correlations:
     def find_dependent(self, rng: np.random.Generator) -> np.ndarray:
         """Return a mask of the variables that depend on others by more than chance gives.
 
-        Flipping the sign of half of the parts cancels real correlations and keeps the noise. A
-        variable passes if its strongest pair, or its mean pair, beats the best variable of every
-        flip (the max-T test of Westfall and Young, 1993). Each test errs in about 1% of data sets.
+        A random contrast of the parts cancels real correlations and keeps the noise, as in a
+        multiplier bootstrap. A variable passes if its strongest pair, or its mean pair, stands out
+        from those of the contrasts, at a false discovery rate of 1%.
         """
         observed = self.by_pair(self.parts.sum(axis=0) ** 2)
         if len(self.parts) == 1:
@@ -106,11 +101,20 @@ class Correlations:
             ratios = squares * precision
             return np.array([ratios.max(axis=1), ratios.sum(axis=1) / root_degrees - root_degrees])
 
-        flips = (self.combine(self.random_signs(rng)) for _ in range(_SIGN_FLIPS))
-        by_chance = [statistics(self.by_pair(flip**2)).max(axis=1) for flip in flips]
-        is_beyond = np.max(by_chance, axis=0) < statistics(observed * self.shrinkage).T
-        # A ratio is also the number of parts that carry it: a single burst gives just over 1.
-        return is_beyond.any(axis=1) & (statistics(observed)[0] > _FEWEST_PARTS)
+        contrasts = rng.normal(size=(_CONTRASTS, len(self.parts)))
+        contrasts -= contrasts.mean(axis=1, keepdims=True)
+        contrasts /= contrasts.std(axis=1, keepdims=True)
+        by_chance = [statistics(self.by_pair(self.combine(each) ** 2)) for each in contrasts]
+        found = map(_discoveries, statistics(observed * self.shrinkage), np.hstack(by_chance))
+        return np.logical_or(*found)
+
+
+def _discoveries(observed: np.ndarray, by_chance: np.ndarray) -> np.ndarray:
+    """Return a mask of the statistics that pass Benjamini and Hochberg's (1995) procedure."""
+    p_values = 1 - np.searchsorted(np.sort(by_chance), observed) / (len(by_chance) + 1)
+    ordered = np.sort(p_values)
+    bounds = _FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / len(ordered)
+    return p_values <= ordered[ordered <= bounds].max(initial=0)
 
 
 def check_size(sizes: list[int]) -> None:

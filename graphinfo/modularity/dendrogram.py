@@ -193,7 +193,7 @@ def divide(weights: np.ndarray, halves: Halves) -> tuple[Division, str]:
         verdict = "The dependence is weaker between these groups than within them"
         return division, verdict + (", and they recur in halves of the data." if halves else ".")
     if not tree.children:
-        return division, "No dependence between pairs of variables stands out from chance."
+        return division, "No pair's dependence is consistent enough to stand out from chance."
     if suggested.splits:
         return division, "The groups that these data suggest do not recur in halves of the data."
     if _choose_splits(tree, is_sparse):

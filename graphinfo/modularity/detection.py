@@ -145,7 +145,7 @@ def _find_design(data: Distribution) -> tuple[Design | None, list[str | Hint]]:
     try:
         design = design_of(data, ())
     except UnknownDependence as error:
-        return None, [*notes, str(error)]
+        return None, [*notes, error.cause, *error.hints]
     return design, [*notes, design.assumption]
 
 
@@ -159,5 +159,6 @@ def _cluster_halves(
 
     if len(leaves) == 1:
         return []
-    signs = [correlations.random_signs(rng) for _ in range(_SPLITS_IN_HALF)]
-    return [(tree_of(sign > 0), tree_of(sign < 0)) for sign in progress("Halves", signs)]
+    is_even = np.arange(len(correlations.parts)) % 2 == 0
+    masks = [rng.permutation(is_even) for _ in range(_SPLITS_IN_HALF)]
+    return [(tree_of(is_first), tree_of(~is_first)) for is_first in progress("Halves", masks)]

@@ -85,6 +85,8 @@ class Findings:
     def quick_bits(self, groups: Iterable[Group]) -> dict[Group, float]:
         """Return the bits of the smallest groups, as many as solve exactly in about a second."""
         found, seconds, budget = {}, 0.0, Budget(_QUICK_SECONDS)
+        # Fits given a covariate take many more steps than a plan expects.
+        slowness = 1 if self.given is None else len(self.data.states[self.given])
         for group in sorted(groups, key=len):
             if len(group) > 1:
                 subgraph = self._subgraph(group)
@@ -94,10 +96,15 @@ class Findings:
                     )
                 except TooLargeError:
                     break
-                if (seconds := seconds + exact.seconds) > _QUICK_SECONDS:
+                if (seconds := seconds + slowness * exact.seconds) > _QUICK_SECONDS:
                     break
             found[group] = self.bits(group)
         return found
 
     def _subgraph(self, group: Group) -> Family:
+        if isinstance(self.data, Model) and len(group) == len(self.data.variables):
+            own = self.data.decomposition.family
+            marginals = map(own.labels, own.marginals(range(len(group))))
+            if all(self.solvable.is_saturated(self.solvable.positions(m)) for m in marginals):
+                return own  # the model is its own MED, and further edges would add nothing
         return self.solvable.restrict(self.solvable.positions(group))

@@ -89,9 +89,13 @@ class Modules(Reported, Saveable):
         division, finest = self.findings.division, self.findings.n_splits
         if not finest:
             return []
-        # A level is distinct if it spans more of the tree's height than the average level does.
-        spans = -np.diff(division.tree.heights[division.splits])
-        counts = [count for count, span in enumerate(spans, 1) if span >= spans.mean()]
+        # A level is distinct if it spans more of the tree's height than most, and not far less
+        # than the widest does. That leaves out groupings that only break ties between modules.
+        last = division.splits[-1]
+        below = division.tree.heights[list(division.tree.children[last])].max()
+        spans = -np.diff([*division.tree.heights[division.splits], below])
+        least = max(np.median(spans), spans.max() / 4)
+        counts = [count for count, span in enumerate(spans, 1) if span >= least]
         sizes = sorted({len(division.groups(count)) for count in [*counts, finest]})
         levels = (self.level(size) for size in sizes if size > 1)
         return [level for level in levels if level.is_modular]
