@@ -12,10 +12,10 @@ import pandas as pd
 from .._utils.report import Report, Reported
 from .._utils.saving import Document, Saveable
 from .._utils.text import plural
-from ..data import NATS_PER_BIT, Distribution
+from ..data import Distribution
 from ..structure import Decomposition, Order, describe_order
 from .bias import Correction, correct
-from .degrees_of_freedom import Unknown, degrees_of_freedom
+from .deviance import Unknown, degrees_of_freedom, deviance
 from .explained import Explained, share_explained
 from .export import result_document, result_record
 from .model import Model
@@ -205,12 +205,22 @@ class ConnectedInformation(Reported, Saveable):
         """The sample size; None for probabilities."""
         return self.data.n
 
-    @cached_property
+    @property
     def deviance(self) -> float | None:
-        """G² = 2n·ln 2·(H(MED) − H(data)); None without a sample size, or with a pseudocount."""
-        if isinstance(self.data, Model) or self.n is None or self.solution.source.pseudocount:
-            return None
-        return max(2 * self.n * NATS_PER_BIT * (self.solution.entropy - self.data.entropy()), 0.0)
+        """G² = 2n·ln 2·(H(MED) − H(data)), or None for the reason in `deviance_reason`."""
+        return self._deviance_and_reason[0]
+
+    @property
+    def deviance_reason(self) -> str | None:
+        """Why `deviance` is None, if it is."""
+        return self._deviance_and_reason[1]
+
+    @cached_property
+    def _deviance_and_reason(self) -> tuple[float | None, str | None]:
+        try:
+            return deviance(self.solution), None
+        except Unknown as reason:
+            return None, str(reason)
 
     @property
     def df(self) -> int | None:
