@@ -143,6 +143,8 @@ def compare(
         table.insert(table.shape[1] - 1, "adjusted", adjusted(p_values, adjust))
     if learned:
         notes = [f"No p-values, and the other figures flatter the graph: {LEARNED}."]
+    elif design.unit == "block" and by != "graph":
+        notes.append("Each test takes shorter blocks where its own variables allow.")
     count = f"{plural(len(source.variables), 'variable')}; {sample.describe_sample()}."
     return Comparison(by, table, (*notes, f"{count} {design.assumption}", *sample.notes))
 

@@ -1,5 +1,6 @@
 """The pairs of nested models that `compare` tests, each on only the atoms that it concerns."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ import numpy as np
 
 from .._utils.errors import InputError
 from ..data import NATS_PER_BIT, Distribution, Scope
-from ..information.design import Design
+from ..information.design import Design, UnknownDependence, design_of
 from ..information.planning import Budget, Plan, make_plan
 from ..information.solving import Solution, solve
 from ..information.source import Source, as_source
@@ -88,7 +89,7 @@ class NestedModels:
     """A null model, `small`, within `large`: marginals by position in the data's variables."""
 
     data: Distribution
-    design: Design
+    overall_design: Design
     small: Sequence[Scope]
     large: Sequence[Scope]
     budget: Budget | None
@@ -108,6 +109,24 @@ class NestedModels:
         """The marginals that only the larger model matches."""
         null = self.plans[0].decomposition.family
         return [scope for scope in self.large if not null.is_saturated(scope)]
+
+    @cached_property
+    def tested(self) -> list[int]:
+        """The variables of those marginals."""
+        return sorted({position for scope in self.added for position in scope})
+
+    @cached_property
+    def design(self) -> Design:
+        """The data's design, with blocks only as long as the tested variables need."""
+        if self.overall_design.unit != "block":
+            return self.overall_design
+        series = self.data.select([self.data.variables[position] for position in self.tested])
+        local = (map(self.tested.index, scope) for scope in self.added)
+        pairs = {pair for scope in local for pair in itertools.pairwise(scope)}
+        try:
+            return design_of(replace(series, rows="series"), sorted(pairs))
+        except UnknownDependence:  # these are among the slowest, so they need the longest blocks
+            return self.overall_design
 
     @cached_property
     def null_fit(self) -> Solution:

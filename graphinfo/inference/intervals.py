@@ -46,10 +46,11 @@ def information_limits(
     """
     from scipy import special
 
-    excess, corrected = np.fmax(bias, 0), values - np.nan_to_num(bias)
+    # The bias of single variables can outweigh the rest, and then it is added to the value.
+    excess, raised = np.fmax(bias, 0), values - np.fmin(bias, 0)
     scale = np.maximum(variance / (2 * excess + 4 * values + 1e-300), 1e-30)
     df = np.maximum(excess / scale, 1)
-    statistic, offset = np.maximum(corrected / scale + df, 0), (df - 1) / 2
+    statistic, offset = raised / scale, (df - 1) / 2
     # This root is nearly normal with variance 1, about √(truth/s + offset) (Sankaran 1963).
     root, at_zero = np.sqrt(np.maximum(statistic - offset, 0)), np.sqrt(offset)
     one_sided, two_sided = special.stdtrit(variance_df, [confidence, (1 + confidence) / 2])

@@ -89,8 +89,7 @@ def _test_dependent(
     data, design, n = models.data, models.design, models.data.store.total
     # A cell that happens to lack its long runs hides its own design effect. So whether the table is
     # sparse is judged by the variables' effects, which a product's does not usually exceed.
-    tested = sorted({position for scope in models.added for position in scope})
-    cautious = float(np.sort(variable_effects(data, design)[tested])[-2:][0])
+    cautious = float(np.sort(variable_effects(data, design)[models.tested])[-2:][0])
     cells = max(map(models.cells, models.added))
     if settings.null != "chi2" and _FEWEST_EXPECTED * cells > n / max(cautious, 1):
         return Significance(math.nan, TOO_SPARSE, math.nan)
@@ -98,20 +97,20 @@ def _test_dependent(
         if len(marginals) > 1 and sum(map(models.cells, marginals)) > MOST_FEATURES:
             return Significance(math.nan, TOO_LARGE, math.nan)
 
-    effect, shape = _scaling(models)
-    cautious = max(cautious, effect)
+    df = float(min(models.df, 10**100))
+    effect, shape = _scaling(models, df)
+    cautious = max(cautious, effect * df / shape)  # the larger weights set the spread of G²
     is_ample = settings.null == "auto" and _follows_chi_square(models, n / cautious)
     if is_ample or settings.null == "chi2":
-        df = float(min(models.df, 10**100))
         tail = special.fdtrc(shape, shape * design.df, models.statistic / (effect * df))
         return Significance(float(tail), "scaled χ²", effect)
     return _test_sparse(models, cautious, settings, rng)
 
 
-def _scaling(models: NestedModels) -> tuple[float, float]:
+def _scaling(models: NestedModels, df: float) -> tuple[float, float]:
     """Return the test's design effect, and the df of the χ² whose shape matches that of G²."""
     small, large = residual_products(models.data, models.design, [models.small, models.large])
-    products, df = large - small, float(min(models.df, 10**100))
+    products = large - small
     total, own = np.trace(products), np.diag(products)
     # Products of different units give the sum of the squared weights, without the units' own noise.
     squares = (np.vdot(products, products) - own @ own) / max(1 - own @ own / total**2, 1e-9)
@@ -146,7 +145,7 @@ def _crowding(models: NestedModels) -> float:
     That share of the samples is twice the error rate of predicting the variable from its best
     marginal: a variable that another one nearly fixes has little left to test.
     """
-    tested = {v for scope in models.added for v in scope if models.seen[v].sum() > 1}
+    tested = {v for v in models.tested if models.seen[v].sum() > 1}
     parameters, errors = dict.fromkeys(tested, 0), dict.fromkeys(tested, 1.0)
     for scope in models.small:
         if len(scope) > 1 and not tested.isdisjoint(scope):
@@ -247,11 +246,14 @@ def _adjusted_gains(models: NestedModels, fits: np.ndarray, rng: np.random.Gener
     """Return simulated gains, as they would be if their null fits had the data's entropy.
 
     In a sparse table the gain rises with that entropy, and simulations from a fit have less of it
-    than the data. Regression stands in for conditioning on the null's sufficient statistics.
+    than the data. Regression stands in for conditioning on the null's sufficient statistics. It
+    recovers most of the mean shortfall but not all, so for safety that is added twice.
     """
-    gains, offsets = fits[:, 0], fits[:, 1] - models.null_fit.entropy
-    centred = offsets - offsets.mean()
-    gains = gains - offsets * (centred @ gains) / (centred @ centred + 1e-20)
+    gains, entropies = fits.T
+    centred = entropies - entropies.mean()
+    slope = centred @ gains / (centred @ centred + 1e-20)
+    shortfall = slope * (models.null_fit.entropy - entropies.mean())
+    gains = gains - slope * centred + shortfall + max(shortfall, 0)
     if not models.design.is_simple:  # allow for the error in the design effect, as F does
         df = float(min(models.df, 10**6)) * models.design.df
         gains = gains * df / rng.chisquare(df, len(gains))

@@ -181,11 +181,6 @@ def batch_sizes(count: int, plans: Sequence[Plan], entries: int) -> list[int]:
     return [min(size, count - start) for start in range(0, count, size)]
 
 
-def seconds_a_replicate(plan: Plan) -> float:
-    """Return the plan's rough time, which is never zero."""
-    return 1e-6 + plan.seconds
-
-
 def check_exact(plan: Plan, purpose: str) -> None:
     """Refuse a plan that needs an estimate: hundreds of such fits would take days."""
     for route, atom in zip(plan.routes, plan.decomposition.atom_tree.atoms, strict=True):

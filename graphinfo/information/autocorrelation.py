@@ -195,7 +195,3 @@ def _cautious_deviates(sums: np.ndarray, power: np.ndarray) -> np.ndarray:
     products = (sums[..., 1:] * sums[..., :-1]).sum(axis=1)
     variance = (2 * products.shape[1] * power**2 + np.vecdot(products, products)) / 3
     return products.sum(axis=1) / np.sqrt(variance)
-
-
-def autocorrelation_times(data: Distribution) -> Distribution:
-    return data

@@ -35,7 +35,7 @@ MOST_CELLS = 1 << 22  # of one table
 _MOST_CROWDING = 0.2  # parameters of one variable's conditional distribution, per sample
 _MOST_DOUBT = 0.4  # the share of a bias that may rest on cells seen once or never
 _MOST_SECOND_ORDER = 0.2  # the share of a chance level that may be a second-order term
-_SINGLETON_VARIANCE = 4.0  # that a cell seen once adds to n times a corrected value, in nats²
+_SINGLETON_VARIANCE = 3.5  # that a cell seen once adds to n times a corrected value, in nats²
 _WORTH_TALLYING = 40  # passes over each variable
 _AMPLE = 40.0  # from this count on, two terms of a series give a cell's bias to 1e-4
 
@@ -151,17 +151,17 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     bias -= effect * repeats / 2
     bias[0] = bias[1:] @ factors[1:]
 
+    crowding = _crowding(plan) / n
+    for column in (chance, bias):
+        column[~(crowding * np.abs(column) <= _MOST_CROWDING)] = np.nan
+        if np.isnan(column).any():
+            column[0] = np.nan
+        if (data.n or 0) < FEWEST_SAMPLES:
+            column[:] = np.nan
     # A doubtful correction misleads only if the doubt stands out of the value's own noise.
     doubt = np.maximum(unseen, by_term([shape.unseen_mass for shape in tables]))
     noise = np.sqrt(effect * (2 * n * NATS_PER_BIT * solution.values[0] + np.abs(bias)))
-    crowding = _crowding(plan) / n
     bias[(doubt > _MOST_DOUBT * bias) & (doubt > 2 * noise)] = np.nan
-    for column in (chance, bias):
-        column[~(crowding * np.abs(column) <= _MOST_CROWDING)] = np.nan
-        if (data.n or 0) < FEWEST_SAMPLES:
-            column[:] = np.nan
-        if np.isnan(column).any():
-            column[0] = np.nan
     margins = by_term([part.margins for part in sparse])
     chance[np.abs(margins) > _MOST_SECOND_ORDER * chance + 1e-9] = np.nan
     singletons = by_term([shape.singletons for shape in tables])

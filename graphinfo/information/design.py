@@ -127,7 +127,7 @@ def _by_group(data: Distribution, pairs: Sequence[Scope]) -> Design:
     if not memory:
         said = f"The {n_groups:,} groups are taken as independent, and each is kept whole."
         return _design(data, "group", pooled(n_groups)[data.groups], said)
-    count = min(_count_blocks(len(data.groups), memory), n_groups)
+    count = min(_count_blocks(len(data.groups), memory), n_groups // 2)
     said = (
         f"The {n_groups:,} groups drift, so they are taken in {count} independent blocks of about "
         f"{round(n_groups / count):,} successive ones."
