@@ -1,8 +1,9 @@
 """Coverage, size, power and bias by simulation, and the time that the bootstrap takes.
 
-    python -m benchmarks.calibration [intervals hard_cases conditions tests power bias timing]
-        [--runs 1000] [--data FOLDER]
+    python -m benchmarks.calibration [intervals tests shares conditions power bias timing]
+        [--runs 400] [--tuning] [--data FOLDER]
 
+"intervals", "tests" and "shares" use the held-out scenarios, or with --tuning the tuning cases.
 FOLDER holds retina160.npz; without it, the timing uses simulated cells of the same size.
 """
 
@@ -14,124 +15,69 @@ import numpy as np
 
 import graphinfo as gi
 from tests import simulations as sim
-from tests.simulations import FIGURE_3, held, independent, repeated, trials, updated, weighted
+from tests.simulations import FIGURE_3, held, independent, weighted
 
+from . import scenarios
 from .harness import best_time, duration, factor_samples, print_table
-
-CHORD = (FIGURE_3, sim.with_edges(FIGURE_3, (0, 3)))
-PAIR = (nx.empty_graph(2), nx.path_graph(2))
-MODELS = {
-    "strong": sim.figure_3(1.0),
-    "weak": sim.figure_3(0.2),
-    "empty atom": sim.one_empty_square(),
-    "strong, rare": sim.figure_3(1.0, field=-3.5),
-    "±1 couplings": sim.ising(
-        6, dict.fromkeys(FIGURE_3.edges, 4.0), [-2 * FIGURE_3.degree[v] for v in range(6)]
-    ),
-}
 
 
 def percent(share: float) -> str:
     return f"{100 * share:.1f}%"
 
 
-def intervals(runs: int) -> None:
-    cases = [(name, independent, n) for name in MODELS for n in (2000, 20_000)]
-    cases += [
-        (name, sampler, n)
-        for name in ("strong", "weak")
-        for sampler in (repeated, held)
-        for n in (2000, 20_000)
-    ]
-    cases += [("empty atom", held, 2000), ("±1 couplings", held, 2000)]
-    cases += [("strong", updated, 5000)]
-    cases += [("strong", trials, 2000), ("strong", weighted, 2000)]
+def intervals(cases: list, runs: int) -> None:
+    def row(name, table, sampler, n, graphs, options):
+        found = sim.coverage(table, sampler, n, graphs, options | {"n_resamples": 100}, runs)
+        return name, sampler.__name__, f"{n:,}", percent(found.covered), percent(found.withheld)
 
-    def row(name, sampler, n):
-        covered, width = sim.coverage(MODELS[name], sampler, n, runs)
-        shown = f"{width[0]:.2f}" if name not in ("weak", "empty atom") else ""
-        return name, sampler.__name__, f"{n:,}", *map(percent, covered), shown
+    print_table(["model", "rows", "n", "covered", "withheld"], (row(*case) for case in cases))
 
-    header = ["model", "rows", "n", "total covered", "atom covered", "width"]
+
+def tests(cases: list, runs: int) -> None:
+    def row(name, table, sampler, n, graphs, options):
+        # A Monte Carlo test keeps its size with few draws; one of many needs the default's number.
+        few = {} if options.get("by") == "edge" else {"n_surrogates": 39}
+        found = sim.rejections(table, sampler, n, graphs, options | few, runs)
+        return name, sampler.__name__, f"{n:,}", found.method, *map(percent, found[:3])
+
+    header = ["test", "rows", "n", "usual method", "rejected", "withheld", "by plain χ²"]
     print_table(header, (row(*case) for case in cases))
 
 
-def hard_cases(runs: int) -> None:
-    cases = [("2 ratings", sim.ratings(2, 0.7), independent, n, 2) for n in (40, 100, 300)]
-    cases += [("3 ratings, order 3", sim.ratings(3, 1), independent, n, 3) for n in (300, 1000)]
-    cases += [("a slow pair", sim.ising(2, {(0, 1): 2.0}, -1.0), sim.among_fast, 5000, 2)]
-    cases += [("4 independent", sim.ising(4, {}), sim.drifting, 10_000, 2)]
-    cases += [("4 independent", sim.ising(4, {}), sim.oscillating, 4000, 2)]
-    cases += [("a pair", sim.ising(2, {(0, 1): 1.6}, -0.8), sim.switching, 10_000, 2)]
+def shares(cases: list, runs: int) -> None:
+    """Print the coverage of the edge that is covered least, and of the one covered most."""
 
-    def row(label, table, sampler, n, order):
-        covered = sim.total_coverage(table, sampler, n, runs, order)
-        return label, sampler.__name__, f"{n:,}", percent(covered)
+    def row(name, table, sampler, n, graphs, options):
+        exact = gi.shares(gi.Distribution.from_table(table), *graphs, **options)
+        truths, covered = np.array(list(exact.edges.values())), []
+        for rng in np.random.default_rng(n).spawn(runs):
+            found = gi.bootstrap(sampler(table, n, rng), *graphs, shares=True, rng=rng, **options)
+            edges = found.shares[: len(truths)]
+            covered.append((edges["low"] <= truths) & (truths <= edges["high"]))
+        rates = np.mean(covered, axis=0)
+        return name, sampler.__name__, f"{n:,}", percent(rates.min()), percent(rates.max())
 
-    print_table(["complete graph", "rows", "n", "covered"], (row(*case) for case in cases))
+    print_table(["model", "rows", "n", "least", "most"], (row(*case) for case in cases))
 
 
 def conditions(runs: int) -> None:
-    def row(first, second):
-        covered = sim.difference_coverage(MODELS[first], MODELS[second], (1000, 4000), runs)
-        return first, second, percent(covered)
+    def row(name, first):
+        return name, percent(sim.difference_coverage(first, sim.STRONG, (1000, 4000), runs))
 
-    cases = [("strong", "strong"), ("weak", "strong")]
-    print_table(["1,000 rows", "4,000 rows", "difference covered"], (row(*case) for case in cases))
-
-
-def rates(cases: list, runs: int) -> None:
-    def row(label, table, sampler, n, graphs, options):
-        ours, plain, methods = sim.rejections(table, sampler, n, runs, *graphs, **options)
-        usual = methods.most_common(1)[0][0]
-        return label, sampler.__name__, f"{n:,}", usual, percent(ours), percent(plain)
-
-    header = ["test", "rows", "n", "usual method", "rejected", "by plain χ²"]
-    print_table(header, (row(*case) for case in cases))
-
-
-def tests(runs: int) -> None:
-    strong, rare = MODELS["strong"], sim.ising(2, {}, -3.0)
-    pairwise, sparse = sim.ising(4, sim.all_pairs(4, 0.5), -1.0), sim.ising(5, {}, -2.5)
-    samplers = (independent, repeated, held, updated, trials, weighted)
-    cases = [("one more edge", strong, sampler, 2000, CHORD, {}) for sampler in samplers]
-    cases += [("one more edge", strong, sampler, 20_000, CHORD, {}) for sampler in (held, updated)]
-    cases += [("fit", strong, sampler, 20_000, [FIGURE_3], {}) for sampler in (independent, held)]
-    cases += [
-        ("third order", pairwise, sampler, 5000, [], {"by": "atom"})
-        for sampler in (independent, held)
-    ]
-    cases += [
-        ("fit, sparse", strong, independent, 100, [FIGURE_3], {}),
-        ("fit, sparse", strong, held, 2000, [FIGURE_3], {}),
-        ("fit of 8, sparse", sim.ising(8, sim.all_pairs(8, 0.2), -0.7), independent, 150, [], {}),
-        ("one more edge, sparse", MODELS["strong, rare"], independent, 500, CHORD, {}),
-        ("third order, sparse", pairwise, independent, 50, [], {"by": "atom"}),
-        ("rare pair", rare, independent, 500, PAIR, {}),
-        ("rare pair", rare, held, 5000, PAIR, {}),
-        ("rare pair", rare, independent, 500, PAIR, {"null": "permute"}),
-        ("any of 10 edges, sparse", sparse, independent, 300, [], {"by": "edge"}),
-        ("any of 6 edges", sim.ising(4, {}), sim.drifting, 10_000, [], {"by": "edge"}),
-        ("a pair", sim.ising(2, {}), sim.drifting, 4000, PAIR, {"null": "trials"}),
-        ("a pair", sim.ising(2, {}), sim.oscillating, 4000, PAIR, {}),
-        ("a pair", sim.ising(2, {}, -1.7), sim.undersampled, 3000, PAIR, {}),
-    ]
-    cases += [
-        ("fit of 3 ratings", sim.ratings(3, 0), independent, n, [nx.path_graph(3)], {})
-        for n in (60, 120, 300)
-    ]
-    rates(cases, runs)
+    cases = [("strong", sim.STRONG), ("weak", sim.WEAK)]
+    print_table(["1,000 rows, against 4,000 strong", "covered"], (row(*case) for case in cases))
 
 
 def power(runs: int) -> None:
     chord = sim.ising(6, dict.fromkeys(FIGURE_3.edges, 1.0) | {(0, 3): 0.35}, -0.5)
     triple = sim.ising(4, sim.all_pairs(4, 0.5) | {(0, 1, 2): 0.4}, -1.0)
     cases = [
-        ("one more edge", chord, independent, 2000, CHORD, {}),
+        ("chord", chord, independent, 2000, sim.CHORD, {}),
+        ("chord", chord, held, 38_000, sim.CHORD, {}),
         ("fit", chord, independent, 10_000, [FIGURE_3], {}),
         ("third order", triple, independent, 5000, [], {"by": "atom"}),
     ]
-    rates(cases, runs)
+    tests(cases, runs)
 
 
 def bias(runs: int) -> None:
@@ -182,18 +128,29 @@ def timing(folder: Path | None) -> None:
 
 
 def main() -> None:
-    jobs = (intervals, hard_cases, conditions, tests, power, bias)
-    simulations = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*")
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("jobs", nargs="*", default=["intervals", "tests"])
+    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--data", type=Path)
-    arguments = parser.parse_args()
-    for name in arguments.jobs or [*simulations, "timing"]:
-        if name == "timing":
-            timing(arguments.data)
-        else:
-            simulations[name](arguments.runs)
+    options = parser.parse_args()
+    models, nulls = scenarios.INTERVALS, scenarios.TRUE_NULLS
+    if options.tuning:
+        models, nulls = (
+            [(name, *case) for name, case in cases.items()]
+            for cases in (sim.INTERVALS, sim.TRUE_NULLS)
+        )
+    jobs = {
+        "intervals": lambda: intervals(models, options.runs),
+        "tests": lambda: tests(nulls, options.runs),
+        "shares": lambda: shares([models[0], models[1], models[16]], options.runs),
+        "conditions": lambda: conditions(options.runs),
+        "power": lambda: power(options.runs),
+        "bias": lambda: bias(options.runs),
+        "timing": lambda: timing(options.data),
+    }
+    for name in options.jobs:
+        jobs[name]()
         print()
 
 

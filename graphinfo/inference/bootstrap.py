@@ -15,13 +15,14 @@ from .._utils.saving import Document, Saveable, records_of
 from .._utils.text import decimals_for, fixed
 from .._utils.types import Seed
 from ..information.bias import FEWEST_SAMPLES, LEARNED, TOO_SPARSE, estimate_bias, most_possible
+from ..information.conditioning import Covariate, prepare_given
 from ..information.design import design_of
 from ..information.export import result_document, result_record
 from ..information.planning import Budget, Plan, make_plan
 from ..information.result import ConnectedInformation
-from ..information.result_reports import terms_report
+from ..information.result_reports import describe_unconditional, terms_report
 from ..information.solving import Solution, solve
-from ..information.source import DataLike, prepare
+from ..information.source import DataLike
 from ..information.term_table import TermTable
 from ..interior import Interactions, attribute
 from ..structure import GraphLike, Order
@@ -147,8 +148,11 @@ class Bootstrap(Reported, Saveable):
             notes.insert(1, f"Where {TOO_SPARSE}, only an upper limit is given.")
         if self.shares is not None:
             notes.append("The shares of edges and variables, with their intervals, are in .shares.")
-        headline = f"Connected information: {total}"
-        return terms_report(headline, self.terms, columns, notes, decimals + 1)
+        title = "Connected information"
+        if self.result.given is not None:
+            title += f" given {self.result.given}"
+            notes.insert(0, describe_unconditional(self.result, decimals))
+        return terms_report(f"{title}: {total}", self.terms, columns, notes, decimals + 1)
 
 
 def bootstrap(
@@ -156,6 +160,8 @@ def bootstrap(
     graph: "GraphLike | None" = None,
     *,
     order: Order | None = None,
+    given: Covariate = None,
+    couplings: str = "shared",
     confidence: float = 0.95,
     n_resamples: int | None = None,
     shares: bool = False,
@@ -176,6 +182,10 @@ def bootstrap(
     graph : nx.Graph or list of variable sets, optional
         By default the complete graph on all the variables.
     order : int or "all", optional
+        As for `connected_information`.
+    given : name or array, optional
+        A discrete covariate, as for `connected_information`.
+    couplings : {"shared", "separate"}
         As for `connected_information`.
     confidence : float
         The share of such intervals that hold the true value.
@@ -219,7 +229,7 @@ def bootstrap(
     """
     check_confidence(confidence)
     check_choice("shares", shares, (False, True))
-    source, family = prepare(data, graph, order)
+    source, family = prepare_given(data, graph, order, 0.0, given, couplings)
     sample, plan = sample_of(source), make_plan(family, source.sizes, budget=budget)
     check_exact(plan, "The bootstrap")
     if sample.store.total < FEWEST_SAMPLES:

@@ -14,13 +14,15 @@ from .._utils.text import plural
 from .._utils.types import Seed
 from ..data import NATS_PER_BIT, Distribution, entropies
 from ..information.bias import LEARNED, estimate_bias
+from ..information.conditioning import Covariate, check_couplings, source_given
 from ..information.design import Design, design_of
 from ..information.planning import Budget, Plan, make_plan
 from ..information.result import ConnectedInformation
 from ..information.solving import solve
 from ..information.source import DataLike, Source, as_source
-from ..structure import Family, GraphLike, Order, as_family
+from ..structure import Conditional, Family, GraphLike, Order, as_family
 from .comparison_result import Comparison
+from .conditional import shuffle_test
 from .hypotheses import (
     Hypothesis,
     NestedModels,
@@ -32,6 +34,7 @@ from .hypotheses import (
 )
 from .p_values import NULLS, Settings, Significance, significance
 from .resampling import check_exact, sample_of
+from .surrogates import SURROGATES
 
 Questions = list[Hypothesis | None]  # one for each row of the result
 
@@ -43,6 +46,8 @@ def compare(
     data: DataLike,
     *graphs: "GraphLike | Mapping[Any, GraphLike | None] | None",
     order: Order | Sequence[Order] | None = None,
+    given: Covariate = None,
+    couplings: str = "shared",
     by: str = "graph",
     adjust: str = "holm",
     null: str = "auto",
@@ -63,6 +68,10 @@ def compare(
         They are fitted on the union of their nodes. By default the complete graph.
     order : int, "all" or a list of these, optional
         For every graph, or one for each. One graph with a list is fitted at each order.
+    given : name or array, optional
+        A discrete covariate, as for `connected_information`.
+    couplings : {"shared", "separate"}
+        As for `connected_information`.
     by : {"graph", "edge", "atom"}
         "graph" gives each one's deviance, AIC and BIC. One graph is tested against the full table;
         of several, each is tested against the one before, if either holds the other. "edge" drops
@@ -115,10 +124,12 @@ def compare(
     check_choice("null", null, NULLS)
     if n_surrogates is not None:
         check_integer("n_surrogates", n_surrogates, 19)
-    names, given, orders = _listed(graphs, order)
-    if by != "graph" and len(given) > 1:
-        raise InputError(f"{by!r} takes one graph at one order, not {len(given)}.", option="by")
-    source, families = _on_union(data, given, orders)
+    names, listed, orders = _listed(graphs, order)
+    if given is not None and null in SURROGATES:
+        raise InputError(f"{null!r} would part the variables from the covariate.", option="null")
+    if by != "graph" and len(listed) > 1:
+        raise InputError(f"{by!r} takes one graph at one order, not {len(listed)}.", option="by")
+    source, families = _on_union(data, listed, orders, given, couplings)
     sample = sample_of(source)
     plans = [make_plan(family, source.sizes, budget=budget) for family in families]
     for plan in plans:
@@ -135,7 +146,7 @@ def compare(
     alone = n_tests == 1  # then its draws are spread over the workers, and not the tests
     settings = None if learned else Settings(null, n_surrogates, n_tests, n_jobs if alone else 1)
     tasks = list(zip(questions, np.random.default_rng(rng).spawn(len(questions)), strict=True))
-    shared = sample, design, budget, settings
+    shared = sample, design, budget, settings, given is not None
     rows = spread(_test, shared, tasks, n_jobs=1 if alone else n_jobs, description="Testing")
     table = table.join(pd.DataFrame(rows, columns=_TEST_COLUMNS))
     if by != "graph":
@@ -181,31 +192,44 @@ def _listed(graphs: Sequence[Any], order: Any) -> tuple[list[Any], list[Any], li
     return names, given, list(order)
 
 
-def _on_union(data: Any, graphs: list[Any], orders: list[Any]) -> tuple[Source, list[Family]]:
+def _on_union(
+    data: Any, graphs: list[Any], orders: list[Any], given: Covariate, couplings: str
+) -> tuple[Source, list[Family]]:
     """Return the data on every graph's nodes, and each model on all of those."""
     own = [None if g is None else as_family(g, k) for g, k in zip(graphs, orders, strict=True)]
     named = dict.fromkeys(name for family in own if family for name in family.variables)
-    source = as_source(data, None if None in own else list(named))
-    check_known(named, dict.fromkeys(source.variables), "the data")
+    names = None if None in own else tuple(named)
+    check_couplings(given, couplings)
+    if given is None:
+        source = as_source(data, names)
+        variables = source.variables
+    else:
+        source, given = source_given(data, names, given)
+        variables = source.variables[:-1]
+    check_known(named, dict.fromkeys(variables), "the data")
     families = []
     for family, order in zip(own, orders, strict=True):
         if family is None:
-            families.append(as_family(None, order, variables=source.variables))
+            families.append(as_family(None, order, variables=variables))
         elif family.order is None:
             scopes = family.marginals(range(len(family.variables)))
-            singles = [(name,) for name in source.variables]
+            singles = [(name,) for name in variables]
             families.append(as_family([*singles, *map(family.labels, scopes)]))
         else:
-            graph = nx.empty_graph(source.variables)
+            graph = nx.empty_graph(variables)
             graph.add_edges_from(family.with_order(2).graph().edges)
             families.append(as_family(graph, family.order))
         families[-1].learned = None if family is None else family.learned
+    if given is not None:
+        families = [Conditional(family, given, couplings) for family in families]
     return source, families
 
 
 def _ask_of_parts(source: Source, family: Family, by: str) -> tuple[pd.DataFrame, Questions]:
     asked = list(dropped_edges(family) if by == "edge" else next_order(family))
-    table = pd.DataFrame({"variables": [family.labels(scope) for scope, _ in asked]})
+    covariates = {len(family.variables) - 1} if isinstance(family, Conditional) else set()
+    names = [family.labels(v for v in scope if v not in covariates) for scope, _ in asked]
+    table = pd.DataFrame({"variables": names})
     if by == "edge":
         table["mutual_information"] = [_mutual(source, edge) for edge, _ in asked]
     return table, [question for _, question in asked]
@@ -224,15 +248,21 @@ def _ask_of_graphs(
     table["deviance"] = [result.deviance for result in results]
     table["df"] = pd.Series([result.df for result in results], dtype=object).infer_objects()
     effect, notes = 1.0, []
-    if not design.is_simple:
+    if not design.is_simple and plans[0].is_conditional:
+        effect = math.nan  # no one design effect serves both the fields and the couplings
+    elif not design.is_simple:
         largest = results[parameters.index(max(parameters))].solution
         effect = float(estimate_bias(largest, design).effect[0])
         notes = [f"AIC and BIC count {effect:.3g} rows as one sample."]
     penalties = np.array(parameters, dtype=float)
     table["aic"] = table["deviance"] / effect + 2 * penalties
     table["bic"] = table["deviance"] / effect + math.log(sample.store.total / effect) * penalties
-    if len(families) == 1:
-        return table, [full_table(families[0])], notes
+    if len(families) == 1 and not plans[0].is_conditional:
+        return table, [full_table(families[0])], [*notes, "It is tested against the full table."]
+    if isinstance(family := families[0], Conditional) and len(families) == 1:
+        independent = family.with_base(as_family(zip(family.base.variables)))
+        notes.append(f"It is tested against independence given {family.covariate}.")
+        return table, [between(independent, family)], notes
     nested = list(map(between, families, families[1:]))
     notes.append("Each graph is tested against the one above it.")
     if None in nested:
@@ -247,10 +277,10 @@ def _mutual(source: Source, edge: Sequence[int]) -> float:
 
 
 def _test(
-    shared: tuple[Distribution, Design, Budget | None, Settings | None],
+    shared: tuple[Distribution, Design, Budget | None, Settings | None, bool],
     task: tuple[Hypothesis | None, np.random.Generator],
 ) -> tuple:
-    (data, design, budget, settings), (question, rng) = shared, task
+    (data, design, budget, settings, is_conditional), (question, rng) = shared, task
     if question is None:
         return (*[math.nan] * 5, "")
     data = data.select([data.variables[position] for position in question.region])
@@ -258,5 +288,8 @@ def _test(
     found = Significance(math.nan, "learned graph", math.nan)
     if settings is not None:
         found = significance(models, settings, rng)
+        is_undecided = is_conditional and models.df and math.isnan(found.p_value)
+        if is_undecided and (shuffled := shuffle_test(models, rng)):
+            found = Significance(shuffled[0], "shuffled", shuffled[1])
     df = models.df if models.df < 2**53 else float(min(models.df, 10**300))
     return models.gain, models.statistic, df, found.effect, found.p_value, found.method

@@ -17,6 +17,7 @@ from .p_values import TOO_LARGE, TOO_SPARSE
 _METHODS = {
     "scaled χ²": "G² is divided by its design effect, for dependence or weights.",
     "exact": "G² is ranked among tables with the null model's marginals.",
+    "shuffled": "G² is scaled to match data that were shuffled within the covariate's levels.",
     "simulate": "G² is ranked among data sets drawn from the fitted null model.",
     "permute": "G² is ranked among permutations, which ignore any serial dependence.",
     "shift": "G² is ranked among circular shifts. A shared clock or stimulus misleads them.",
@@ -101,7 +102,7 @@ class Comparison(Reported, Saveable):
         cells |= {heading: _cell_of(column) for column, heading in headings.items()}
         cells["method"] = lambda row: _in_plain_letters(row.method)
         headline = {
-            "graph": "Graphs compared" if len(frame) > 1 else "The graph against the full table",
+            "graph": "Graphs compared" if len(frame) > 1 else "One graph, tested",
             "edge": f"{plural(len(frame), 'edge')}, each dropped in turn (bits)",
             "atom": f"What the next order adds to {plural(len(frame), 'atom')} (bits)",
         }[self.by]

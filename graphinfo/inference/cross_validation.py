@@ -15,11 +15,13 @@ from .._utils.saving import Document, Saveable, make_record, records_of
 from .._utils.text import decimals_for, fixed, plural, with_error
 from .._utils.types import Seed
 from ..data import NATS_PER_BIT, Distribution, dense
+from ..information.conditioning import Covariate, prepare_given
 from ..information.design_effect import pair_bound
 from ..information.planning import Budget, Plan, make_plan
 from ..information.solving import Solution, solve
 from ..information.source import DataLike, Source, as_source, prepare
-from ..structure import GraphLike, Order
+from ..structure import Conditional, GraphLike, Order
+from .conditional import ShrunkToPooledRates, field_gain
 from .resampling import Fold, choose_folds, sample_of
 
 Search = Callable[[Distribution], GraphLike]
@@ -130,6 +132,8 @@ def cross_validate(
     graph: "GraphLike | Search | None" = None,
     *,
     order: Order | None = None,
+    given: Covariate = None,
+    couplings: str = "shared",
     folds: int | Iterable[Any] = 5,
     pseudocount: float | None = None,
     method: str = "auto",
@@ -150,6 +154,10 @@ def cross_validate(
         A function from training data (a `Distribution`) to a graph is called in each fold, so that
         its search never sees the test rows.
     order : int or "all", optional
+        As for `connected_information`.
+    given : name or array, optional
+        A discrete covariate, as for `connected_information`.
+    couplings : {"shared", "separate"}
         As for `connected_information`.
     folds : int, or each fold's test rows as positions or a mask
         A number gives contiguous stretches of rows, or of whole groups. Counts, and rows that are
@@ -180,9 +188,11 @@ def cross_validate(
     """
     chosen: Any = graph
     if callable(graph):
+        if given is not None:
+            raise InputError("needs a fixed graph, since a search does not use it.", option="given")
         sample = sample_of(as_source(data))
     else:
-        source, chosen = prepare(data, graph, order)
+        source, chosen = prepare_given(data, graph, order, 0.0, given, couplings)
         sample = sample_of(source)
     if pseudocount is not None and not as_source(sample, None, pseudocount).pseudocount:
         cause = "must be above 0, or an unseen pattern would score minus infinity."
@@ -194,6 +204,7 @@ def cross_validate(
     found = spread(_Scorer.score, scorer, tasks, n_jobs=n_jobs, description="Folds")
     scores, training, sizes = np.array([fold[:3] for fold in found]).T
     note = f"{plural(len(tasks), 'fold')} of {sample.describe_sample()}"
+    note += "" if given is None else f", given {sample.variables[-1]}"
     note += ", with the graph found anew in each." if callable(graph) else "."
     graphs = [fold[3] if callable(graph) else graph for fold in found]
     is_leaked = not callable(graph) and chosen.is_learned
@@ -224,12 +235,13 @@ class _Scorer:
         if not (training.store.total > 0 and test.store.total > 0):
             raise InputError("A fold holds only rows of weight 0. Drop those rows first.")
         graph = run_search(self.graph, training) if callable(self.graph) else self.graph
-        source, family = prepare(training, graph, self.order)
+        source, family = prepare(training, graph, self.order if callable(self.graph) else None)
         plan = make_plan(family, source.sizes, self.method, budget=self.budget)
         pseudocount = self.pseudocount or _default_pseudocount(
             plan, training.store.total, self.time
         )
-        source = Source(source.data, source.variables, source.available, pseudocount)
+        kind = ShrunkToPooledRates if plan.is_conditional else Source
+        source = kind(source.data, source.variables, source.available, pseudocount)
         solution = solve(plan, source, rng, 1)
         return _gain(solution, test), _gain(solution, training), test.store.total, graph
 
@@ -247,11 +259,15 @@ def _gain(solution: Solution, data: Distribution) -> float:
     for batch in plan.single_batches:
         logs = np.log(source.probabilities(batch.scopes)[0])
         gain -= np.vdot(logs, data.probabilities(batch.scopes))
+    if plan.is_conditional:
+        gain -= field_gain(source, data)
     return gain / NATS_PER_BIT
 
 
 def _default_pseudocount(plan: Plan, n: float, time: float) -> float:
     """Return Jeffreys's half a sample per cell, or the minimax √n if that is less."""
+    if isinstance(family := plan.decomposition.family, Conditional):
+        plan = make_plan(family.base, plan.sizes[:-1])
     largest = max(
         math.prod(route.sizes[place] for place in scope)
         for route, _, _ in plan.batches

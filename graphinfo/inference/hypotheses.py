@@ -16,7 +16,7 @@ from ..information.design import Design, UnknownDependence, design_of
 from ..information.planning import Budget, Plan, make_plan
 from ..information.solving import Solution, solve
 from ..information.source import Source, as_source
-from ..structure import Family, as_family, split
+from ..structure import Conditional, Family, as_family, split
 from .resampling import check_exact
 
 
@@ -51,8 +51,9 @@ def between(one: Family, other: Family) -> Hypothesis | None:
 def dropped_edges(family: Family) -> Iterator[tuple[Scope, Hypothesis]]:
     """Yield each edge, dropped with every interaction that holds both its ends."""
     holding = defaultdict(list)
+    covariates = {len(family.variables) - 1} if isinstance(family, Conditional) else set()
     for atom in split(family).atoms:
-        members = set(atom)
+        members = set(atom) - covariates
         for one in atom:
             for other in members & family.neighbours[one]:
                 if one < other:
@@ -68,10 +69,11 @@ def dropped_edges(family: Family) -> Iterator[tuple[Scope, Hypothesis]]:
 
 def next_order(family: Family) -> Iterator[tuple[Scope, Hypothesis]]:
     """Yield each atom against itself with the cliques that are one vertex larger."""
-    if not isinstance(family.order, int):
+    order = (family.base if isinstance(family, Conditional) else family).order
+    if not isinstance(order, int):
         cause = "can test the next order only on a graph at a whole-number order, not on a list."
         raise InputError(cause, option="by")
-    higher = family.with_order(family.order + 1)
+    higher = family.with_order(order + 1)
     for atom in split(family).atoms:
         yield atom, _on(atom, family, higher)
 

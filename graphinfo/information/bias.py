@@ -18,16 +18,14 @@ import numpy as np
 
 from ..data import NATS_PER_BIT, Distribution, Rows, Scope, tally
 from ..solver import Route
+from .conditional_bias import N_REFITS, conditional_bias
 from .design import Design, UnknownDependence, design_of
 from .design_effect import cell_effects, variable_effects
 from .planning import Batch, Plan
 from .solving import Solution
 from .term_table import TermTable
 
-LEARNED = (
-    "the graph was learned from data, and a search finds information in noise. Cross-validate the "
-    "search itself; if these data played no part in it, delete graph.graph['learned']"
-)
+LEARNED = "the graph was learned from data, and a search finds information in noise"
 TOO_SPARSE = "the data are too sparse for this model"
 FEWEST_SAMPLES = 10
 MOST_CELLS = 1 << 22  # of one table
@@ -106,7 +104,7 @@ def most_possible(plan: Plan) -> np.ndarray:
     Connected variables have at least the entropy of any one of them, so they share at most the
     sum of the logarithms of their alphabets' sizes, minus the largest.
     """
-    logs, tree = np.log2(plan.sizes).tolist(), plan.decomposition.atom_tree
+    logs, tree = np.log2(plan.sizes).tolist(), plan.shown_decomposition.atom_tree
 
     def most(scope: Sequence[int] | set[int]) -> float:
         bits = [logs[position] for position in scope]
@@ -117,7 +115,7 @@ def most_possible(plan: Plan) -> np.ndarray:
         components.append(components[parent] if separator else set())
         components[-1].update(atom)
     roots = (part for part, shared in zip(components, tree.separators, strict=True) if not shared)
-    return np.array([sum(map(most, roots)), *map(most, tree.atoms), *map(most, plan.links)])
+    return np.array([sum(map(most, roots)), *map(most, tree.atoms), *map(most, plan.terms.links)])
 
 
 def estimate_bias(solution: Solution, design: Design) -> Bias:
@@ -125,6 +123,9 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     plan, data = solution.plan, solution.source.data
     assert isinstance(data, Distribution)
     n, factors = data.store.total, plan.terms.factors
+    if plan.is_conditional:
+        chance, bias, variance = conditional_bias(solution, design)
+        return Bias(chance, bias, np.ones(len(factors)), variance)
     tables = _count_tables(plan, data, design)
 
     def by_term(numbers: Sequence[np.ndarray]) -> np.ndarray:
@@ -173,6 +174,8 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
 
 def rough_seconds(plan: Plan, data: Distribution) -> float:
     """Return roughly what `correct` takes, at worst."""
+    if plan.is_conditional:
+        return N_REFITS * (plan.seconds + 2e-8 * len(plan.sizes) * data.store.total)
     tables = sum(len(members) * (len(route.marginals) + 1) for route, members, _ in plan.batches)
     cells = sum(len(members) * route.counted_cells for route, members, _ in plan.batches)
     return 2e-9 * tables * len(data.store.rows) + 1e-6 * cells
