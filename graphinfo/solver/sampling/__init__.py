@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from ..._utils.errors import Hint, TooLargeError
+from ..._utils.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from .atom import SampledAtom
@@ -62,7 +62,7 @@ def fit(
     from .fitting import Fit
 
     # The vectors are short, and idle BLAS threads would take the cores from the chains.
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         return Fit(sizes, pairs, tables, rows, weights, rng, n_jobs).solve()
 
 
