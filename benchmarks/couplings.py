@@ -1,6 +1,12 @@
-"""How often the 95% intervals of θ cover the truth: python -m benchmarks.couplings [runs]."""
+"""θ with errors: the time beside R's glm, and how often the 95% intervals cover the truth.
 
+Run as: python -m benchmarks.couplings [runs]
+"""
+
+import shutil
+import subprocess
 import sys
+import time
 
 import networkx as nx
 import numpy as np
@@ -69,7 +75,31 @@ SCENARIOS = {
 }
 
 
+GLM = """
+table <- read.csv(file("stdin"))
+seconds <- system.time(fit <- coef(summary(glm(count ~ .^2, poisson, table))))[1]
+cat(seconds, fit[-1, "Estimate"])
+"""
+
+
+def beside_glm(size):
+    """CPU seconds for every coupling of a complete graph, with its error."""
+    rows = gi.examples.ising(0, 0.05, nx.complete_graph(size), coding="0/1").sample(10**6, rng=0)
+    data = gi.Distribution.from_table((from_samples(rows).to_table() * len(rows)).round())
+    start = time.process_time()
+    ours = gi.maxent(data).couplings()
+    seconds = time.process_time() - start
+    text = data.to_frame().to_csv(index=False)
+    output = subprocess.check_output(["Rscript", "-e", GLM], input=text, text=True)
+    theirs, *theta = map(float, output.split())
+    difference = np.abs(ours["value"] - theta).max()
+    print(f"{size} variables: {seconds:.3f} s, glm {theirs:.3f} s; θ agree to {difference:.0e}")
+
+
 def main(runs=200):
+    if shutil.which("Rscript"):
+        for size in (12, 15):
+            beside_glm(size)
     print(f"{'coverage':38}{'fields':>8}{'pairs':>8}{'withheld':>10}")
     for name, (population, draw) in SCENARIOS.items():
         truth = gi.maxent(population, GRID).couplings(coding="zero-sum")

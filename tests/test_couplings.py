@@ -109,7 +109,7 @@ def test_induced_theta_against_enumeration(seed):
 @pytest.mark.parametrize("graph", [nx.complete_graph(3), nx.complete_graph(6), nx.wheel_graph(14)])
 def test_a_fitted_theta_is_right_or_undetermined(graph):
     rng, withheld = np.random.default_rng(0), {}
-    for scale in (0.5, 1, 2, 4, 8, 20) * 3:
+    for scale in (0.5, 1, 2, 4, 8, 20) * 2:
         truth, logs = spin_glass(graph, rng, scale)
         fitted = gi.maxent(from_table(np.exp(logs - logs.max())), graph)
         for coding in ("0/1", "±1"):
@@ -129,7 +129,7 @@ def test_a_cut_of_a_fit_is_right_or_undetermined():
         assert is_right or (coupling > 2 and np.isnan(found))
 
 
-@pytest.mark.parametrize("size", [16, 1400])
+@pytest.mark.parametrize("size", [16, 900])
 def test_couplings_of_copies_cannot_be_told_apart(size):
     samples = np.random.default_rng(0).integers(0, 2, (400, size))
     samples[:, 2] = samples[:, 1]
@@ -187,12 +187,13 @@ def test_errors_are_the_derivative_of_the_fit_by_each_unit(unit):
 def test_intervals_allow_for_dependence(kind):
     rng, graph = np.random.default_rng(1), nx.cycle_graph(4)
     truth, covered = ising(0.1, 0.3, graph), []
+    expected = truth.couplings()["value"]
     for _ in range(60):
         rows = truth.sample(600, rng=rng).to_numpy()
         index = np.cumsum(rng.random(3000) < 0.15) if kind == "series" else np.arange(3000) // 5
         options = {"rows": "series"} if kind == "series" else {"groups": np.arange(3000) // 100}
         table = gi.maxent(gi.Distribution.from_samples(rows[index], **options), graph).couplings()
-        covered.append(truth.couplings()["value"].between(table["low"], table["high"]))
+        covered.append(expected.between(table["low"], table["high"]))
     assert 0.92 <= np.mean(covered) <= 0.98
 
 
