@@ -218,7 +218,8 @@ class Coordinates(Reported, Mapping[Any, Any]):
         >>> gi.examples.from_theta({("a", "b"): 2.0}).theta.to_frame()["value"].tolist()
         [0.0, 0.0, 2.0]
         """
-        return pd.DataFrame(self._rows(), columns=["variables", "states", "order", "value"])
+        frame = pd.DataFrame(self._rows(), columns=["variables", "states", "order", "value"])
+        return frame.astype({"order": np.int64, "value": float})  # even if it is empty
 
     def _rows(self) -> Iterator[tuple[Names, States, int, float]]:
         for names, array in self._arrays.values():

@@ -8,8 +8,17 @@ import numpy as np
 from scipy import sparse
 
 from ..data import Shape, transforms
-from ..solver import Basis, ClosedForm, KernelRoute, Piece, Point, Route, Table, TableKernel
-from ..solver.by_level import ByLevel
+from ..solver import (
+    Basis,
+    ByLevel,
+    ClosedForm,
+    KernelRoute,
+    Piece,
+    Point,
+    Route,
+    Table,
+    TableKernel,
+)
 from .codings import contrasts
 from .forward import on_basis
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._utils.threads import one_blas_thread
 from ..data import Scope, aligned, check_table_size, entropies, log_of
 from ..solver import (
     Basis,
@@ -51,6 +52,7 @@ def conditioned(potentials: Sequence[Factor], codes: Mapping[int, int]) -> list[
     ]
 
 
+@one_blas_thread()
 def solve_forward(plan: Plan, potentials: Sequence[Factor]) -> Forward:
     """Return the distribution ∝ exp Σ potentials. Each potential must lie within an atom.
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._utils.errors import TooLargeError
+from .._utils.threads import one_blas_thread
 from ..data import Scope, transforms
 from ..solver import Joined, Piece, Route, collect
 from .fisher import moments_of
@@ -17,6 +18,7 @@ _ROWS_AT_ONCE = 1 << 12
 Message = tuple[Scope, np.ndarray, np.ndarray]  # a separator, states, and P(state | its cell)
 
 
+@one_blas_thread()
 def pair_marginals(joined: Joined, routes: Sequence[Route]) -> np.ndarray:
     """Return P(xᵢ = a, xⱼ = b), with a row and a column for each state of each variable.
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils.errors import InputError
+from .._utils.threads import one_blas_thread
 from ..data import Distribution, Rows, Scope, dense
 from ..solver import Basis, ClosedForm, Joined, Piece, Route
 from .couplings import Errors
@@ -30,6 +31,7 @@ _MOST_STEPS = 2e10  # about a minute's work, at one step for each entry of a spa
 _DENSE_SPEEDUP = 30
 
 
+@one_blas_thread()
 def perturbations(
     plan: "Plan", source: "Source", joined: Joined, parameters: Parameters
 ) -> sparse.csr_array:
@@ -129,6 +131,7 @@ class Sandwich:
         if steps > _MOST_STEPS or (labels is not None and units * parameters.count > _MOST_SUMS):
             raise InputError("There are too many parameters for so many rows.")
 
+    @one_blas_thread()
     def errors(self, recode: Recoding) -> Errors:
         """Return the standard errors of θ in another coding."""
         directions, weights = self._directions, self._weights
@@ -168,6 +171,7 @@ class Sandwich:
         return self._rows.take(np.unique(patterns, return_index=True)[1]), repeats
 
 
+@one_blas_thread()
 def _inverse_fisher(
     plan: "Plan", joined: Joined, parameters: Parameters
 ) -> tuple[sparse.csr_array, np.ndarray]:
