@@ -172,7 +172,7 @@ def times() -> Iterator[tuple[object, ...]]:
         "small world": (nx.watts_strogatz_graph(3000, 4, 0.1, 0), 0.25),
     }
     for name, (labelled, coupling) in wide.items():
-        data, graph = ising_rows(labelled, coupling, 10_000)
+        data, graph = ising_rows(labelled, coupling, 2000)
         seconds, found = timed(gi.connected_information, data, graph)
         error = f"± {found.truncation_error / found.value:.3%}"
         yield (
