@@ -1,6 +1,6 @@
 """Shares, motifs, best cuts and the expansion: their times, and the coverage of its error.
 
-    python -m benchmarks.interior [times] [coverage] [tori] [--seeds 100 101]
+    python -m benchmarks.interior [times] [coverage] [tori] [sampled] [--seeds 100 101]
 
 The expansion's stopping rule was tuned on seeds 0 to 2, the karate club and the square torus. The
 default seeds, the triangular torus and the last two kinds of graph played no part in it.
@@ -182,15 +182,26 @@ def times() -> Iterator[tuple[object, ...]]:
         )
 
 
+def sampled_shares() -> Iterator[tuple[object, ...]]:
+    for size in (10, 14):
+        rows = factor_samples(size, 20_000)
+        exact, sampled = gi.shares(rows), gi.shares(rows, method="sampling", rng=0)
+        misses = np.abs(sampled.bits - exact.bits)
+        within = np.count_nonzero(misses <= 2 * sampled.error_bits)
+        yield size, len(misses), within, f"{misses.sum() / np.abs(exact.bits).sum():.1%}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["times", "tori", "coverage"])
+    parser.add_argument("parts", nargs="*", default=["times", "tori", "sampled", "coverage"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[100, 101])
     arguments = parser.parse_args()
     if "times" in arguments.parts:
         print_table(("job", "processor time", ""), times())
     if "tori" in arguments.parts:
         print_table(("torus", "J", "error", "stated", "processor time"), tori())
+    if "sampled" in arguments.parts:
+        print_table(("variables", "edges", "within 2 errors", "mean error"), sampled_shares())
     if "coverage" in arguments.parts:
         coverage(arguments.seeds)
 
