@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import graphinfo as gi
-from graphinfo.interior import best_cuts, motifs
+from graphinfo import best_cuts, motifs
 from graphinfo.structure import as_family, cycles_through
 
 from . import brute_graphs as brute

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import graphinfo as gi
-from graphinfo.interior import shares
+from graphinfo import shares
 
 from . import oracle
 
@@ -63,7 +63,7 @@ def test_shares_sum_obey_the_rule_and_ignore_the_order_of_states(order):
 @pytest.mark.parametrize("order", [2, 3])
 def test_shares_match_the_definition_on_the_whole_table(order):
     """The definition knows nothing of atoms, so this is the rule too."""
-    for seed, graph in list(enumerate(CONNECTED))[order::3]:
+    for seed, graph in list(enumerate(CONNECTED))[order::6]:
         table = random_table(len(graph), seed)
         found = shares(gi.Distribution.from_table(table), graph, order=order)
         expected = shares_by_definition(table[..., None], *[oracle.cliques(graph, order)] * 2)

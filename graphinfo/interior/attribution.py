@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from .._utils.errors import Hint, InputError
+from .._utils.threads import one_blas_thread
 from .._utils.types import Seed
 from ..data import NATS_PER_BIT, transforms
 from ..information.planning import Batch, make_batches
@@ -33,6 +34,7 @@ _TOLERANCE, _LARGE_TOLERANCE, _LARGE_FROM_MARGINALS = 1e-8, 1e-7, 100
 _SAMPLED_POINTS = (3, 4, 5)  # of the rules for a sampled atom
 
 
+@one_blas_thread()
 def attribute(
     solution: Solution, interactions: Interactions, rng: Seed = None, n_jobs: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
