@@ -307,7 +307,7 @@ TRUE_NULLS = {
     "chord, few groups": (STRONG, few_groups, 2000, CHORD, {}),
     "chord, weighted": (STRONG, weighted, 2000, CHORD, {}),
     "fit, held": (STRONG, held, 20_000, [FIGURE_3], {}),
-    "fit, weighted": (STRONG, weighted, 1000, [FIGURE_3], {}),
+    "fit, weighted": (STRONG, weighted, 1500, [FIGURE_3], {}),
     "fit of 4, updated": (PAIRWISE, updated, 8000, [], {}),
     "fit of 4, few groups": (PAIRWISE, few_groups, 2000, [], {}),
     "fit of retina, held": (ising(6, all_pairs(6, 0.5), -3.0), held, 10_000, [], {}),

@@ -87,9 +87,10 @@ def _test_dependent(
     from scipy import special
 
     data, design, n = models.data, models.design, models.data.store.total
-    # A cell that happens to lack its long runs hides its own design effect. So whether the table is
-    # sparse is judged by the variables' effects, which a product's does not usually exceed.
-    cautious = float(np.sort(variable_effects(data, design)[models.tested])[-2:][0])
+    # A cell that happens to lack its long runs hides its own design effect, so sparseness is judged
+    # by the variables'. A product is as slow as the quicker of two, but has the weights of both.
+    effects = np.sort(variable_effects(data, design)[models.tested])
+    cautious = float(effects[-1] if design.is_weighted else effects[-2:][0])
     cells = max(map(models.cells, models.added))
     if settings.null != "chi2" and _FEWEST_EXPECTED * cells > n / max(cautious, 1):
         return Significance(math.nan, TOO_SPARSE, math.nan)
@@ -100,7 +101,8 @@ def _test_dependent(
     df = float(min(models.df, 10**100))
     effect, shape = _scaling(models, df)
     cautious = max(cautious, effect * df / shape)  # the larger weights set the spread of G²
-    is_ample = settings.null == "auto" and _follows_chi_square(models, n / cautious)
+    # Runs of unequal length skew a count more than single samples do: cells must be twice as full.
+    is_ample = settings.null == "auto" and _follows_chi_square(models, n / cautious / 2)
     if is_ample or settings.null == "chi2":
         tail = special.fdtrc(shape, shape * design.df, models.statistic / (effect * df))
         return Significance(float(tail), "scaled χ²", effect)
@@ -243,17 +245,16 @@ def _refit(shared: tuple[NestedModels, Draw], task: tuple[int, np.random.Generat
 
 
 def _adjusted_gains(models: NestedModels, fits: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return simulated gains, as they would be if their null fits had the data's entropy.
+    """Return simulated gains, raised by what simulating from a fit has taken off them.
 
-    In a sparse table the gain rises with that entropy, and simulations from a fit have less of it
-    than the data. Regression stands in for conditioning on the null's sufficient statistics. It
-    recovers most of the mean shortfall but not all, so for safety that is added twice.
+    In a sparse table the gain rises with the entropy of the null fit, and simulations have less of
+    that than the data. Regression on the entropy recovers most of the shortfall but not all, so for
+    safety it is added twice.
     """
     gains, entropies = fits.T
     centred = entropies - entropies.mean()
     slope = centred @ gains / (centred @ centred + 1e-20)
-    shortfall = slope * (models.null_fit.entropy - entropies.mean())
-    gains = gains - slope * centred + shortfall + max(shortfall, 0)
+    gains = gains + 2 * max(slope * (models.null_fit.entropy - entropies.mean()), 0)
     if not models.design.is_simple:  # allow for the error in the design effect, as F does
         df = float(min(models.df, 10**6)) * models.design.df
         gains = gains * df / rng.chisquare(df, len(gains))

@@ -3,10 +3,14 @@
 import math
 from typing import NamedTuple
 
+from ..data import NATS_PER_BIT
 from ..structure import as_family
-from .bias import correct
+from .bias import MOST_CELLS, TOO_SPARSE, design_or_reason, estimate_bias
 from .planning import make_plan
 from .solving import Solution, solve
+
+_STANDARD_ERRORS = 4  # by which the multi-information must exceed chance
+_NEGLIGIBLE = 1e-9  # bits: the accuracy of a fit
 
 
 class Explained(NamedTuple):
@@ -18,21 +22,28 @@ class Explained(NamedTuple):
 
 def share_explained(solution: Solution) -> Explained:
     """Return I(G) over the multi-information, both corrected for bias if the data are a sample."""
-    source = solution.source
-    part = correct(solution)
-    if source.data.n is not None and part.reason is not None:
-        return Explained(None, part.reason)
+    source, n = solution.source, solution.source.data.n
+    if solution.plan.is_conditional:
+        return Explained(None, "it is not defined given a covariate")
+    if math.prod(source.sizes) > MOST_CELLS:
+        return Explained(None, f"the joint table has more than {MOST_CELLS:,} cells")
+    design = None if n is None else design_or_reason(solution)
+    if isinstance(design, str):
+        return Explained(None, design)
     saturated = as_family(None, "all", variables=source.variables)
     whole = solve(make_plan(saturated, source.sizes), source)
-    numerator, total, noise = float(solution.total[0]), float(whole.total[0]), 1e-9
-    if source.data.n is not None:
-        terms, reason, _ = correct(whole)
-        if reason is not None:
+    part, total, least = float(solution.total[0]), float(whole.total[0]), _NEGLIGIBLE
+    if design is not None and n is not None:
+        of_whole = estimate_bias(whole, design)
+        bias = float(of_whole.bias[0])
+        if math.isnan(bias):
             return Explained(None, "the joint table is too sparse to estimate it")
-        chance, bias = terms.total("chance"), total - terms.total("corrected")
-        df = min(math.prod(source.sizes), 2 * math.log(2) * source.data.n * chance + 1)
-        numerator, total = part.terms.total("corrected"), terms.total("corrected")
-        noise = max(4 * chance * math.sqrt(2 / df), bias / 2, noise)
-    if total <= noise:
-        return Explained(None, "it is too small to tell from chance")
-    return Explained(min(max(numerator / total, 0.0), 1.0), None)
+        part, total = part - float(estimate_bias(solution, design).bias[0]), total - bias
+        if math.isnan(part):
+            return Explained(None, TOO_SPARSE)
+        # Among independent variables, the value is a χ² whose mean is the bias.
+        variance = abs(bias) * of_whole.effect[0] / (n * NATS_PER_BIT) + of_whole.variance[0]
+        least += _STANDARD_ERRORS * math.sqrt(variance)
+    if total <= least:
+        return Explained(None, "the multi-information is too small to tell from chance")
+    return Explained(min(max(part / total, 0.0), 1.0), None)
