@@ -40,7 +40,7 @@ def jobs(folder: Path | None) -> dict[str, Job]:
 
     complete = nx.complete_graph
     found = {f"complete-{n}": on(complete(n), "loglin", "ipfn") for n in (4, 5, 6, 12, 16, 20)}
-    found |= {f"complete-{n}": on(complete(n)) for n in (24, 28, 30)}
+    found |= {f"complete-{n}": on(complete(n)) for n in (18, 24, 28, 30)}
     found |= {
         "order-3-16": on(complete(16), "loglin", order=3),
         "order-3-24": on(complete(24), order=3),
@@ -53,6 +53,11 @@ def jobs(folder: Path | None) -> dict[str, Job]:
         "triangles-10000": on(triangles(10_000), rows=20_000),
         "triangles-40000": on(triangles(40_000), rows=20_000),
     }
+    for n, rows in [(18, 10), (18, 21), (18, 40), (24, 10), (24, 28), (24, 40), (24, 100)]:
+        found[f"complete-{n}-rows-{rows}"] = on(complete(n), rows=rows)
+    for levels, rows in [(30, 500), (300, 100_000)]:
+        uniform = partial(np.random.default_rng(0).integers, 0, levels, (rows, 3))
+        found[f"levels-{levels}"] = Job(uniform, complete(3))
     if folder:
 
         def retina(cells: int) -> np.ndarray:
@@ -63,6 +68,7 @@ def jobs(folder: Path | None) -> dict[str, Job]:
 
         found["retina-28"] = Job(partial(retina, 28), complete(28))
         found["personality-8"] = Job(personality, complete(8), ("loglin",))
+        found["personality-6-order-3"] = Job(lambda: personality()[:, :6], complete(6), order=3)
     return found
 
 
@@ -114,10 +120,17 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="a folder with retina160.npz and personality.csv")
     parser.add_argument("--mbi", default=sys.executable, help="a Python that has mbi installed")
     parser.add_argument("--alone", action="store_true", help="run no peers")
+    parser.add_argument("--busy", type=int, default=0, help="other busy processes to run meanwhile")
     options = parser.parse_args()
     known = jobs(options.data)
     rows = (measure(name, known[name], options) for name in options.jobs or known)
-    print_table(["job", "graphinfo", "peak memory", "peers"], rows)
+    spin = [sys.executable, "-c", "while True: pass"]
+    others = [subprocess.Popen(spin) for _ in range(options.busy)]
+    try:
+        print_table(["job", "graphinfo", "peak memory", "peers"], rows)
+    finally:
+        for process in others:
+            process.kill()
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import os
 import uuid
+import warnings
 
 import joblib
 import networkx as nx
@@ -25,9 +26,9 @@ def backend(request):
         yield "dask"
 
 
-def large_atoms():
+def large_atoms(n_jobs=None):
     graph = nx.disjoint_union_all([nx.complete_graph(15), nx.wheel_graph(15), nx.wheel_graph(15)])
-    result = gi.connected_information(SAMPLES, graph)
+    result = gi.connected_information(SAMPLES, graph, n_jobs=n_jobs)
     return [*result.atoms.values(), *result.model.marginal([0, 20, 40]).to_table().flat]
 
 
@@ -56,6 +57,12 @@ def test_results_equal_the_serial_ones(backend, job):
     serial = job()
     with joblib.parallel_config(backend=backend, n_jobs=2):
         np.testing.assert_allclose(job(), serial, rtol=0, atol=1e-12)
+
+
+def test_a_backend_that_cannot_stream_its_results():
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
+        np.testing.assert_allclose(large_atoms()[:3], large_atoms(n_jobs=1)[:3], rtol=0, atol=1e-12)
 
 
 class Stamped:

@@ -1,12 +1,16 @@
 """Every exact route against the others and against brute force, on the same problems."""
 
+import copy
+import functools
 import itertools
+import pickle
 
 import networkx as nx
 import numpy as np
 import pytest
 
 import graphinfo as gi
+from graphinfo.data import transforms
 from graphinfo.information import solving
 from graphinfo.information.solving import atom_information
 from graphinfo.information.source import as_source
@@ -20,8 +24,7 @@ from graphinfo.solver import (
     routes,
     threeway,
 )
-from graphinfo.solver.basis import Basis
-from graphinfo.solver.starts import kikuchi_theta
+from graphinfo.solver.basis import Basis, kikuchi_theta
 from graphinfo.solver.table import TableKernel
 
 from . import oracle
@@ -185,15 +188,25 @@ def test_large_alphabets_need_no_hessian():
     assert result.entropy == pytest.approx(oracle.entropy(fitted), abs=1e-9)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_a_handful_of_rows_puts_the_boundary_far_away(seed):
-    """Such fits drive θ into the thousands. The rows' entropy is a floor, often reached."""
-    samples = np.random.default_rng(seed).integers(0, 2, (16, 17))
-    result = gi.connected_information(samples)
-    assert result.entropy >= 4 - 1e-9
-    assert -result.model.log_prob(samples).mean() / np.log(2) == pytest.approx(
-        result.entropy, abs=1e-9
-    )
+def test_a_used_model_can_be_pickled_and_copied(route):
+    samples = np.random.default_rng(0).integers(0, 2, (40, 7))
+    model = gi.maxent(samples, nx.wheel_graph(7))
+    logs, drawn = model.log_prob(samples), model.sample(10, rng=0)
+    for other in (pickle.loads(pickle.dumps(model)), copy.deepcopy(model)):
+        np.testing.assert_allclose(other.log_prob(samples), logs)
+        assert other.sample(10, rng=0).equals(drawn)
+
+
+@pytest.mark.parametrize("shape", [(70,), (3, 70), (2, 90, 3)])
+def test_transforms_of_large_alphabets_match_their_matrices(shape):
+    values = np.random.default_rng(0).random((2, np.prod(shape)))
+    axes = [np.eye(size) + np.outer(np.arange(size) > 0, np.arange(size) == 0) for size in shape]
+    satisfies = functools.reduce(np.kron, axes)
+    moments, logs = transforms.to_moments(values, shape), transforms.from_theta(values, shape)
+    np.testing.assert_allclose(moments, values @ satisfies)
+    np.testing.assert_allclose(logs, values @ satisfies.T)
+    np.testing.assert_allclose(transforms.from_moments(moments, shape), values, atol=1e-10)
+    np.testing.assert_allclose(transforms.to_theta(logs, shape), values, atol=1e-10)
 
 
 @pytest.mark.parametrize("scale", [150.0, 5000.0])

@@ -14,7 +14,7 @@ DELAY_SECONDS = 2.0
 def progress(
     description: str, items: Iterable[Any] | None = None, total: float | None = None
 ) -> tqdm:
-    """A bar to iterate over, or to use as a context manager and `update`."""
+    """Return a bar to iterate over, or to use as a context manager and `update`."""
     # A notebook's stderr is no terminal, yet it redraws a line as one does.
     visible = "ipykernel" in type(sys.stderr).__module__ or (sys.stderr and sys.stderr.isatty())
     is_worker = (

@@ -1,6 +1,6 @@
 """One atom's marginals in, its maximum-entropy distribution out. Logarithms are natural."""
 
-from .basis import Basis, Group, count_features
+from .basis import Basis, Group, commonest_state_first, count_features
 from .budget import Budget, Limits, format_bytes, format_seconds
 from .by_level import ByLevel
 from .closed_form import ClosedForm
@@ -14,7 +14,6 @@ from .newton import EXCLUDED, Fresh, Point, minimise
 from .path import mean_theta, quadrature
 from .route import Atom, Cost, Count, Fits, Job, Route, Summary
 from .routes import METHODS, choose_route, exact_routes
-from .starts import commonest_state_first
 from .submodels import Features, features_of, is_small, submodel_entropies
 from .summation import log_sum_exp, sum_out
 from .support import Support

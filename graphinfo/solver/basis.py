@@ -1,4 +1,4 @@
-"""An atom's free parameters: the monomials that its marginals fix."""
+"""An atom's free parameters, the monomials that its marginals fix, and where their fit starts."""
 
 import math
 from collections import defaultdict
@@ -12,7 +12,7 @@ from ..data import Scope, Shape, cell_codes, number_patterns, strides_of, transf
 
 
 def count_features(sizes: Shape, order: int) -> int:
-    """Those of the complete graph at an order, with the constant."""
+    """Count the features of the complete graph at an order, with the constant."""
     by_order = np.ones(1)
     for size in sizes:
         by_order = np.convolve(by_order, [1, size - 1])
@@ -33,7 +33,7 @@ def _product_cells(cells: np.ndarray, shape: Sequence[int], stride: int) -> np.n
 
 
 class Group(NamedTuple):
-    """Marginals of one shape, one a row of `scopes`, and where their cells lie."""
+    """Marginals of one shape, one per row of `scopes`, and where their cells lie."""
 
     shape: Shape
     scopes: np.ndarray
@@ -108,28 +108,28 @@ class Basis:
         return self._numbering.states
 
     def moments(self, cells: np.ndarray) -> np.ndarray:
-        """Each feature's mean, from the marginals."""
+        """Return each feature's mean, from the marginals."""
         return self.by_group(transforms.to_moments, cells)[..., self._numbering.cell_of_feature]
 
     def cells(self, moments: np.ndarray) -> np.ndarray:
-        """The marginals, from each feature's mean."""
+        """Return the marginals, from each feature's mean."""
         return self.by_group(transforms.from_moments, moments[..., self.feature_of_cell])
 
     def theta(self, potentials: np.ndarray) -> np.ndarray:
-        """The coefficients of the function that adds up one value a cell: `cells` transposed."""
+        """Return the coefficients of the function that adds up one value per cell."""
         terms = self.by_group(transforms.to_theta, potentials).reshape(-1, self.n_cells)
         index = self.feature_of_cell + self.n_features * np.arange(len(terms))[:, None]
         summed = np.bincount(index.ravel(), terms.ravel(), len(terms) * self.n_features)
         return summed.reshape(*potentials.shape[:-1], -1)
 
     def potentials(self, theta: np.ndarray) -> np.ndarray:
-        """Values for the cells that add up to the function with these coefficients."""
+        """Return values for the cells that add up to the function with these coefficients."""
         cells = np.zeros(self.n_cells)
         cells[self._numbering.cell_of_feature] = theta
         return self.by_group(transforms.from_theta, cells)
 
     def tables(self, cells: np.ndarray) -> Iterator[tuple[Scope, np.ndarray]]:
-        """Each marginal's scope, and a view of its table within one vector of cells."""
+        """Yield each marginal's scope, and a view of its table within one vector of cells."""
         for shape, scopes, place in self.groups:
             yield from zip(
                 map(tuple, scopes.tolist()), cells[place].reshape(-1, *shape), strict=True
@@ -138,13 +138,13 @@ class Basis:
     def places(
         self, scope: Sequence[int], features: np.ndarray | slice = slice(None)
     ) -> np.ndarray:
-        """Where features lie in a flat table on `scope`. Factors outside it are left out."""
+        """Return where features lie in a flat table on `scope`, ignoring factors outside it."""
         strides = np.zeros(len(self.sizes), np.int64)
         strides[list(scope)] = strides_of([self.sizes[variable] for variable in scope])
         return (strides[self.variables[features]] * self.states[features]).sum(axis=1)
 
     def product_places(self, scope: Sequence[int], features: np.ndarray) -> np.ndarray:
-        """As `places`, for the product of every two features; −1 where it is zero in every cell."""
+        """Return `places` for the product of every two features; −1 where it is always zero."""
         shape = [self.sizes[variable] for variable in scope]
         places = self.places(scope, features)
         if max(shape, default=2) == 2:
@@ -186,3 +186,67 @@ class Basis:
             for shape, _, place in self.groups
         ]
         return np.concatenate([part.reshape(*cells.shape[:-1], -1) for part in parts], axis=-1)
+
+
+def independent_theta(basis: Basis, target: np.ndarray) -> np.ndarray:
+    """Return θ of the product of the single marginals, ignoring states that never occur."""
+    singles, owners = basis.singles
+    shares = target[:, singles]
+    rest = np.ones((len(target), len(basis.sizes)))
+    np.subtract.at(rest.T, owners, shares.T)
+    theta = np.zeros_like(target)
+    theta[:, singles] = np.log(
+        np.where(shares > 0, shares, 1) / np.where(rest > 1e-15, rest, 1)[:, owners]
+    )
+    return theta
+
+
+def kikuchi_theta(basis: Basis, cells: np.ndarray) -> np.ndarray:
+    """Return θ of the marginals' product over their overlaps, which is exact on a tree.
+
+    Every set of variables inside a marginal has a term of its own, in which those that hold it
+    take equal shares. For pairs this is the Bethe approximation.
+    """
+    holders, potentials = np.bincount(basis.feature_of_cell), np.zeros(basis.n_cells)
+    for shape, _, place in basis.groups:
+        tables, binary = cells[place].reshape(-1, *shape), (2,) * len(shape)
+        sets = cell_codes(np.arange(2 ** len(shape)), binary).T
+        features = basis.feature_of_cell[place].reshape(len(tables), -1)[
+            :, sets @ strides_of(shape)
+        ]
+        weights = transforms.from_moments(1 / holders[features], binary)
+        logs = potentials[place].reshape(tables.shape)
+        for members, weight in zip(sets[1:], weights.T[1:], strict=True):
+            part = tables.sum(axis=tuple(1 + np.flatnonzero(members == 0)), keepdims=True)
+            logs += (weight * np.log(np.where(part > 0, part, 1)).T).T
+    theta = basis.theta(potentials)
+    theta[0] = 0
+    return theta
+
+
+def swapped_cells(shape: Scope, commonest: np.ndarray) -> np.ndarray:
+    """Return the order of each table's cells once each state 0 is swapped with the `commonest`.
+
+    Rare events then have features of their own, and do not drown in differences of large moments.
+    The order is its own inverse.
+    """
+    cells = np.zeros((len(commonest), 1), np.intp)
+    for size, top in zip(shape, commonest.T[:, :, None], strict=True):
+        states = np.arange(size)
+        swapped = np.where(states == top, 0, np.where(states == 0, top, states))
+        cells = (cells[:, :, None] * size + swapped[:, None]).reshape(len(cells), -1)
+    return cells
+
+
+def commonest_state_first(basis: Basis, cells: np.ndarray) -> np.ndarray:
+    """Return `swapped_cells` for the cells of all the marginals, given one atom per row."""
+    singles, owners = basis.singles
+    frequencies = np.zeros((len(cells), len(basis.sizes), max(basis.sizes)))
+    frequencies[:, owners, basis.states[singles, -1]] = basis.moments(cells)[:, singles]
+    frequencies[:, :, 0] = 1 - frequencies.sum(axis=2)
+    commonest, parts = frequencies.argmax(axis=2), []
+    for shape, scopes, place in basis.groups:
+        order = swapped_cells(shape, commonest[:, scopes].reshape(-1, len(shape)))
+        starts = np.arange(place.start, place.stop, math.prod(shape))[:, None]
+        parts.append((starts + order.reshape(len(cells), len(scopes), -1)).reshape(len(cells), -1))
+    return np.concatenate(parts, axis=1)

@@ -14,12 +14,11 @@ from typing import Self
 import numpy as np
 
 from ..data import Scope, entropies, transforms
-from .basis import Basis
+from .basis import Basis, independent_theta
 from .budget import Limits
 from .factors import Piece, Table
 from .newton import Point, minimise
 from .route import Cost, Count, Fits, Job, Route, Summary
-from .starts import independent_theta
 from .table import TableKernel, ruling_out
 
 _FEWEST_LEVELS = 8

@@ -64,7 +64,7 @@ class Dense(KernelRoute):
 
 
 def cut_near(sizes: Sequence[int], share: float, at_least: int = 0) -> int:
-    """How many leading variables hold nearest to this share of the bits in a cell's index."""
+    """Return how many leading variables come nearest to a share of the bits in a cell's index."""
     bits = np.cumsum([0, *np.log(sizes)])
     return max(int(np.abs(bits - share * bits[-1]).argmin()), at_least)
 
@@ -93,11 +93,11 @@ class DenseKernel:
         raise NotImplementedError
 
     def head_table(self, theta: np.ndarray) -> tuple["DenseKernel", np.ndarray]:
-        """The kernel that can handle this θ, as a rule this one, and its head's marginal, flat."""
+        """Return the kernel for this θ, usually this one, and its head's marginal."""
         raise NotImplementedError
 
     def tail_energies(self, theta: np.ndarray, heads: np.ndarray, step: int) -> Any:
-        """For `step` of these cells of the head at a time, the tail's energies, on the host."""
+        """Yield the tail's energies, on the host, for `step` of these head cells at a time."""
         raise NotImplementedError
 
     def shape(self, scope: Scope) -> tuple[int, ...]:
@@ -184,7 +184,7 @@ class _Side:
         return self._xp.zeros((len(self.design), math.prod(self._far_shape)))
 
     def cofactors(self, theta: np.ndarray) -> Any:
-        """What multiplies each row of the design, as a function on the far side."""
+        """Return what multiplies each row of the design, as a function on the far side."""
         spread = self.blank()
         spread.ravel()[self._places] = self._xp.asarray(theta[self.chosen])
         return transforms.from_theta(spread, self._far_shape)
@@ -265,7 +265,7 @@ class BlockedKernel(DenseKernel):
         )
 
     def _factorised(self, theta: np.ndarray) -> tuple[Any, Any]:
-        """Two thin matrices whose product is the energies, head × tail."""
+        """Return two thin matrices whose product is the energies, head × tail."""
         head, tail = self._sides
         left = self.xp.concatenate([head.design, tail.cofactors(theta)]).T.copy()
         return left, self.xp.concatenate([head.cofactors(theta), tail.design])
@@ -279,7 +279,7 @@ class BlockedKernel(DenseKernel):
     def _tiles(
         self, theta: np.ndarray, sums: list[Any]
     ) -> Iterator[tuple[slice, slice, Any, float]]:
-        """Each tile's weights, exp(energy − shift). `sums` are rescaled when the shift grows."""
+        """Yield each tile's weights, exp(energy − shift), and rescale `sums` if the shift grows."""
         factors, side, shift = self._factorised(theta), _TILE_SIDE[self.xp.__name__], -math.inf
         for top in range(0, len(factors[0]), side):
             for left in range(0, factors[1].shape[1], side):
@@ -296,7 +296,7 @@ class BlockedKernel(DenseKernel):
     def _means(
         self, theta: np.ndarray, sides: tuple[_Side, _Side], count: int
     ) -> tuple[float, np.ndarray]:
-        """log Z, and the mean of each of the `count` monomials that `sides` hold."""
+        """Return log Z, and the mean of each of the `count` monomials that `sides` hold."""
         head, tail = sides
         by_head, by_tail, total, shift = head.blank(), tail.blank(), self.xp.zeros(1), 0.0
         for rows, columns, weights, shift in self._tiles(theta, [by_head, by_tail, total]):  # noqa: B007

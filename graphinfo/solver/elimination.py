@@ -31,7 +31,7 @@ class Bag(NamedTuple):
 
 
 def junction_tree(sizes: Sequence[int], scopes: Sequence[Scope]) -> list[Bag] | None:
-    """Bags that cover every scope, or None if no order tried keeps them within the limit."""
+    """Return bags that cover every scope, or None if no order tried keeps them within the limit."""
     graph: Graph = [set() for _ in sizes]
     for scope in scopes:
         for variable in scope:
@@ -51,7 +51,7 @@ def junction_tree(sizes: Sequence[int], scopes: Sequence[Scope]) -> list[Bag] | 
 def _eliminate(
     sizes: Sequence[int], graph: Graph, ordering: Ordering, to_beat: float
 ) -> tuple[list[tuple[int, set[int]]], int] | None:
-    """Each variable with its neighbours as it goes, and the cells in all their tables."""
+    """Return each variable with its neighbours as it goes, and the cells in all their tables."""
     steps, total = [], 0
     for variable in ordering(graph, sizes):
         around = graph[variable]
@@ -73,7 +73,7 @@ def _cells(graph: Graph, sizes: Sequence[int], variable: int) -> int:
 
 
 def _greedy(graph: Graph, score: Callable[[int], tuple[float, ...]]) -> Iterator[int]:
-    """The variable of least score each time, as the caller eliminates them from `graph`."""
+    """Yield the variable of least score each time, as the caller eliminates them from `graph`."""
     scores = {variable: score(variable) for variable in range(len(graph))}
     queue = sorted((value, variable) for variable, value in scores.items())
     while queue:

@@ -11,14 +11,13 @@ import numpy as np
 from .._utils.errors import ConvergenceError
 from .._utils.progress import progress
 from ..data import cell_codes, entropies, transforms
-from .basis import Basis
+from .basis import Basis, independent_theta, swapped_cells
 from .budget import Limits
 from .factors import Piece, Table
 from .kernel import MOST_CELLS, KernelCost, KernelRoute, Task, largest_residual
 from .listed import fit_table
 from .newton import TOLERANCE, Curvature, Fresh, Optimum, minimise
 from .route import Cost, Count, Fits, Job, Summary
-from .starts import independent_theta, swapped_cells
 from .support import Face, Support, find_face
 from .table import TableKernel, ruling_out
 

@@ -12,14 +12,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..data import Scope, aligned, transforms
-from .basis import Basis
+from .basis import Basis, kikuchi_theta
 from .budget import Limits
 from .elimination import SMALL_BAG_CELLS, Bag, junction_tree
 from .factors import Factor, Joined, Table
 from .kernel import KernelCost, KernelRoute, exclusions, potentials_of
 from .newton import Point
 from .route import Count
-from .starts import kikuchi_theta
 
 _MOST_ORDER_FOR_KIKUCHI = 8  # it sums each marginal down to every subset
 
@@ -152,7 +151,7 @@ class JunctionKernel:
         return tuple(self._basis.sizes[variable] for variable in scope)
 
     def _collect(self, theta: np.ndarray) -> tuple[float, list[np.ndarray]]:
-        """log Z, and P(summed | separator) in each bag.
+        """Return log Z, and P(summed | separator) in each bag.
 
         Messages are logarithms: one that passes a hub can span more than a float's range.
         """
@@ -181,7 +180,7 @@ class JunctionKernel:
     def _distribute(
         self, conditionals: list[np.ndarray]
     ) -> Iterator[tuple[int, _Stage, np.ndarray, np.ndarray]]:
-        """From the root down: each bag's number, stage, marginal and separator's marginal."""
+        """Yield, root first, each bag's number, stage, marginal and separator's marginal."""
         separators: dict[int, np.ndarray] = {}
         for number, stage in reversed(list(enumerate(self._stages))):
             separator = separators.pop(number, np.ones(1))
@@ -193,7 +192,7 @@ class JunctionKernel:
     def _products(
         self, conditionals: list[np.ndarray], separators: dict[int, np.ndarray], wanted: np.ndarray
     ) -> np.ndarray:
-        """E[f g], in one pass that carries E[f | separator] up for every feature f below.
+        """Return E[f g], in one pass that carries E[f | separator] up for every feature f below.
 
         Given a bag, the branches under it are independent, so each pair is settled where it meets.
         """
@@ -227,7 +226,7 @@ class JunctionKernel:
 
 
 def _indicators(stage: _Stage, chosen: np.ndarray) -> np.ndarray:
-    """The bag's cells × its chosen features."""
+    """Return the values of the chosen features: the bag's cells × features."""
     units = np.zeros((chosen.sum(), math.prod(stage.shape)))
     units[np.arange(len(units)), stage.places[chosen]] = 1
     values = transforms.from_theta(units, stage.shape).T
@@ -235,7 +234,7 @@ def _indicators(stage: _Stage, chosen: np.ndarray) -> np.ndarray:
 
 
 def _projection(shape: tuple[int, ...], axes: Scope) -> np.ndarray:
-    """For each cell of a table, its cell in the marginal on `axes`."""
+    """Return, for each cell of a table, its cell in the marginal on `axes`."""
     kept = [shape[axis] for axis in axes]
     cells = aligned(np.arange(math.prod(kept)).reshape(kept), axes, range(len(shape)))
     return np.broadcast_to(cells, shape).ravel()

@@ -18,7 +18,7 @@ from .._utils.errors import ConvergenceError
 from .._utils.progress import progress
 from .._utils.threads import one_blas_thread
 from ..data import Scope
-from .basis import Basis
+from .basis import Basis, commonest_state_first, independent_theta
 from .factors import Factor, Piece, Restricted, Table
 from .listed import fit_likeliest, fit_table, is_graded, most_listed
 from .newton import (
@@ -34,7 +34,6 @@ from .newton import (
     minimise,
 )
 from .route import Cost, Count, Fits, Job, Route, Summary
-from .starts import commonest_state_first, independent_theta
 from .support import Support, support_of_fit
 
 MOST_CELLS = 1 << 62  # of an atom whose cells are numbered
@@ -296,15 +295,14 @@ def largest_residual(basis: Basis, optimum: Optimum) -> float:
 
 
 def exclusions(sizes: Sequence[int], scope: Scope, masks: Iterable[Factor], xp: ModuleType) -> Any:
-    """Flat on `scope`: `EXCLUDED` where a mask (True for allowed) rules the cell out, else 0."""
+    """Return a flat table on `scope`: `EXCLUDED` in the cells where a mask is False, else 0."""
     energies = xp.zeros([sizes[variable] for variable in scope])
     for variables, allowed in masks:
         empty = xp.asarray(np.array(np.nonzero(~allowed)))
         leading = [scope.index(variable) for variable in variables]
         rest = [axis for axis in range(len(scope)) if axis not in leading]
-        energies.transpose(leading + rest)[tuple(empty[axis] for axis in range(len(leading)))] = (
-            EXCLUDED
-        )
+        cells = tuple(empty[axis] for axis in range(len(leading)))
+        energies.transpose(leading + rest)[cells] = EXCLUDED
     return energies.ravel()
 
 

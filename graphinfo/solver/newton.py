@@ -1,6 +1,6 @@
 """The one optimiser: damped Newton steps on the dual, log Z(θ) − θ·η, whose minimum is H(MED).
 
-Arrays have one row an atom, so that atoms of one shape are solved together. A route supplies only
+Arrays have one row per atom, so that atoms of one shape are solved together. A route supplies only
 log Z and moments, as a `Point`; a `Curvature` turns gradients into steps.
 """
 
@@ -16,8 +16,8 @@ from .._utils.threads import one_blas_thread
 from .basis import Basis
 from .factors import Piece
 
-# On the boundary the error in the entropy is the mass left on cells that should be empty, and the
-# summed mismatch of the moments bounds that whatever the curvature.
+# On the boundary the error in the entropy is the probability left on cells that should be empty.
+# The summed mismatch of the moments bounds that whatever the curvature.
 TOLERANCE = 1e-10
 _LOOSEST = 1e-9  # accepted only where rounding leaves no step that helps
 _SETTLED, _SETTLED_ON_BOUNDARY = 1e-18, 1e-13  # for the Newton decrement, about twice the error
@@ -180,7 +180,7 @@ def _stretch(
 
 
 def covariance(point: Point, features: np.ndarray) -> np.ndarray:
-    """The Hessian of log Z: atoms × features × features."""
+    """Return the Hessian of log Z: atoms × features × features."""
     means = point.moments[:, features]
     matrix = point.products(features)
     matrix -= means[:, :, None] * means[:, None]
@@ -188,7 +188,7 @@ def covariance(point: Point, features: np.ndarray) -> np.ndarray:
 
 
 def _damping(means: np.ndarray, gradient: np.ndarray) -> Any:
-    """What to add to the Hessian's diagonal.
+    """Return what to add to the Hessian's diagonal.
 
     A feature far rarer than its target would get the step target/mean where log(target/mean) is
     right, so it is given the curvature that yields the latter.
@@ -236,7 +236,7 @@ class Fresh:
         return self.solve(point, -gradient, _damping(point.moments[:, 1:], gradient[:, 1:]))
 
     def solve(self, point: Point, vectors: np.ndarray, damping: Any = 0.0) -> np.ndarray:
-        """The inverse of each atom's Hessian, times its vector."""
+        """Return the inverse of each atom's Hessian, times its vector."""
         hessian = covariance(point, self._features)
         diagonal = np.einsum("aii->ai", hessian)
         diagonal += damping + (3 * _RIDGE * point.moments[:, 1:] + _TINY)
@@ -253,7 +253,7 @@ class Reused:
     """For one large atom: L-BFGS on top of the last Hessian.
 
     A Hessian costs `hessian_cost` evaluations (infinity if it does not fit in memory). One is
-    computed when the steps since the last have cost about as much, and going on looks dearer still.
+    computed when the steps since the last have cost about as much, and going on looks more costly.
     Until then each marginal's own curvature stands in, which makes a step of proportional fitting.
     """
 

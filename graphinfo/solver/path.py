@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import betainc
 
 from .._utils.errors import ConvergenceError, Hint
+from .basis import independent_theta
 from .kernel import KernelRoute
 from .newton import Curvature, Kernel, Point, minimise
-from .starts import independent_theta
 
 _POINTS = 16  # in each panel of the quadrature
 _CROWDING = 3
@@ -83,13 +83,14 @@ class _Path:
         before: np.ndarray,
         after: np.ndarray,
     ) -> np.ndarray:
-        """Return one panel's integral, given θ at its start and the entropies at its two ends."""
+        """Return one panel's integral, given a guess at θ and the entropies at its two ends."""
         times, weights = quadrature(_POINTS, start, stop)
+        # Downwards, since a fit follows a fading mode more easily than one that appears.
         fits: list[np.ndarray] = []
-        for time in times:
+        for time in times[::-1]:
             guess = _extrapolate(fits[-_FITS_EXTRAPOLATED:] or [theta])
             fits.append(self.fit(atoms, time, guess)[0])
-        integral = np.tensordot(weights, fits, 1)
+        integral = np.tensordot(weights[::-1], fits, 1)
         missed = np.abs(np.vecdot(integral, self.change[atoms]) - (before - after))
         coarse = ~(missed <= self.tolerance)
         if not coarse.any():
@@ -103,8 +104,8 @@ class _Path:
         atoms, middle = atoms[coarse], (start + stop) / 2
         halfway, entropy = self.fit(atoms, _time(middle), fits[_POINTS // 2][coarse])
         integral[coarse] = self.integrate(
-            atoms, start, middle, theta[coarse], before[coarse], entropy
-        ) + self.integrate(atoms, middle, stop, halfway, entropy, after[coarse])
+            atoms, start, middle, halfway, before[coarse], entropy
+        ) + self.integrate(atoms, middle, stop, fits[0][coarse], entropy, after[coarse])
         return integral
 
     def fit(
@@ -122,4 +123,4 @@ def _extrapolate(fits: list[np.ndarray]) -> np.ndarray:
     """Return the next value of the polynomial through equally spaced values."""
     count = len(fits)
     weights = [(-1) ** (count - place + 1) * math.comb(count, place) for place in range(count)]
-    return np.tensordot(weights, fits, 1)
+    return np.tensordot(weights[::-1], fits, 1)

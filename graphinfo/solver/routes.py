@@ -32,8 +32,6 @@ ROUTES: list[type[Route]] = [
 ]
 METHODS = ("auto", *dict.fromkeys(route.method for route in ROUTES))
 
-FULL_TABLE, SAMPLING, CLOSED_FORM = FullTable.name, Sampling.name, ClosedForm.name
-
 _MOST_SMALL_CELLS = 1 << 12
 _SMALLER = "Use a sparser graph, a lower order or fewer variables."
 

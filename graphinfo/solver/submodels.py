@@ -14,10 +14,9 @@ import numpy as np
 
 from .._utils.errors import ConvergenceError
 from ..data import Scope, Shape
-from .basis import Basis, count_features
+from .basis import Basis, count_features, independent_theta
 from .full_table import BATCH_ENTRIES, MOST_BATCHED_FEATURES, fullest_cell_first, reordered
 from .newton import Fresh, minimise
-from .starts import independent_theta
 from .table import TableKernel
 
 _MOST_CELLS = 1 << 12

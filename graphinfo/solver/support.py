@@ -20,6 +20,7 @@ from .table import TableKernel
 _MOST_ENTRIES = 1 << 25  # of the matrix of flat functions × cells
 _BYTES_PER_ENTRY = 48  # of that matrix or a Hessian, with their copies
 _MOST_PROGRAMME_ENTRIES = 1 << 20
+_PROGRAMME_BYTES = 400  # for each entry
 _MOST_LOCAL_CELLS = 1 << 16
 # A converged fit leaves under 1e-10 on forced zeros, so a direction that varies more is real.
 _FLAT_VARIANCE = 1e-8
@@ -40,7 +41,7 @@ class Support(NamedTuple):
 
 
 def find_face(basis: Basis, observed: np.ndarray, memory: float) -> Face | None:
-    """The face of the marginals of any table with these cells occupied; None if too costly.
+    """Return the face of the marginals of a table with these cells occupied; None if too costly.
 
     `memory` is in bytes.
     """
@@ -59,7 +60,7 @@ def find_face(basis: Basis, observed: np.ndarray, memory: float) -> Face | None:
         return Face(cells, features)
     values = kernel.energies(flat)[:, doubtful]
     values[np.abs(values) < 1e-7] = 0
-    if np.count_nonzero(values) > _MOST_PROGRAMME_ENTRIES:
+    if np.count_nonzero(values) > min(_MOST_PROGRAMME_ENTRIES, memory / _PROGRAMME_BYTES):
         return None
     forced = _positive_somewhere(values)
     if forced is None:
@@ -78,7 +79,7 @@ def support_of_fit(
     count: Callable[[Scope], np.ndarray],
     memory: float,
 ) -> Support | None:
-    """The support of an atom too large to enumerate; None if it cannot be established.
+    """Return the support of an atom too large to enumerate; None if it cannot be established.
 
     Every direction in which the fitted model does not vary must be constant on the support. Most
     are constant wherever the `masks` allow. Any other involves few variables, as a rule, so it is
@@ -123,7 +124,7 @@ def _directions_on(
 def _directions(
     point: Point, tolerance: float, need_flat: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Independent features, and the coefficients of the functions that are zero with certainty."""
+    """Return independent features, and the coefficients of the functions that are surely zero."""
     from scipy.linalg import lapack, solve_triangular
 
     means = point.moments[0]
@@ -145,7 +146,7 @@ def _directions(
 
 
 def _positive_somewhere(values: np.ndarray) -> np.ndarray | None:
-    """The columns at which some combination of the rows is positive while none is negative.
+    """Return the columns at which some combination of the rows is positive, and none negative.
 
     They are those left out when as many columns as possible get a weight of at least 1, such that
     every row sums to zero. The linear programme's dual is that combination, and is checked.

@@ -138,7 +138,7 @@ class ThreeWayKernel(DenseKernel):
         return energies.reshape(self._cells[one], -1)
 
     def _factors(self, theta: np.ndarray) -> tuple[float, list[Any], Any]:
-        """The three factors, the log of what they were divided by, and the head's weights."""
+        """Return the three factors, the log of their divisor, and the head's weights."""
         for rounds in (0, 10):
             factors = [self._energies(theta, face) for face in range(3)]
             for _ in range(rounds):
@@ -153,7 +153,7 @@ class ThreeWayKernel(DenseKernel):
         return sum(tops), factors, head
 
     def _sum_out(self, factors: list[Any], group: int, kept: Any = slice(None)) -> Any:
-        """The weights on a face, summed over the `kept` cells of the group opposite."""
+        """Return the weights on a face, summed over the `kept` cells of the group opposite."""
         one, other = _FACES[group]
         table = product(
             _rows_of(factors, other, group)[kept].T, _rows_of(factors, one, group)[kept]
@@ -165,7 +165,7 @@ class ThreeWayKernel(DenseKernel):
         return on_host(transforms.to_moments(table.ravel(), self.shape(self._scopes[face]))[places])
 
     def _hessian_slices(self, features: np.ndarray) -> list[_Slice]:
-        """Which sum gives each entry of the Hessian: its face, kept cells, entries and places.
+        """Return the sums that give the Hessian: the face, kept cells, entries and places of each.
 
         A product of two features has at most four factors. It misses a group, or else it has just
         one factor in the first group or in the second: keeping the cells that satisfy that factor
@@ -204,7 +204,7 @@ class ThreeWayKernel(DenseKernel):
 
 
 def _rows_of(tables: list[Any], face: int, group: int) -> Any:
-    """A face's table with this group's cells as its rows."""
+    """Return a face's table with this group's cells as its rows."""
     return tables[face] if _FACES[face][0] == group else tables[face].T
 
 
