@@ -204,6 +204,7 @@ NOT_MODULAR = {
     "ring of 8": _lattice(nx.cycle_graph(8), 0.4),
     "ring of 24": _lattice(nx.cycle_graph(24), 0.5),
     "ring of 24, 1,000 rows": _lattice(nx.cycle_graph(24), 0.3, 1000),
+    "ring, weak": _lattice(nx.cycle_graph(16), 0.15, 3000),
     "ring, next neighbours": _lattice(nx.circulant_graph(30, [1, 2]), 0.2),
     "lattice, chain": _lattice(nx.path_graph(12), 0.5, 50_000),
     "lattice, 4 × 4": _lattice(nx.grid_2d_graph(4, 4), 0.3, 50_000),

@@ -53,6 +53,12 @@ def test_data_with_no_modules_get_none(name):
     assert found.reason in repr(found)
 
 
+def test_links_that_are_weak_by_chance_are_no_seams():
+    seeds = range(2000, 2020)
+    rings = (NOT_MODULAR["ring, weak"](np.random.default_rng(seed))[0] for seed in seeds)
+    assert not any(gi.modules(samples, rng=0).is_modular for samples in rings)
+
+
 def test_each_kind_of_none_has_its_own_reason():
     names = ["independent", "exchangeable", "ring of 24"]
     samples = [NOT_MODULAR[name](np.random.default_rng(0))[0] for name in names]

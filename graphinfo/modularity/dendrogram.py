@@ -20,6 +20,7 @@ LEAST_ASSORTATIVITY = 1 / 3
 MOST_SEAM_RATIO = 2 / 3
 LEAST_STABILITY = 3 / 4  # Hennig's rule of thumb for a valid cluster
 _LEAST_ATTACHMENT = 1 / 3  # of a variable to a module, relative to the median variable's
+_SEAM_ERRORS = 4  # standard errors; among many equal pairs, chance makes some look weak
 _WALK_STEPS = 12
 _TINY = 1e-30  # added to every weight, so that a walk can leave any variable
 
@@ -176,13 +177,15 @@ class Division:
         return labels
 
 
-def divide(weights: np.ndarray, halves: Halves) -> tuple[Division, str]:
-    """Return the finest division that passes all three tests, and the verdict in a sentence."""
+def divide(weights: np.ndarray, errors: np.ndarray, halves: Halves) -> tuple[Division, str]:
+    """Return the finest division that passes all three tests, and the verdict in a sentence.
+
+    `errors` are the standard errors of the weights' square roots, which are about normal.
+    """
     tree = cluster(weights)
     weights = weights.astype(float)
-    assortativity, seam_ratio = _measure_splits(tree, weights)
-    is_sparse = assortativity >= LEAST_ASSORTATIVITY
-    is_boundary = is_sparse & (seam_ratio <= MOST_SEAM_RATIO)
+    is_sparse, is_seam = _test_splits(tree, weights, errors)
+    is_boundary = is_sparse & is_seam
 
     suggested = _division(tree, halves, _choose_splits(tree, is_boundary), weights)
     passing = (n for n, node in enumerate(suggested.splits, 1) if is_boundary[node])
@@ -207,35 +210,45 @@ def divide(weights: np.ndarray, halves: Halves) -> tuple[Division, str]:
     )
 
 
-def _measure_splits(tree: Dendrogram, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the assortativity and the seam ratio of each node's division into its children.
+def _test_splits(
+    tree: Dendrogram, weights: np.ndarray, errors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return masks of the nodes whose split is crossed by little weight, and follows a seam.
 
-    Assortativity (Newman, 2003) is 1 minus the cut's weight over its expected weight. The seam
-    ratio is the smaller of two: the typical weight of a pair that is cut over that of a pair that
-    is kept, and the cut's weight over that of halving a child.
+    The first goes by assortativity (Newman, 2003): 1 minus the cut's weight over its expected
+    weight. The second compares the typical pair that is cut with the typical pair that is kept,
+    or else the whole cut with halving a child.
     """
-    ordered = weights[np.ix_(tree.order, tree.order)]
+    weights, errors = (each[np.ix_(tree.order, tree.order)] for each in (weights, errors))
     inside = np.zeros((len(tree.sizes), 3))  # sums of the weights, their squares and their cubes
     halving = np.zeros(len(tree.sizes))  # the weight cut in halving the weakest part of a node
-    assortativity, seam_ratio = np.zeros(len(tree.sizes)), np.full(len(tree.sizes), np.inf)
+    is_sparse, is_seam = np.zeros((2, len(tree.sizes)), bool)
     for node, (left, right) in tree.children.items():
         start, middle = tree.starts[left], tree.starts[right]
-        block = ordered[start:middle, middle : middle + tree.sizes[right]] + _TINY
-        across = np.array([np.sum(block**power) for power in (1, 2, 3)])
+        across = np.s_[start:middle, middle : middle + tree.sizes[right]]
+        block = weights[across] + _TINY
+        cut, squares, cubes = (np.sum(block**power) for power in (1, 2, 3))
         kept = inside[left] + inside[right]
-        inside[node] = kept + across
+        inside[node] = kept + np.array([cut, squares, cubes])
         halving[node] = block.mean() * (tree.sizes[node] ** 2 // 4)
         if min(block.shape) == 1:
             continue
-        volumes = 2 * inside[[left, right], 0] + across[0]
-        assortativity[node] = 1 - across[0] * volumes.sum() / volumes.prod()
+        volumes = 2 * inside[[left, right], 0] + cut
+        is_sparse[node] = 1 - cut * volumes.sum() / volumes.prod() >= LEAST_ASSORTATIVITY
         # Pairs count by their squared weight, so that many near zero do not hide a strong few.
-        by_strength = (across[2] / across[1]) / (kept[2] / kept[1])
+        typical_error = np.linalg.norm(errors[across] * block**2 / squares)
+        cut_error = np.linalg.norm(errors[across] * np.sqrt(block / cut))
         cheapest = halving[[left, right]].min()
-        seam_ratio[node] = min(by_strength, across[0] / cheapest)
-        if seam_ratio[node] <= MOST_SEAM_RATIO:
-            halving[node] = cheapest
-    return assortativity, seam_ratio
+        by_pair = _is_weaker(cubes / squares, typical_error, kept[2] / kept[1])
+        if by_pair or _is_weaker(cut, cut_error, cheapest):
+            is_seam[node], halving[node] = True, cheapest
+    return is_sparse, is_seam
+
+
+def _is_weaker(weight: float, root_error: np.floating, other: float) -> bool:
+    """Return whether a weight is well below another, and by more than chance."""
+    upper_bound = (np.sqrt(weight) + _SEAM_ERRORS * root_error) ** 2
+    return weight <= MOST_SEAM_RATIO * other and upper_bound < other
 
 
 def _measure_attachment(members: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._utils.errors import Hint, InputError
 from .._utils.progress import progress
+from .._utils.threads import one_blas_thread
 from .._utils.types import Seed
 from ..data import Distribution, dense
 from ..information.conditioning import Covariate, source_given
@@ -14,13 +15,14 @@ from ..information.model import Model
 from ..information.source import DataLike, prepare
 from ..structure import Family, GraphLike, as_family
 from .correlations import Correlations, check_size, correlate_model, correlate_rows
-from .dendrogram import Dendrogram, Halves, cluster, divide
+from .dendrogram import Halves, cluster, divide
 from .findings import Findings
 from .partition import Modules
 
 _SPLITS_IN_HALF = 20
 
 
+@one_blas_thread()
 def modules(
     data: DataLike,
     graph: "GraphLike | None" = None,
@@ -96,8 +98,8 @@ def modules(
     leaves = np.flatnonzero(correlations.find_dependent(generator))
     if len(leaves) < 2:
         leaves = np.array([0])  # a tree of one leaf has no groups
-    halves = [] if design is None else _cluster_halves(correlations, leaves, generator)
-    division, reason = divide(weights[np.ix_(leaves, leaves)], halves)
+    errors, halves = _cluster_halves(correlations, leaves, generator)
+    division, reason = divide(weights[np.ix_(leaves, leaves)], errors, halves)
     is_checked = design is not None or source.n is None
     if not is_checked:
         reason = "Too few parts of the data are known to be independent to show that groups recur."
@@ -151,14 +153,17 @@ def _find_design(data: Distribution) -> tuple[Design | None, list[str | Hint]]:
 
 def _cluster_halves(
     correlations: Correlations, leaves: np.ndarray, rng: np.random.Generator
-) -> Halves:
-    """Return the trees of the two halves of each of several random splits of the data."""
-
-    def tree_of(is_used: np.ndarray) -> Dendrogram:
-        return cluster(correlations.weights(is_used)[np.ix_(leaves, leaves)])
-
-    if len(leaves) == 1:
-        return []
+) -> tuple[np.ndarray, Halves]:
+    """Return the standard errors of the weights' roots, and the trees of random disjoint halves."""
+    variances, halves = np.zeros((len(leaves), len(leaves))), []
     is_even = np.arange(len(correlations.parts)) % 2 == 0
-    masks = [rng.permutation(is_even) for _ in range(_SPLITS_IN_HALF)]
-    return [(tree_of(is_first), tree_of(~is_first)) for is_first in progress("Halves", masks)]
+    if len(is_even) > 1 and len(leaves) > 1:
+        for _ in progress("Halves", range(_SPLITS_IN_HALF)):
+            is_first = rng.permutation(is_even)
+            first, second = (
+                correlations.weights(is_used)[np.ix_(leaves, leaves)]
+                for is_used in (is_first, ~is_first)
+            )
+            variances += (np.sqrt(first) - np.sqrt(second)) ** 2 / (4 * _SPLITS_IN_HALF)
+            halves.append((cluster(first), cluster(second)))
+    return np.sqrt(variances), halves
