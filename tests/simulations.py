@@ -286,7 +286,7 @@ INTERVALS = {
     "drifting": (ising(4, {}), drifting, 10_000, [FULL(4)], {}),
     "drifting pair": (ising(2, {}), drifting, 10_000, [FULL(2)], {}),
     "faintly drifting": (ising(4, {}), faintly_drifting, 10_000, [FULL(4)], {}),
-    "evenly drifting": (ising(4, {}), evenly_drifting, 10_000, [FULL(4)], {}),
+    "evenly drifting": (ising(6, {}), evenly_drifting, 10_000, [FULL(6)], {}),
     "sites": (ising(4, {}), sites, 4000, [FULL(4)], {}),
     "oscillating": (ising(4, {}), oscillating, 4000, [FULL(4)], {}),
     "switching": (ising(2, {(0, 1): 1.6}, -0.8), switching, 10_000, [FULL(2)], {}),

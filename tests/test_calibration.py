@@ -18,6 +18,67 @@ def test_intervals_cover_the_truth_and_are_no_wider_than_needed(name):
     assert 0.8 < found.width < 1.35
 
 
+@pytest.mark.parametrize(
+    ("name", "runs"), [("3 ratings", 80), ("free rare pair", 150), ("evenly drifting", 60)]
+)
+def test_intervals_cover_sparse_tables_and_drift(name, runs):
+    table, sampler, n, graphs, options = sim.INTERVALS[name]
+    found = sim.coverage(table, sampler, n, graphs, options | {"n_resamples": 40}, runs)
+    assert found.withheld < 0.1
+    assert 0.89 <= found.covered < 1
+
+
+@pytest.mark.parametrize("name", ["chord, trials", "fit of 8", "fit, weighted", "rare pair, held"])
+def test_tests_give_p_values_that_hold_their_size(name):
+    table, sampler, n, graphs, options = sim.TRUE_NULLS[name]
+    found = sim.rejections(table, sampler, n, graphs, options | {"n_surrogates": 19}, 40)
+    assert found.withheld < 0.1
+    assert found.rejected <= 0.1
+
+
+def test_a_simulated_test_finds_a_real_misfit():
+    table = sim.ising(4, {(0, 1, 2): 4.0}, -1.0)
+    found = sim.rejections(table, sim.independent, 200, [], {"n_surrogates": 19}, 10)
+    assert (found.method, found.rejected > 0.5) == ("simulate", True)
+
+
+def test_ample_rows_keep_the_power_of_chi_square():
+    ring = nx.cycle_graph([0, 1, 3, 2])
+    table = sim.ising(4, dict.fromkeys(ring.edges, 1.0) | {(0, 3): 0.35}, -0.5)
+    graphs = ring, sim.with_edges(ring, (0, 3))
+    found = sim.rejections(table, sim.independent, 2000, graphs, {}, 30)
+    assert found.rejected == found.by_chi_square > 0.4
+
+
+def test_a_variable_that_another_nearly_fixes_leaves_too_little_for_chi_square():
+    table = sim.ising(3, {(0, 1): 7.0, (1, 2): 7.0}, [-3.5, -7, -3.5])
+    graphs = nx.path_graph(3), nx.complete_graph(3)
+    found = sim.rejections(table, sim.independent, 100, graphs, {"n_surrogates": 19}, 10)
+    assert found.method == "exact"
+
+
+def test_the_correction_removes_the_bias_of_cells_that_are_often_empty():
+    plug_in, left, given = sim.bias_removed(sim.ising(6, {}, -4.0), sim.independent, 1000, 100)
+    assert abs(left) < 0.15 * plug_in
+    assert given > 0.95
+
+
+def test_chance_allows_for_rates_that_correlate_by_chance():
+    table, found = sim.ising(6, {}), []
+    for rng in np.random.default_rng(0).spawn(30):
+        result = gi.connected_information(sim.evenly_drifting(table, 10_000, rng))
+        found.append((result.value, result.chance))
+    value, chance = np.mean(found, axis=0)
+    assert chance == pytest.approx(value, rel=0.3)
+
+
+def test_trial_shuffles_keep_a_drift():
+    table, sampler, n, graphs, options = sim.TRUE_NULLS["trial shuffles, drifting"]
+    found = sim.rejections(table, sampler, n, graphs, options | {"n_surrogates": 19}, 40)
+    assert found.withheld < 0.1
+    assert found.rejected <= 0.125 < 0.2 < found.by_chi_square
+
+
 @pytest.mark.parametrize("sampler", [sim.oscillating, sim.undersampled])
 def test_no_edge_is_learned_from_oscillations_or_weights(sampler):
     table, seeds = sim.ising(10, {}, -1.7), np.random.default_rng(0).spawn(40)

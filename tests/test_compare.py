@@ -241,3 +241,11 @@ def test_a_design_effect_is_printed_where_one_is_used():
     rows = np.random.default_rng(0).integers(2, size=(300, 2))
     assert "÷ effect" in repr(gi.compare(rows.repeat(10, axis=0), *PAIR, rng=0))
     assert "÷ effect" not in repr(gi.compare(rows, *PAIR, rng=0))
+
+
+def test_one_drifting_coupling_costs_the_other_edges_no_power():
+    rng = np.random.default_rng(0)
+    rows = rng.integers(2, size=(20_000, 3))
+    rows[:, 1] ^= (rows[:, 0] ^ rows[:, 1]) * (rng.random(20_000) < np.linspace(0, 1, 20_000))
+    rows[:, 2] = np.where(rng.random(20_000) < 0.04, rows[:, 1], rows[:, 2])
+    assert gi.compare(rows, nx.path_graph(3), by="edge").to_frame()["p_value"][1] < 1e-4

@@ -7,6 +7,8 @@ import numpy as np
 
 from .._utils.errors import InputError
 
+_ONE_SIDED_SHARE = 0.75  # of the error rate; the rest is a margin for sparse cells and slow drift
+
 
 class Interval(NamedTuple):
     """A bias-corrected estimate and its confidence limits, in bits.
@@ -53,9 +55,10 @@ def information_limits(
     statistic, offset = raised / scale, (df - 1) / 2
     # This root is nearly normal with variance 1, about √(truth/s + offset) (Sankaran 1963).
     root, at_zero = np.sqrt(np.maximum(statistic - offset, 0)), np.sqrt(offset)
-    one_sided, two_sided = special.stdtrit(variance_df, [confidence, (1 + confidence) / 2])
     # A value below chance counts as at chance. A truth near 0 is then never above the upper limit,
-    # so there the lower limit may spend the whole error rate.
+    # so there the lower limit may spend more than half of the error rate.
+    tails = (1 - confidence) * np.array([_ONE_SIDED_SHARE, 0.5])
+    one_sided, two_sided = special.stdtrit(variance_df, 1 - tails)
     high = np.maximum(root, at_zero) + two_sided
     low = np.maximum(root - two_sided, np.minimum(root - one_sided, at_zero + two_sided))
     excludes_zero = np.isfinite(bias) & (special.chdtrc(df, statistic) < special.ndtr(-one_sided))

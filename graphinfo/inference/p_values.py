@@ -10,6 +10,7 @@ import numpy as np
 from .._utils.errors import Hint, InputError
 from .._utils.parallel import spread
 from ..data import NATS_PER_BIT
+from ..information.design import kish_factor
 from ..information.design_effect import MOST_FEATURES, residual_products, variable_effects
 from .hypotheses import NestedModels
 from .resampling import MOST_DEALT, batch_sizes, stacked, whole_counts
@@ -89,8 +90,10 @@ def _test_dependent(
     data, design, n = models.data, models.design, models.data.store.total
     # A cell that happens to lack its long runs hides its own design effect, so sparseness is judged
     # by the variables'. A product is as slow as the quicker of two, but has the weights of both.
-    effects = np.sort(variable_effects(data, design)[models.tested])
-    cautious = float(effects[-1] if design.is_weighted else effects[-2:][0])
+    effects = np.sort(variable_effects(data, design)[models.tested])[-2:]
+    cautious = float(effects[0])
+    if design.is_weighted:
+        cautious = float(effects[-1]) * min(cautious / kish_factor(data), 1)
     cells = max(map(models.cells, models.added))
     if settings.null != "chi2" and _FEWEST_EXPECTED * cells > n / max(cautious, 1):
         return Significance(math.nan, TOO_SPARSE, math.nan)

@@ -301,6 +301,7 @@ def _count_tables(plan: Plan, data: Distribution, design: Design) -> list[_Table
     traces = np.zeros(len(shares))
     if design.labels is not None:
         traces = variable_effects(data, design) * (np.count_nonzero(shares, axis=1) - 1)
+        traces *= math.sqrt(1 - design.missed)  # a product of two allows for that once, not twice
     variables = _Variables(shares, traces)
     return [_Tables(data, design, np.vstack(parts), variables) for parts in by_shape.values()]
 
