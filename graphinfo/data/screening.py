@@ -107,6 +107,11 @@ def find_count_column(samples: Any, names: Sequence[Hashable]) -> CountColumn | 
     is_wide = len(names) > _COLUMNS_JUDGED and not is_named
     if sparse.issparse(samples) or is_wide or len(names) < 2:
         return None
+    if isinstance(samples, np.ndarray) and samples.dtype.kind in "biu" and not is_named:
+        first = _first_rows(samples)
+        top, span = int(first.max()), int(first.max()) - int(first.min()) + 1
+        if top <= 1 or span ** (len(names) - 1) < len(first):  # no amounts, or rows must repeat
+            return None
     frame = pd.DataFrame(samples if is_named else _first_rows(samples))
     places = sorted(range(len(names)), key=lambda place: spellings[place] not in COUNT_NAMES)
     if len(names) > _COLUMNS_JUDGED:
