@@ -98,7 +98,7 @@ def test_spike_times_and_signals(run):
     np.save("signals.npy", [signal, -signal, signal**2])
     line = "analyse signals.npy --unit-axis 0 --variables 0..1 --graph complete --json"
     assert run(f"{line} --quantiles 4")["value"] == pytest.approx(2)
-    assert "--z or --quantiles" in run(line, 1)
+    assert "--quantiles N" in run(line, 1)
     assert run(f"{line} --z 0")["variables"] == [0, 1]
 
 

@@ -1,7 +1,12 @@
 """An error advises only what its caller can do, in Python and in the shell."""
 
+import ast
+import inspect
 import pickle
+import re
+from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -23,6 +28,31 @@ def test_an_argument_at_fault_is_named():
     error = refusal(gi.connected_information, WIDE, method="guess")
     assert error.option == "method"
     assert str(error).startswith("method must")
+
+
+@pytest.mark.parametrize(
+    ("call", "arguments"),
+    [
+        (gi.cut, (nx.compose(nx.complete_graph(45), nx.cycle_graph(60)), [44, 52], WIDE)),
+        (gi.examples.random_model, (nx.Graph(nx.complete_graph(40), order=3),)),
+        (gi.spectrum, (WIDE[:, :45],)),
+    ],
+)
+def test_only_options_that_the_call_takes_are_advised(call, arguments):
+    error = refusal(call, *arguments)
+    assert error.hints
+    assert set(error.advice) <= set(inspect.signature(call).parameters)
+
+
+def test_no_cause_names_an_option_in_its_own_words():
+    """Advice that is written into a sentence could not be left out or reworded."""
+    kinds, found = ("InputError", "TooLargeError", "ConvergenceError"), []
+    for file in Path(gi.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in kinds and node.args:
+                texts = [part.value for part in ast.walk(node.args[0]) if hasattr(part, "kind")]
+                found += re.findall(r".*(?:\b[a-z_]{2,}=|\bgi\.).*", " ".join(map(str, texts)))
+    assert found == []
 
 
 def test_a_hint_is_worded_for_the_call():

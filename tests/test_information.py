@@ -176,10 +176,12 @@ def test_a_saturated_atom_needs_no_table():
 def test_only_the_columns_analysed_are_checked():
     frame = pd.DataFrame(SAMPLES).assign(id=range(400), gap=np.nan)
     assert gi.connected_information(frame, [(1, 2)]).n == 400
-    with pytest.raises(ValueError, match="missing='drop'"):
+    with pytest.raises(gi.InputError) as refusal:
         gi.connected_information(frame, [(1, "gap")])
-    with pytest.raises(ValueError, match="looks like counts"):
+    assert "missing" in refusal.value.advice
+    with pytest.raises(gi.InputError) as refusal:
         gi.connected_information(gi.datasets.autoworkers().to_frame(), EXAMPLE)
+    assert "counts" in refusal.value.advice
     with pytest.raises(ValueError, match="did you mean 1, of type int"):
         gi.connected_information(frame, [("1", 2)])
 
@@ -198,27 +200,26 @@ WIDE = np.random.default_rng(9).integers(0, 2, (50, 1000))
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("size", "options", "advised"),
     [
-        ({"graph": nx.complete_graph(45), "method": "exact"}, r"45 variables.*roughly.*Budget"),
-        (
-            {"graph": nx.complete_graph(80), "method": "exact"},
-            r"\{0, 1, .*2\^80 cells.*learn_graph",
-        ),
-        ({"graph": nx.complete_graph(40), "order": 3}, "lower order"),
-        ({"order": 5}, "too many"),
-        ({"graph": nx.complete_graph(24), "method": "exact", "budget": gi.Budget(1e-3)}, "budget"),
-        ({"graph": nx.complete_graph(24), "order": 3, "budget": gi.Budget(memory=1e6)}, "1 MB"),
+        (45, {"method": "exact"}, {"budget", "device", "method"}),
+        (80, {"method": "exact"}, {"method"}),
+        (40, {"order": 3}, {"budget", "device"}),
+        (1000, {"order": 5}, set()),
+        (24, {"method": "exact", "budget": gi.Budget(1e-3)}, {"budget", "device", "method"}),
+        (24, {"order": 3, "budget": gi.Budget(memory=1e6)}, {"budget", "device"}),
     ],
 )
-def test_an_atom_past_the_budget_is_refused(options, message):
-    with pytest.raises(gi.TooLargeError, match=message):
-        gi.connected_information(WIDE, **options)
+def test_an_atom_past_the_budget_is_refused(size, options, advised):
+    with pytest.raises(gi.TooLargeError, match=f"{size:,} variables") as refusal:
+        gi.connected_information(WIDE[:, :size], **options)
+    assert set(refusal.value.advice) == advised
 
 
 def test_a_spectrum_out_of_reach_says_where_to_stop():
-    with pytest.raises(gi.TooLargeError, match=r"max_order=\d"):
+    with pytest.raises(gi.TooLargeError) as refusal:
         gi.spectrum(WIDE[:, :30])
+    assert "max_order" in refusal.value.advice
 
 
 def test_the_plan_picks_the_cheapest_route():

@@ -52,6 +52,8 @@ def result_report(result: "ConnectedInformation", *, always_correct: bool = Fals
     is_plain = result.given is None and not is_slow
     if is_plain and _has_small_table(result) and result.explained is not None:
         notes.insert(0, f"The graph explains {result.explained:.1%} of the multi-information.")
+    if result.learned and result.n is not None:
+        notes.insert(1, Hint("measure it on held-out rows", call="gi.assess_learning"))
     title = "Connected information"
     if result.given is not None:
         title += f" given {result.given}"
