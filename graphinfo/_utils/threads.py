@@ -68,7 +68,7 @@ def on_threads(work: Callable[[Item], Result], items: Sequence[Item], size: floa
     if size < _LEAST_SHARE or (threads := _n_threads()) == 1:
         return [work(item) for item in items]
     pool, errors = _pool(os.getpid(), threads - 1), np.geterr()
-    futures = [pool.submit(np.errstate(**errors)(work), item) for item in items[1:]]  # type: ignore[arg-type]
+    futures = [pool.submit(np.errstate(**errors)(work), item) for item in items[1:]]
     results = {0: work(items[0])}
     # This thread takes whatever no other has started, so it never waits for a core to come free.
     for place in range(len(items) - 1, 0, -1):

@@ -58,6 +58,12 @@ class Plan(Reported):
         The number of states of each variable.
     batches : list
         The atoms of each shape, with their route.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> gi.plan(gi.datasets.autoworkers()).is_exact
+    True
     """
 
     decomposition: Decomposition
@@ -128,6 +134,7 @@ class Plan(Reported):
 
     @cached_property
     def single_batches(self) -> list[Batch]:
+        """The variables that have more than one state, by their size."""
         return saturated_batches(
             ((position,) for position in range(len(self.sizes))), self.sizes, fewest=1
         )

@@ -216,7 +216,7 @@ def _small_atoms(
     alike = defaultdict(list)
     for number, (scope, marginals) in enumerate(atoms):
         alike[tuple(map(sizes.__getitem__, scope)), tuple(marginals)].append(number)
-    groups = defaultdict(list)
+    groups: defaultdict[tuple[Shape, int], list[int]] = defaultdict(list)
     for (shape, marginals), numbers in alike.items():
         key = shape, max(map(len, marginals))
         if len(numbers) < _FEWEST_FOR_OWN_BATCH and is_small(*key):

@@ -155,8 +155,9 @@ def _advance(state: State, point: Point, target: np.ndarray, curvature: Curvatur
         reach = np.where(end_slope < 0, 2 * state.reach, _FIRST_REACH)
         decrement = np.abs(np.vecdot(step, gradient))
         step /= np.maximum(np.abs(step).max(axis=1) / reach, 1)[:, None]
-        if curvature.is_recent:
-            step *= _stretch(slope, end_slope, decrement, state.decrement)[:, None]
+        is_unfinished = end_slope < 0.25 * slope
+        if curvature.is_recent and np.count_nonzero(is_unfinished):
+            step *= _stretch(is_unfinished, decrement, state.decrement)[:, None]
         moved = State(theta, value, gradient, step, decrement, reach)
     if n_accepted == len(accepted):
         return moved
@@ -165,17 +166,13 @@ def _advance(state: State, point: Point, target: np.ndarray, curvature: Curvatur
     return State(*(np.where(accepted, a.T, b.T).T for a, b in zip(moved, stayed, strict=True)))
 
 
-def _stretch(
-    slope: np.ndarray, end_slope: np.ndarray, decrement: np.ndarray, previous: np.ndarray
-) -> np.ndarray:
+def _stretch(is_unfinished: np.ndarray, decrement: np.ndarray, previous: np.ndarray) -> np.ndarray:
     """Return how many Newton steps to take at once.
 
     Near the boundary the dual falls as e^(−t) along a step, which therefore keeps 1/e of its slope,
     and gains only that factor. A longer step squares the error, as Newton's does elsewhere.
     """
-    is_creeping = (end_slope < 0.25 * slope) & (decrement < previous) & (decrement > 0.1 * previous)
-    if not is_creeping.any():
-        return np.ones(len(slope))
+    is_creeping = is_unfinished & (0.1 * previous < decrement) & (decrement < previous)
     return np.where(is_creeping, np.clip(-0.6 * np.log(decrement), 1, _LONGEST_STRETCH), 1)
 
 

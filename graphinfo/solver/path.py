@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import betainc
 
 from .._utils.errors import ConvergenceError, Hint
+from .._utils.threads import one_blas_thread
 from .basis import independent_theta
+from .budget import Limits
 from .kernel import KernelRoute
 from .newton import Curvature, Kernel, Point, minimise
 
@@ -32,6 +34,7 @@ def _time(u: np.ndarray | float) -> np.ndarray:
     return betainc(_CROWDING, _CROWDING, u)
 
 
+@one_blas_thread()
 def mean_theta(
     route: KernelRoute,
     independent: np.ndarray,
@@ -41,7 +44,7 @@ def mean_theta(
 ) -> np.ndarray:
     """Return ∫ θ(t) dt over (0, 1), where θ(t) matches the marginals (1 − t)·independent + t·cells.
 
-    Both hold one atom a row, in the order of the route's basis, with the commonest states first.
+    Both hold one atom per row, in the order of the route's basis, with the commonest states first.
     `independent` is the product of the single marginals. The integral times the change in the
     moments is the atom's `information`, in nats: a panel that misses its part of that by more than
     `tolerance` is halved.
@@ -53,7 +56,9 @@ def mean_theta(
         halfway = (independent[start] + cells[start]) / 2
         curvature = route.curvature(halfway, np.flatnonzero(origin[0] > 0)[1:])
         # Inside the path, the only empty cells are those of states that never occur.
-        path = _Path(route.kernel_for(independent[rows]), curvature, origin, end, tolerance)
+        path = _Path(
+            route.kernel_for(independent[rows]), curvature, origin, end, tolerance, route.limits
+        )
         atoms, theta = np.arange(len(origin)), independent_theta(basis, origin)
         theta, entropy = path.fit(atoms, 0.0, theta)  # a covariate is not independent at the start
         parts.append(path.integrate(atoms, 0.0, 1.0, theta, entropy, entropy - information[rows]))
@@ -61,7 +66,7 @@ def mean_theta(
 
 
 class _Path:
-    """Fits between two sets of moments, one row an atom."""
+    """Fits between two sets of moments, one row per atom."""
 
     def __init__(
         self,
@@ -70,9 +75,10 @@ class _Path:
         origin: np.ndarray,
         end: np.ndarray,
         tolerance: float,
+        limits: Limits,
     ) -> None:
         self.kernel, self.curvature, self.tolerance = kernel, curvature, tolerance
-        self.origin, self.change = origin, end - origin
+        self.origin, self.change, self.limits = origin, end - origin, limits
 
     def integrate(
         self,
@@ -115,7 +121,8 @@ class _Path:
             return self.kernel.evaluate(theta, atoms[rows])
 
         target = self.origin[atoms] + time * self.change[atoms]
-        optimum = minimise(evaluate, target, guess, self.curvature)
+        check_time = self.limits.start_clock(len(atoms))
+        optimum = minimise(evaluate, target, guess, self.curvature, lambda _: check_time())
         return optimum.theta, optimum.entropy
 
 
