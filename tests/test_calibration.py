@@ -50,11 +50,13 @@ def test_ample_rows_keep_the_power_of_chi_square():
     assert found.rejected == found.by_chi_square > 0.4
 
 
-def test_a_variable_that_another_nearly_fixes_leaves_too_little_for_chi_square():
-    table = sim.ising(3, {(0, 1): 7.0, (1, 2): 7.0}, [-3.5, -7, -3.5])
-    graphs = nx.path_graph(3), nx.complete_graph(3)
-    found = sim.rejections(table, sim.independent, 100, graphs, {"n_surrogates": 19}, 10)
-    assert found.method == "exact"
+def test_many_parameters_per_sample_rule_out_chi_square():
+    graphs = nx.restricted_view(nx.complete_graph(8), [], [(0, 1)]), nx.complete_graph(8)
+    for n, method in [(60, "simulate"), (600, "χ²")]:
+        found = sim.rejections(
+            sim.ising(8, {}), sim.independent, n, graphs, {"n_surrogates": 19}, 3
+        )
+        assert found.method == method
 
 
 def test_the_correction_removes_the_bias_of_cells_that_are_often_empty():

@@ -103,7 +103,7 @@ def _test_dependent(
 
     df = float(min(models.df, 10**100))
     effect, shape = _scaling(models, df)
-    cautious = max(cautious, effect * df / shape)  # the larger weights set the spread of G²
+    cautious = max(cautious, effect)
     # Runs of unequal length skew a count more than single samples do: cells must be twice as full.
     is_ample = settings.null == "auto" and _follows_chi_square(models, n / cautious / 2)
     if is_ample or settings.null == "chi2":
@@ -118,7 +118,9 @@ def _scaling(models: NestedModels, df: float) -> tuple[float, float]:
     products = large - small
     total, own = np.trace(products), np.diag(products)
     # Products of different units give the sum of the squared weights, without the units' own noise.
-    squares = (np.vdot(products, products) - own @ own) / max(1 - own @ own / total**2, 1e-9)
+    squares = (np.vdot(products, products) - own @ own) / max(
+        1 - own @ own / (total**2 + 1e-300), 1e-9
+    )
     shape = float(np.clip(total**2 / max(squares, 1e-300), 1, df))
     least = 1e-9 if models.design.is_weighted else 1.0  # weights can favour a rare state
     return max(float(total) / df, least), shape
@@ -129,7 +131,7 @@ def _follows_chi_square(models: NestedModels, n: float) -> bool:
 
     The added marginals' cells must be full, and the mean of G² must be near its df. A cell that
     expects λ samples adds 1/(6λ) to it (Williams 1976, Biometrika 63, 33). It also grows in
-    proportion to the null's parameters per informative sample.
+    proportion to the null's parameters per variable and sample.
     """
     excess = 0.0
     for scope in models.added:
@@ -140,27 +142,9 @@ def _follows_chi_square(models: NestedModels, n: float) -> bool:
         if expected.min() < _FEWEST_EXPECTED:
             return False
         excess += float((1 / (6 * expected)).sum())
-    excess += models.df * _crowding(models) / n
+    interactions = models.parameters[0] - sum(int(seen.sum()) - 1 for seen in models.seen)
+    excess += models.df * 2 * interactions / len(models.seen) / n
     return excess <= _MOST_EXCESS * math.sqrt(2 * models.df)
-
-
-def _crowding(models: NestedModels) -> float:
-    """Return the largest ratio of a tested variable's null parameters to its informative share.
-
-    That share of the samples is twice the error rate of predicting the variable from its best
-    marginal: a variable that another one nearly fixes has little left to test.
-    """
-    tested = {v for v in models.tested if models.seen[v].sum() > 1}
-    parameters, errors = dict.fromkeys(tested, 0), dict.fromkeys(tested, 1.0)
-    for scope in models.small:
-        if len(scope) > 1 and not tested.isdisjoint(scope):
-            shape = models.data.sizes[list(scope)]
-            table = models.data.probabilities(np.array([scope])).reshape(shape)
-            for axis, variable in enumerate(scope):
-                if variable in tested:
-                    parameters[variable] += table.size // shape[axis] - 1
-                    errors[variable] = min(errors[variable], 1 - table.max(axis=axis).sum())
-    return max((parameters[v] / max(2 * errors[v], 1e-15) for v in tested), default=0.0)
 
 
 def _test_sparse(

@@ -17,6 +17,7 @@ _FEWEST_SUMS = 16  # on the longest scale that is tested
 _SIGNIFICANT = 3.3  # standard errors, as each series is tested on ten or so scales
 _FEW_SERIES = 4  # with more, the threshold for any dependence at all rises as by Bonferroni
 _LONGEST_OSCILLATION, _MOST_OSCILLATION_ROWS = 512, 1 << 15  # the lags and the stretch looked at
+_SHORT_SERIES = 1 << 10
 _VALUES_AT_ONCE = 1 << 19
 
 
@@ -160,11 +161,12 @@ def _blocking(series: np.ndarray, starts: np.ndarray | None) -> _Blocked:
         power = variance if sums is series else _mean_product(sums, sums) + 1e-30
         correlation = _mean_product(sums[..., 1:], sums[..., :-1]) / power
         deviates = correlation * math.sqrt(count if count >= _FEWEST_SUMS else 0)
-        # The cautious deviate costs more, and is needed only until the evidence is beyond doubt.
-        is_open = (np.abs(deviates) > _SIGNIFICANT) & (evidence < 3 * _SIGNIFICANT)
+        # The cautious deviate costs more, so on long series it is skipped once there is no doubt.
+        is_open = (evidence < 3 * _SIGNIFICANT) | (count <= _SHORT_SERIES)
+        is_open &= np.abs(deviates) > _SIGNIFICANT
         if is_open.any():
-            cautious = _cautious_deviates(sums[is_open], power[is_open])
-            evidence[is_open] = np.maximum(evidence[is_open], np.abs(cautious))
+            deviates[is_open] = _cautious_deviates(sums[is_open], power[is_open])
+        evidence = np.maximum(evidence, np.abs(deviates))
         # The test loses power with each scale, so one scale past a significant one counts too.
         is_counted = was_correlated | (deviates > _SIGNIFICANT)
         counted = np.where(is_counted, correlation, 0)

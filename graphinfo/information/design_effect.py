@@ -149,7 +149,7 @@ class PairBound:
     effects : ndarray
         Each variable's design effect from dependence in time or within groups.
     strengths : ndarray
-        For each variable, a generous √(2·Σ autocorrelations²).
+        For each variable, the root of the sum of a row's squared correlations with the others.
     weights : ndarray
         Each variable's factor for the weights.
     """
@@ -189,7 +189,7 @@ def pair_bound(data: Distribution, *, serial: bool = True) -> PairBound:
         sizes = np.bincount(data.groups, data.store.rows.mass).astype(float)
         groups = Design("group", data.groups, weighting != 1, len(sizes) - 1, 0.0, "")
         effects = np.maximum(variable_effects(data, groups) / weights, 1)
-        squares = _generous_squares(effects, sizes @ sizes / sizes.sum() - 1)
+        squares = _squared_correlations(effects, sizes @ sizes / sizes.sum() - 1)
     return PairBound(effects, np.sqrt(squares), weights / math.sqrt(weighting))
 
 
@@ -197,12 +197,12 @@ def _serial_bound(data: Distribution) -> tuple[np.ndarray, np.ndarray]:
     found = autocorrelation(data)
     if data.rows is None and (not found.is_dependent or sort_keys(data, found)):
         return np.ones(len(found.time)), np.zeros(len(found.time))
-    squares = _generous_squares(found.time, found.memory)
+    squares = _squared_correlations(found.time, found.memory)
     for place in np.flatnonzero(found.oscillates):
-        squares[place] = max(squares[place], 1.5 * squared_autocorrelations(data, place))
+        squares[place] = max(squares[place], squared_autocorrelations(data, place))
     return np.maximum(found.time, 1 + squares), squares
 
 
-def _generous_squares(effects: np.ndarray, reach: np.ndarray | float) -> np.ndarray:
-    """Return twice Σ correlations², for correlations that spread over `reach` other rows."""
-    return (effects - 1) * np.minimum(2 * (effects - 1) / np.maximum(reach, 1), 1)
+def _squared_correlations(effects: np.ndarray, reach: np.ndarray | float) -> np.ndarray:
+    """Return Σ correlations², as if they were even over `reach` other rows and 0 beyond."""
+    return (effects - 1) * np.minimum((effects - 1) / np.maximum(reach, 1), 1)
