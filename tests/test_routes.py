@@ -284,3 +284,13 @@ def test_atoms_with_different_marginals_are_fitted_together():
     for bits, (scope, marginals) in zip(found, atoms, strict=True):
         table = gi.Distribution.from_samples(samples[:, scope]).to_table()
         assert bits == pytest.approx(oracle.information(table, marginals), abs=1e-9)
+
+
+def test_a_variable_with_many_sparse_levels_is_fitted_level_by_level():
+    table = np.random.default_rng(0).poisson(0.7, (2, 2, 100))
+    table[0, 0] += 1
+    result = gi.connected_information(gi.Distribution.from_table(table))
+    pairs = [(0, 1), (0, 2), (1, 2)]
+    assert result.model.plan.routes[0].name == "by level"
+    assert result.value == pytest.approx(oracle.information(table, pairs), abs=1e-9)
+    assert result.df == oracle.degrees_of_freedom(table, pairs)

@@ -11,7 +11,7 @@ from .._utils.errors import TooLargeError
 from .._utils.text import braces
 from .._utils.threads import one_blas_thread
 from ..data import NATS_PER_BIT, Distribution, aligned, cell_codes
-from ..solver import Factor, junction_tree
+from ..solver import ClosedForm, Factor, KernelRoute, Route, is_graded, junction_tree
 from .solving import Solution
 
 _TOLERANCE, _RELATIVE_TOLERANCE = 1e-3, 1e-7  # of a deviance
@@ -35,16 +35,24 @@ def deviance(solution: Solution) -> float:
     if 2 * data.n * _ENTROPY_ERROR <= tolerance or not solution.plan.is_exact:
         return quick
     sizes = solution.plan.sizes
+    too_large = Unknown(f"with {data.n:,} samples, rounding would swamp it in a table this large")
     if math.prod(sizes) > _MOST_LISTED_CELLS:
-        raise Unknown(f"with {data.n:,} samples, rounding would swamp it in a table this large")
+        raise too_large
+    observed = solution.source.probabilities(np.arange(len(sizes))[None]).ravel()
+    if is_graded(observed) and not all(map(_places_light_cells, solution.plan.routes)):
+        raise too_large
     with one_blas_thread():
         logs = solution.model.joined.log_prob(cell_codes(np.arange(math.prod(sizes)), sizes))
-    observed = solution.source.probabilities(np.arange(len(sizes))[None]).ravel()
     is_seen = observed > 0
     # Adding fitted − observed, whose sum is 0, leaves every term positive and of second order.
     ratio = logs[is_seen] - np.log(observed[is_seen])
     divergence = observed[is_seen] @ (np.expm1(ratio) - ratio) + np.exp(logs[~is_seen]).sum()
     return float(2 * data.n * divergence)
+
+
+def _places_light_cells(route: Route) -> bool:
+    """Return whether a route's model is precise in cells of any weight."""
+    return route.can_list_cells if isinstance(route, KernelRoute) else isinstance(route, ClosedForm)
 
 
 def degrees_of_freedom(solution: Solution) -> int:

@@ -10,11 +10,12 @@ from .expansion import ExpansionFits, PartialSum
 from .factors import Factor, Joined, Piece, Table, collect
 from .full_table import FullTable
 from .kernel import KernelRoute
+from .listed import is_graded
 from .newton import EXCLUDED, Fresh, Point, minimise
 from .path import mean_theta, quadrature
 from .route import Atom, Cost, Count, Fits, Job, Route, Summary
 from .routes import METHODS, choose_route, exact_routes
-from .submodels import Features, features_of, is_small, submodel_entropies
+from .submodels import Features, is_small, submodel_entropies
 from .summation import log_sum_exp, sum_out
 from .support import Support
 from .table import TableKernel
@@ -53,9 +54,9 @@ __all__ = [
     "commonest_state_first",
     "count_features",
     "exact_routes",
-    "features_of",
     "format_bytes",
     "format_seconds",
+    "is_graded",
     "is_small",
     "junction_tree",
     "log_sum_exp",

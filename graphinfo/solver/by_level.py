@@ -19,9 +19,10 @@ from .budget import Limits
 from .factors import Piece, Table
 from .newton import Point, minimise
 from .route import Cost, Count, Fits, Job, Route, Summary
+from .support import Support, find_face
 from .table import TableKernel, ruling_out
 
-_FEWEST_LEVELS = 8
+_FEWEST_LEVELS, _MANY_LEVELS = 8, 50
 _MOST_CELLS = 1 << 27
 _EVALUATIONS = 10  # of a typical fit, for its cost
 _RIDGE, _TINY = 3e-14, 1e-290  # relative and absolute; empty cells make the Hessian singular
@@ -55,6 +56,11 @@ class ByLevel(Route):
         blocks = levels * local * (local + shared)
         seconds = 2e-8 * (cells + blocks) + 2e-10 * (blocks * (local + shared) + shared**3) + 3e-4
         return Cost(_EVALUATIONS * seconds, 48.0 * (cells + blocks + shared**2))
+
+    @property
+    def preference(self) -> float:
+        # Many sparse levels can slow the other routes a hundredfold, which their plans cannot see.
+        return 5.0 if self.sizes[-1] >= _MANY_LEVELS else 1.0
 
     @property
     def counted_cells(self) -> int:
@@ -169,6 +175,12 @@ class _LevelFits(Fits):
 
     def piece(self, atom: int, count: Count) -> Piece:
         return Table(self.fits[atom].table().reshape(self.route.sizes))
+
+    def support(self, atom: int, count: Count) -> Support | None:
+        route = self.route
+        observed = count(tuple(range(len(route.sizes)))).ravel() > 0
+        face = find_face(route.basis, observed, route.limits.memory)
+        return None if face is None else face.as_support(route.sizes)
 
 
 def _no_products(features: np.ndarray) -> np.ndarray:

@@ -168,11 +168,8 @@ class _TableFits(Fits):
         return Table((table / table.sum()).reshape(self.route.sizes))
 
     def support(self, atom: int, count: Count) -> Support | None:
-        if (face := self._face(atom)) is None:
-            return None
-        sizes = self.route.sizes
-        masks = [] if face.cells.all() else [(tuple(range(len(sizes))), face.cells.reshape(sizes))]
-        return Support(masks, len(face.features))
+        face = self._face(atom)
+        return None if face is None else face.as_support(self.route.sizes)
 
     def _face(self, atom: int) -> Face | None:
         observed = self.data[atom] > 0

@@ -144,6 +144,11 @@ class Route(ABC):
         return self.method == "exact"
 
     @property
+    def preference(self) -> float:
+        """How many times slower than another exact route it may be planned, and still be chosen."""
+        return 1.0
+
+    @property
     def device(self) -> str:
         """Where the route runs."""
         return "cpu"

@@ -64,7 +64,7 @@ def exact_routes(basis: Basis, limits: Limits) -> list[Route]:
     if math.prod(basis.sizes) <= _MOST_SMALL_CELLS:
         return _small_routes(basis.sizes, tuple(basis.marginals), limits)
     offers = (kind.offer(basis, limits) for kind in ROUTES if kind.method == "exact")
-    return sorted(filter(None, offers), key=lambda route: route.cost.seconds)
+    return sorted(filter(None, offers), key=_rank)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -73,7 +73,11 @@ def _small_routes(sizes: Shape, marginals: tuple[Scope, ...], limits: Limits) ->
     basis = Basis(sizes, marginals)
     table = FullTable(basis, limits)
     by_level = None if table.is_batched else ByLevel.offer(basis, limits)
-    return sorted(filter(None, [table, by_level]), key=lambda route: route.cost.seconds)
+    return sorted(filter(None, [table, by_level]), key=_rank)
+
+
+def _rank(route: Route) -> float:
+    return route.cost.seconds / route.preference
 
 
 def _estimate(basis: Basis, method: str, limits: Limits) -> tuple[Route | None, list[InputError]]:

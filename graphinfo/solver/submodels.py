@@ -70,7 +70,7 @@ class Features:
         return np.hstack([self.entropies(*atom, exact) for atom in alone])
 
 
-features_of = functools.lru_cache(maxsize=256)(Features)
+_features_of = functools.lru_cache(maxsize=256)(Features)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -88,7 +88,7 @@ def submodel_entropies(
 
     `tables` is replicates × models × cells. The result is NaN where a fit did not converge.
     """
-    features, data = features_of(sizes, order), tables.reshape(-1, tables.shape[2])
+    features, data = _features_of(sizes, order), tables.reshape(-1, tables.shape[2])
     free = np.tile(features.inside(models), (len(tables), 1))
     step = BATCH_ENTRIES // max(data.shape[1], features.basis.n_features**2) + 1
     entropy = np.empty(len(data))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..data import Scope, transforms
+from ..data import Scope, Shape, transforms
 from .basis import Basis
 from .factors import Factor
 from .newton import MOST_HESSIAN_FEATURES, Kernel, Point, covariance
@@ -31,6 +31,10 @@ class Face(NamedTuple):
 
     cells: np.ndarray
     features: np.ndarray
+
+    def as_support(self, sizes: Shape) -> "Support":
+        masks = [] if self.cells.all() else [(tuple(range(len(sizes))), self.cells.reshape(sizes))]
+        return Support(masks, len(self.features))
 
 
 class Support(NamedTuple):
