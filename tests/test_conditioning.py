@@ -128,8 +128,10 @@ def test_a_stimulus_with_many_levels_leaves_nothing_after_correction():
 
 
 def test_a_planted_noise_coupling_is_recovered():
-    data = responses(np.random.default_rng(2), levels=300, trials=60, coupling=0.8)
-    theta = gi.maxent(data, given="time").theta
+    data = responses(np.random.default_rng(2), levels=100, trials=180, coupling=0.8)
+    model = gi.maxent(data, given="time")
+    theta = model.theta
+    assert model.coupling_matrix(coding="±1").loc[0, 1] == pytest.approx(theta[0, 1] / 4)
     assert [theta[0, 1], theta[0, 2], theta[1, 2]] == pytest.approx([0.8, 0, 0], abs=0.15)
     tests = gi.compare(data, given="time", by="edge", rng=0).to_frame()
     assert tests["variables"][tests["adjusted"] < 0.05].tolist() == [(0, 1)]

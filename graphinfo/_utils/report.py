@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from .errors import Hint
+from .text import plural
 
 MOST_ROWS = 20
 ALL_ROWS = Hint("see them all", call=".to_frame()")
@@ -98,7 +99,7 @@ class Report:
 
     def _footer(self, word: Callable[[Hint], str | None]) -> list[str]:
         hidden = self.omitted + max(len(self.rows) - MOST_ROWS, 0)
-        more = [f"… and {hidden:,} more rows.", ALL_ROWS] if hidden else []
+        more = [f"… and {plural(hidden, 'more row')}.", ALL_ROWS] if hidden else []
         notes = (word(note) if isinstance(note, Hint) else note for note in [*more, *self.notes])
         return list(dict.fromkeys(filter(None, notes)))
 

@@ -80,6 +80,7 @@ def _add_search_for_modules(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the search").add_argument
     add("--graph", help='the pairs to use, as a file or as edges such as "a-b b-c" (all pairs)')
     add("--given", metavar="COLUMN", help=_GIVEN)
+    add("--level", type=count, metavar="N", help="give the level with N modules, not the finest")
     add("--whole", action="store_true", help="solve for the whole's bits, however slow that is")
     add("--seed", type=count, default=0, metavar="N", help="for the resamples (0)")
 

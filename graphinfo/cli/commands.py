@@ -63,9 +63,13 @@ def modules(options: Namespace) -> str:
     data = inputs.read()
     pos = positions_of(options, [name for name in data.variables if name != inputs.given])
     found = modularity.modules(data, inputs.graph, given=inputs.given, rng=options.seed)
+    if options.level is not None:
+        found = found.level(options.level)
     lines = []
     if options.whole:
         lines.append(f"The whole: {found.value:.4f} bits, {found.between:.4f} between modules.")
+    elif frozenset(found.variables) not in found.quick_bits:
+        lines.append("To solve for the whole's bits, give --whole.")
     text = "\n".join([Shell(options.parser).report(report_of(found)), *lines])
     return deliver(options, text, found.to_document, found, pos=pos)
 

@@ -7,7 +7,7 @@ from .._utils.errors import GraphinfoError, Hint
 from .._utils.report import ALL_ROWS, Report
 
 _RENAMED = {"width": "bin_width", "n_jobs": "jobs", "rng": "seed", "n_resamples": "resamples"}
-_RENAMED |= {"units": "variables"}
+_RENAMED |= {"units": "variables", "n_modules": "level"}
 
 
 class Shell:

@@ -306,7 +306,7 @@ class Sweep(Reported, Saveable):
     def _report(self) -> Report:
         frame = self.structure.copy()
         cells: dict[str, Callable[[Any], str]] = {
-            "": lambda row: str(row.Index),
+            "": lambda row: f"{row.Index:.6g}" if isinstance(row.Index, float) else str(row.Index),
             "atoms": lambda row: f"{row.n_atoms:,}",
             "largest atom": lambda row: f"{row.largest_atom:,}",
         }

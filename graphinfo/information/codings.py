@@ -3,7 +3,8 @@
 A coding expands a function of one variable as a constant plus coefficients times features:
 
 - "0/1": the features are the indicators of every state but the reference, which is the first.
-- "±1": the one feature of a binary variable is its spin, which is −1 at the reference.
+- "±1": the one feature of a binary variable is its spin, which is −1 at the reference. A
+  covariate with more states keeps its indicators.
 - "zero-sum": the features are the indicators of all states, and the coefficients add up to zero.
 
 A function of several variables is expanded in the products of their features.
@@ -56,9 +57,9 @@ def reference_first(states: Alphabets, reference: Reference | None) -> dict[Hash
 
 def features(coding: str, size: int) -> np.ndarray:
     """Return the value of the constant and of each feature (columns) in each state (rows)."""
-    if coding == "±1":
+    if coding == "±1" and size <= 2:
         return np.array([[1.0, -1.0], [1.0, 1.0]])[:size, :size]
-    indicators = np.eye(size)[:, 1:] if coding == "0/1" or size == 1 else np.eye(size)
+    indicators = np.eye(size) if coding == "zero-sum" and size > 1 else np.eye(size)[:, 1:]
     return np.column_stack([np.ones(size), indicators])
 
 

@@ -6,11 +6,10 @@ and routes apply. Only the baseline differs: each variable's entropy is taken gi
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._utils.errors import Hint, InputError
@@ -20,7 +19,7 @@ from ..structure.conditional import Conditional
 from .model import Model
 from .source import DataLike, Source, as_source, prepare
 
-Covariate: TypeAlias = Hashable | ArrayLike
+Covariate: TypeAlias = Hashable | np.ndarray | pd.Series | list
 
 TIME = "time"  # names each row's position within its trial, unless a variable has this name
 
@@ -89,7 +88,7 @@ def _time_in_trial(data: Distribution) -> pd.Series:
     return pd.Series(data.groups).groupby(data.groups).cumcount().rename(TIME)
 
 
-def _with_column(data: Distribution, values: ArrayLike) -> tuple[Distribution, Hashable]:
+def _with_column(data: Distribution, values: Any) -> tuple[Distribution, Hashable]:
     """Return the data with one more variable, and that variable's name."""
     rows = data.store.rows
     if np.ndim(values) != 1 or len(values) != len(rows):

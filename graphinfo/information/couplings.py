@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -153,7 +153,7 @@ class Couplings:
             if (found := self._errors(values, coding, reference)) is None:
                 raise InputError("Only a model that holds the samples it was fitted to has errors.")
             values = found.values
-        return _as_matrix(self._coordinates(values, coding, reference))
+        return _as_matrix(self._coordinates(values, coding, reference), self._analysed)
 
     def to_graph(
         self, reference: Reference | None = None, *, coding: str = "0/1", errors: bool = True
@@ -202,8 +202,16 @@ class Couplings:
         """Changes of θ (columns) that a fit cannot tell from no change. Given θ have none."""
         return sparse.csr_array((self._parameters.count, 1))
 
+    @property
+    def _analysed(self) -> tuple[Hashable, ...]:
+        """The variables, without any covariate."""
+        return getattr(self._family, "base", self._family).variables
+
+    def _check_coding(self, coding: str) -> str:
+        return check_coding(coding, {name: self.states[name] for name in self._analysed})
+
     def _theta(self, coding: str, reference: Reference | None) -> np.ndarray:
-        coding, orders = check_coding(coding, self.states), self._orders(reference)
+        coding, orders = self._check_coding(coding), self._orders(reference)
         theta = self._parameters.read(self._potentials, orders)
         theta = Recoding(self._parameters, coding)(theta[:, None])[:, 0] + 0.0  # never −0.0
         if self._perturbations.nnz:
@@ -222,13 +230,13 @@ class Couplings:
     def _coordinates(
         self, values: np.ndarray, coding: str, reference: Reference | None
     ) -> Coordinates:
-        coding = check_coding(coding, self.states)
+        coding = self._check_coding(coding)
         blocks = self._parameters.blocks(values, coding)
         arrays = {self._family.labels(scope): array for scope, array in blocks}
         return Coordinates("θ", reference_first(self.states, reference), arrays, coding)
 
 
-def _as_matrix(theta: Coordinates) -> pd.DataFrame:
+def _as_matrix(theta: Coordinates, variables: Sequence[Hashable]) -> pd.DataFrame:
     """Return the coefficients of pairs as a symmetric matrix, with zeros where there are none."""
     arrays = theta.arrays()
     if any(len(names) > 2 for names in arrays):
@@ -236,7 +244,7 @@ def _as_matrix(theta: Coordinates) -> pd.DataFrame:
             "A matrix holds pairs only, and this model has interactions of three or more "
             "variables. Its table of couplings has them all."
         )
-    labels = {name: theta.labels(name) for name in theta.states}
+    labels = {name: theta.labels(name) for name in variables}
     if all(len(states) <= 1 for states in labels.values()):
         index, widths = pd.Index(list(labels), tupleize_cols=False), [1] * len(labels)
     else:
@@ -252,7 +260,7 @@ def _as_matrix(theta: Coordinates) -> pd.DataFrame:
     place = {name: slice(end - width, end) for name, end, width in ends}
     matrix = np.zeros((len(index), len(index)))
     for names, array in arrays.items():
-        if len(names) == 2:
+        if len(names) == 2 and place.keys() >= set(names):
             one, other = place[names[0]], place[names[1]]
             matrix[one, other], matrix[other, one] = array, array.T
     return pd.DataFrame(matrix, index, index, copy=False)

@@ -30,7 +30,7 @@ from ..data import (
     labelled_frame,
 )
 from ..solver import Budget, Factor, Joined
-from ..structure import Decomposition, Family, describe_order, split
+from ..structure import Conditional, Decomposition, Family, describe_order, split
 from . import likelihood
 from .codings import Alphabets, Names
 from .couplings import Couplings
@@ -424,9 +424,12 @@ class Model(Couplings, Reported, Saveable):
             notes = ["It is past the exact limit, so its samples come from Markov chains."]
         elif self.plan.seconds < _QUICK_TO_SOLVE:
             notes = [f"Entropy: {fixed(self.entropy)} bits"]
+        family, given = self._family, ""
+        if isinstance(family, Conditional):
+            family, given = family.base, f", given {family.covariate}"
         return Report(
-            f"Model of {plural(len(self.variables), 'variable')} "
-            f"{describe_order(self._family.order)}: "
+            f"Model of {plural(len(family.variables), 'variable')} "
+            f"{describe_order(family.order)}{given}: "
             f"{plural(len(self.decomposition.atom_tree.atoms), 'atom')}",
             notes=[*notes, "See .couplings(), .marginal(), .log_prob() and .sample()."],
         )

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from .result import ConnectedInformation
 
 _MOST_JOINT_CELLS = 1 << 12  # past this, statistics of the joint table are printed only on request
-_MOST_SECONDS_TO_PRINT = 0.5
+# A conditional value is often mostly bias, so its correction is worth a longer wait.
+_MOST_SECONDS_TO_PRINT, _MOST_SECONDS_IF_CONDITIONAL = 0.5, 30
 _MOST_NAMES = 16  # of an atom, before the rest are counted
 
 
@@ -46,6 +47,8 @@ def result_report(result: "ConnectedInformation", *, always_correct: bool = Fals
             notes.append(f"Chance alone gives {fixed(result.chance, decimals + 1)} bits.")
         notes.append(design.assumption)
     if is_slow:
+        if result.solution.plan.is_exact:
+            headline = f"{fixed(result.value, decimals)} bits, not corrected for bias"
         notes.append("The value is biased upward: see .chance and .corrected, which take a moment.")
     elif result.n is not None and result.corrected is None:
         notes.insert(0, f"Not corrected for bias: {result.correction_reason}.")
@@ -78,7 +81,12 @@ def terms_report(
     def cell_of(column: str) -> Callable[[Any], str]:
         return lambda row: _shown_bits(abs(row.factor) * getattr(row, column), decimals)
 
-    cells = {"": _describe_kind, "variables": lambda row: describe_set(row.variables)}
+    def names_of(row: Any) -> str:
+        count = len(row.variables)
+        is_whole = count == len(terms.variables) > _MOST_NAMES
+        return f"all {count:,}" if is_whole else describe_set(row.variables)
+
+    cells = {"": _describe_kind, "variables": names_of}
     cells |= {heading: cell_of(column) for column, heading in columns.items()}
     frame = _printed_terms(terms.to_frame()[1:], "value")
     return Report.from_frame(headline, frame, cells, notes, labels=2)
@@ -145,7 +153,8 @@ def _has_small_table(result: "ConnectedInformation") -> bool:
 def _is_slow_to_correct(result: "ConnectedInformation") -> bool:
     if not isinstance(result.data, Distribution) or result.n is None or result.learned:
         return False
-    return rough_seconds(result.solution.plan, result.data) > _MOST_SECONDS_TO_PRINT
+    most = _MOST_SECONDS_TO_PRINT if result.given is None else _MOST_SECONDS_IF_CONDITIONAL
+    return rough_seconds(result.solution.plan, result.data) > most
 
 
 def _rough_error(result: "ConnectedInformation") -> float:

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -10,7 +10,6 @@ from typing import TypeAlias
 import networkx as nx
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._utils.errors import Hint, InputError, check_known
@@ -19,7 +18,9 @@ from ..structure import Family, GraphLike, Order, as_family
 from .model import Model
 from .pair_marginals import MOST_PAIR_STATES
 
-DataLike: TypeAlias = Distribution | Model | pd.DataFrame | ArrayLike | sparse.sparray
+DataLike: TypeAlias = (
+    Distribution | Model | pd.DataFrame | np.ndarray | sparse.sparray | Sequence | Mapping
+)
 
 MOST_COUNTED_CELLS = 1 << 16  # past this, an entropy comes from the distinct rows
 _FEW_PAIRS_PER_VARIABLE = 4  # more are quicker to get from the table of all pairs
