@@ -194,7 +194,9 @@ def divide(weights: np.ndarray, errors: np.ndarray, halves: Halves) -> tuple[Div
 
     if division.splits:
         verdict = "The dependence is weaker between these groups than within them"
-        return division, verdict + (", and they recur in halves of the data." if halves else ".")
+        return division, verdict + (
+            ", and on average they recur in halves of the data." if halves else "."
+        )
     if not tree.children:
         return division, "No pair's dependence is consistent enough to stand out from chance."
     if suggested.splits:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -16,6 +17,7 @@ from .._utils.text import braces, fixed, listing, plural
 from ..data import NATS_PER_BIT, Distribution
 from ..information.model import Model
 from ..information.result import ConnectedInformation
+from .dendrogram import LEAST_STABILITY
 from .findings import Findings, Group
 from .tracking import ModuleTracks, track_modules
 
@@ -132,8 +134,10 @@ class Modules(Reported, Saveable):
     def tree(self) -> nx.DiGraph:
         """Nested sets of variables, from all of them down to `modules`, with their "stability"."""
         division, everything = self.findings.division, frozenset(self.variables)
-        nodes = division.all_splits[: self.n_splits] + self._nodes
-        nodes = [node for node in nodes if division.members[node].sum() > 1]
+        has_group = (division.members & (self._labels[self.findings.leaves] >= 0)).any(axis=1)
+        splits = division.all_splits[: self.n_splits]
+        forks = [node for node in splits if has_group[list(division.tree.children[node])].all()]
+        nodes = forks + self._nodes
         nodes.sort(key=lambda node: (division.tree.starts[node], -node))  # parents come first
         stabilities = {self.findings.names(node): division.stability[node] for node in nodes}
         for (name,) in self.modules[len(self._groups) :]:
@@ -374,41 +378,47 @@ class Modules(Reported, Saveable):
 
     def _report(self) -> Report:
         total = plural(len(self.variables), "variable")
-        notes: list[str | Hint] = [self.reason, *self._describe_members()]
+        notes = [self.reason, *self._describe_members()]
         if len(self._groups) < 2:
             verdict = "No modules" if self.findings.is_checked else "No verdict on modules"
             return Report(f"{verdict} among {total}", notes=notes + self.findings.notes)
-        bits = self.quick_bits
-        rows = [
-            (
-                str(number),
-                braces(self.findings.listed(module), 8),
-                f"{len(module):,}",
-                fixed(self.stability[module], 2),
-                fixed(bits[module], 4) if module in bits else "on request",
-            )
-            for number, module in enumerate(self._groups, 1)
-        ]
-        if frozenset(self.variables) in bits:
-            notes.append(f"Of {self.value:.4f} bits in all, {self.between:.4f} are between groups.")
-        else:
-            notes.append("The whole is slow to solve: .value and .between solve it on request.")
+
+        bits, kind = self.quick_bits, "module" if self.is_modular else "group"
+
+        def corrected(row: Any) -> str:
+            value = self.information(row.group).corrected if row.group in bits else None
+            return "" if value is None else fixed(value, 3)
+
+        columns = {
+            kind: lambda row: str(row.Index + 1),
+            "variables": lambda row: braces(self.findings.listed(row.group), 8),
+            "size": lambda row: f"{row.size:,}",
+            "stability": lambda row: fixed(self.stability[row.group], 2),
+            "bits": lambda row: fixed(bits[row.group], 3) if row.group in bits else "on request",
+        }
         if self.data.n is not None:
-            notes.append("Bits are not corrected for bias: see .information(module).corrected.")
+            columns["corrected"] = corrected
         if not self._is_whole_solvable:
             notes.append("The whole cannot be solved, so bits are for the strongest spanning tree.")
-        kind = "module" if self.is_modular else "group"
-        header = (kind, "variables", "size", "stability", "bits within")
-        headline = f"{plural(len(rows), kind)} among {total}"
-        return Report(headline, header, rows, notes + self.findings.notes, labels=2)
+        if frozenset(self.variables) in bits:
+            notes.append(f"Of {self.value:.3f} bits in all, {self.between:.3f} are between groups.")
+        else:
+            notes.append(Hint("solve the slower bits", call=".within, .between and .value"))
+        frame = pd.DataFrame({"group": self._groups, "size": map(len, self._groups)})
+        headline, notes = f"{plural(len(frame), kind)} among {total}", notes + self.findings.notes
+        return Report.from_frame(headline, frame, columns, notes, labels=2, largest="size")
 
-    def _describe_members(self) -> list[str]:
-        notes = []
+    def _describe_members(self) -> list[str | Hint]:
+        notes: list[str | Hint] = []
+        stabilities = enumerate((self.stability[group] for group in self._groups), 1)
+        if doubtful := [number for number, each in stabilities if each < LEAST_STABILITY]:
+            notes.append(f"Modules with stability under {LEAST_STABILITY}: {listing(doubtful)}.")
         if self._groups and (alone := self.order[np.count_nonzero(self._labels >= 0) :]):
             notes.append(f"Alone: {listing(alone)}.")
         if self.bridges:
             notes.append(f"Tied to more than one module: {listing(self.bridges)}.")
         if len(self.levels) > 1:
             counts = listing(len(level._groups) for level in self.levels)
-            notes.append(f"There are nested levels, of {counts} modules: see .levels.")
+            notes.append(f"There are nested levels, of {counts} modules.")
+            notes.append(Hint("see them", call=".levels"))
         return notes

@@ -20,7 +20,7 @@ from .findings import Group
 if TYPE_CHECKING:
     from .partition import Modules
 
-_LEAST_OVERLAP = 0.3  # the Jaccard index that Greene, Doyle and Cunningham (2010) match at
+_LEAST_OVERLAP = 0.3  # Jaccard index; a module that splits into equal thirds still continues
 
 
 @dataclass(frozen=True, eq=False, repr=False)
