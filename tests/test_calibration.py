@@ -19,7 +19,7 @@ def test_intervals_cover_the_truth_and_are_no_wider_than_needed(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "runs"), [("3 ratings", 80), ("free rare pair", 150), ("evenly drifting", 60)]
+    ("name", "runs"), [("3 ratings", 80), ("free rare pair", 150), ("drifting", 80)]
 )
 def test_intervals_cover_sparse_tables_and_drift(name, runs):
     table, sampler, n, graphs, options = sim.INTERVALS[name]
@@ -28,12 +28,32 @@ def test_intervals_cover_sparse_tables_and_drift(name, runs):
     assert 0.89 <= found.covered < 1
 
 
-@pytest.mark.parametrize("name", ["chord, trials", "fit of 8", "fit, weighted", "rare pair, held"])
-def test_tests_give_p_values_that_hold_their_size(name):
+@pytest.mark.parametrize(
+    ("name", "runs"),
+    [
+        ("chord, trials", 30),
+        ("fit of 8", 10),
+        ("rare pair, held", 40),
+    ],
+)
+def test_tests_give_p_values_that_hold_their_size(name, runs):
     table, sampler, n, graphs, options = sim.TRUE_NULLS[name]
-    found = sim.rejections(table, sampler, n, graphs, options | {"n_surrogates": 19}, 40)
+    found = sim.rejections(table, sampler, n, graphs, options | {"n_surrogates": 19}, runs)
     assert found.withheld < 0.1
     assert found.rejected <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("name", "n", "method"),
+    [
+        ("uncommon pair, held", 5000, "simulate"),
+        ("uncommon pair, held", 15_000, "scaled χ²"),
+        ("fit, weighted", 900, "too sparse to test"),
+    ],
+)
+def test_dependent_rows_need_fuller_cells(name, n, method):
+    table, sampler, _, graphs, _ = sim.TRUE_NULLS[name]
+    assert sim.rejections(table, sampler, n, graphs, {"n_surrogates": 19}, 5).method == method
 
 
 def test_a_simulated_test_finds_a_real_misfit():

@@ -249,3 +249,13 @@ def test_one_drifting_coupling_costs_the_other_edges_no_power():
     rows[:, 1] ^= (rows[:, 0] ^ rows[:, 1]) * (rng.random(20_000) < np.linspace(0, 1, 20_000))
     rows[:, 2] = np.where(rng.random(20_000) < 0.04, rows[:, 1], rows[:, 2])
     assert gi.compare(rows, nx.path_graph(3), by="edge").to_frame()["p_value"][1] < 1e-4
+
+
+def test_a_design_effect_from_few_groups_leaves_a_simulated_p_value_in_doubt():
+    rng = np.random.default_rng(0)
+    rows = (rng.random((600, 2)) < 0.04).astype(int)
+    rows[:6] = 1
+    groups = np.arange(600) % 6
+    sure = gi.compare(samples(rows, rows="independent"), *PAIR).p_value
+    unsure = gi.compare(samples(rows, groups=groups, rows="independent"), *PAIR, rng=0).p_value
+    assert sure < 0.002 < 0.008 < unsure < 0.1

@@ -12,7 +12,7 @@ from graphinfo.information.autocorrelation import autocorrelation
 from graphinfo.information.design import UnknownDependence, design_of
 from graphinfo.information.design_effect import pair_bound, residual_products, variable_effects
 
-from . import oracle
+from . import oracle, planted
 from . import simulations as sim
 
 samples = gi.Distribution.from_samples
@@ -71,6 +71,7 @@ def test_the_units_follow_declarations_and_then_measurement():
     assert design_of(samples(plain)).unit == "row"
     assert design_of(samples(plain, rows="series")).unit == "block"
     assert design_of(samples(held)).unit == "block"
+    assert design_of(samples(held)).missed == pytest.approx(0.1, abs=0.01)
     assert design_of(samples(held, rows="independent")).is_simple
     assert design_of(samples(held, groups=np.arange(2000) // 100)).unit == "group"
     assert (
@@ -234,3 +235,13 @@ def test_a_part_of_weighted_rows_holds_the_evidence_of_its_own_rows():
     )
     cut, own = (pair_bound(part).of_pair(0, 1) / part.store.total for part in parts)
     assert cut == pytest.approx(own)
+
+
+def test_the_memory_of_a_short_series_is_not_cut_off_where_the_test_loses_power():
+    data = sim.drifting(np.ones((2,) * 20), 10_000, np.random.default_rng(0))
+    assert np.median(autocorrelation(data, of_groups=True).memory) > 330
+
+
+def test_rare_bursts_that_meet_by_chance_are_no_slow_drift():
+    bursts = planted.independent_units("held", np.random.default_rng(0), 100)
+    assert design_of(samples(bursts)).df > 12

@@ -158,7 +158,8 @@ def _deal_rows(
     for separator, new in steps[1:]:
         givers = np.lexsort([rng.permutation(unshuffled), *codes[separator]])
         takers = np.lexsort([unshuffled, *dealt[separator]])
-        dealt[np.ix_(new, takers)] = codes[np.ix_(new, givers)]
+        for position in new:
+            dealt[position, takers] = codes[position, givers]
     return dealt
 
 

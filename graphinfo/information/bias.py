@@ -140,7 +140,7 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     shared_drift = by_term([shape.shared_drift for shape in tables])
     effect = by_term([shape.df * shape.effect for shape in tables]) + 2 * shared_drift
     effect /= np.maximum(df, 1)
-    # Chance can push a measured effect below 1, or even 0. Only weights can truly halve it.
+    # Chance can push a measured effect below 1, or even 0, but only weights truly lower it.
     least = min([1.0, *(shape.effect.min() for shape in tables)]) if design.is_weighted else 1.0
     effect = np.fmax(effect, max(least, 1 / n))
 
@@ -152,19 +152,14 @@ def estimate_bias(solution: Solution, design: Design) -> Bias:
     bias -= effect * repeats / 2
     bias[0] = bias[1:] @ factors[1:]
 
-    crowding = _crowding(plan) / n
-    for column in (chance, bias):
-        column[~(crowding * np.abs(column) <= _MOST_CROWDING)] = np.nan
-        if np.isnan(column).any():
-            column[0] = np.nan
-        if (data.n or 0) < FEWEST_SAMPLES:
-            column[:] = np.nan
+    chance, bias = (_unless_crowded(column, plan, data) for column in (chance, bias))
     # A doubtful correction misleads only if the doubt stands out of the value's own noise.
     doubt = np.maximum(unseen, by_term([shape.unseen_mass for shape in tables]))
     noise = np.sqrt(effect * (2 * n * NATS_PER_BIT * solution.values[0] + np.abs(bias)))
     bias[(doubt > _MOST_DOUBT * bias) & (doubt > 2 * noise)] = np.nan
     margins = by_term([part.margins for part in sparse])
     chance[np.abs(margins) > _MOST_SECOND_ORDER * chance + 1e-9] = np.nan
+
     singletons = by_term([shape.singletons for shape in tables])
     singletons += by_term([part.near_misses for part in sparse])
     variance = _SINGLETON_VARIANCE * np.maximum(singletons, 0)
@@ -336,19 +331,23 @@ def _largest_table(route: Route) -> int:
     return max(math.prod(route.sizes[place] for place in scope) for scope in route.marginals)
 
 
-def _crowding(plan: Plan) -> np.ndarray:
-    """Return what turns each term's bias into the parameters that one of its variables has.
+def _unless_crowded(bias: np.ndarray, plan: Plan, data: Distribution) -> np.ndarray:
+    """Return n times each term's bias in nats, with NaN where the signed sum cannot be trusted.
 
-    The signed sum treats parameters as if each were fitted alone, which fails once they compete for
-    the samples. A saturated term needs no such sum, so it gets 0; one that is too large gets NaN.
+    That sum treats parameters as if each were fitted alone, which fails once those of one variable
+    compete for its samples. A saturated term needs no such sum.
     """
-    factors = np.zeros(len(plan.terms))
-    for route, members, _ in _term_batches(plan):
+    is_withheld = np.full(len(bias), (data.n or 0) < FEWEST_SAMPLES)
+    for route, rows, _ in _term_batches(plan):
         if _largest_table(route) > MOST_CELLS:
-            factors[members] = np.nan
+            is_withheld[rows] = True
         elif len(route.marginals) > 1:
-            factors[members] = 2 * max(map(len, route.marginals)) / len(route.sizes)
-    return factors
+            # Each parameter adds ½ to the bias, and belongs to every variable of its marginal.
+            order = max(map(len, route.marginals))
+            per_variable = 2 * np.abs(bias[rows]) * order / len(route.sizes)
+            is_withheld[rows] |= per_variable > _MOST_CROWDING * data.store.total
+    is_withheld[0] = is_withheld.any()
+    return np.where(is_withheld, np.nan, bias)
 
 
 def _tallied(data: Distribution, design: Design) -> tuple[Distribution, Design]:

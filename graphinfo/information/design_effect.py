@@ -198,7 +198,7 @@ def _serial_bound(data: Distribution) -> tuple[np.ndarray, np.ndarray]:
     if data.rows is None and (not found.is_dependent or sort_keys(data, found)):
         return np.ones(len(found.time)), np.zeros(len(found.time))
     squares = _squared_correlations(found.time, found.memory)
-    for place in np.flatnonzero(found.oscillates):
+    for place in np.flatnonzero(found.oscillates).tolist():
         squares[place] = max(squares[place], squared_autocorrelations(data, place))
     return np.maximum(found.time, 1 + squares), squares
 
