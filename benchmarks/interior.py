@@ -194,7 +194,7 @@ def sampled_shares() -> Iterator[tuple[object, ...]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["times", "tori", "sampled", "coverage"])
-    parser.add_argument("--seeds", nargs="+", type=int, default=[100, 101])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[100])
     arguments = parser.parse_args()
     if "times" in arguments.parts:
         print_table(("job", "processor time", ""), times())
