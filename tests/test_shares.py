@@ -78,7 +78,7 @@ def test_known_values():
     workers = shares(gi.datasets.autoworkers()).edges
     known = {"mental": 0.2670083, "smoke": 0.0106164, "family": -0.0000918}
     for name, bits in known.items():
-        assert workers[frozenset({name, "phys"})] == pytest.approx(bits, abs=1e-7)
+        assert workers["phys", name] == pytest.approx(bits, abs=1e-7)
     xor = shares(gi.examples.gate("xor"), order=3)
     assert list(xor.edges.values()) == pytest.approx([0, 0, 0, 1], abs=1e-12)
 

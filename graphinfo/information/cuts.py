@@ -190,9 +190,15 @@ def _number(value: float) -> str:
 
 def solve_exactly(source: Source, family: Family, budget: Budget | None) -> ConnectedInformation:
     """Return the analysis of a family on all of the source's variables, with no estimate in it."""
-    return ConnectedInformation(
-        solve(make_plan(family, source.sizes, "exact", budget=budget), source)
-    )
+    try:
+        plan = make_plan(family, source.sizes, "exact", budget=budget)
+    except TooLargeError as error:
+        raise TooLargeError(
+            "A cut's gap is a small difference of large values, so it needs exact fits. With no "
+            f"data, cuts are judged from the graph alone. {error.cause}",
+            *error.hints,
+        ) from None
+    return ConnectedInformation(solve(plan, source))
 
 
 def measure_cut(
@@ -268,7 +274,10 @@ def cut(
     if isinstance(graph, Cut):
         graph, separator = graph.family, graph if separator is None else separator
     if (separator is None) == (edges is None):
-        raise InputError("A cut goes through either variables or edges. Give one of the two.")
+        raise InputError(
+            "A cut goes through either variables or edges. Give one of the two.",
+            Hint("give data for a cut through edges", data=...),
+        )
     if edges is not None and sides is not None:
         raise InputError("applies only to a cut through variables.", option="sides")
     source, family = None, as_family(graph, order)
@@ -280,7 +289,11 @@ def cut(
             return bonds
         whole, rest = (solve_exactly(source, part, budget) for part in (family, bonds.family_left))
         return replace(bonds, result=whole, result_left=rest)
-    judged = judge_cut(family, separator, sides=sides)
+    try:
+        judged = judge_cut(family, separator, sides=sides)
+    except InputError as error:
+        error.hints += (Hint("cut edges and not variables", edges=...),) if sides is None else ()
+        raise
     if source is None:
         return judged
     coding = check_coding(coding, {name: source.data.states[name] for name in judged.separator})

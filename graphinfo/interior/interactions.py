@@ -2,9 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +16,15 @@ from ..data import Scope
 from ..information.planning import Plan
 
 MOST_CELLS = 1 << 20  # of a marginal whose interactions are listed
+
+
+class BySet(dict[frozenset[Hashable], Any]):
+    """A dictionary on sets of variables, in which `["a", "b"]` finds the set of those two."""
+
+    def __missing__(self, key: object) -> Any:
+        if isinstance(key, tuple) and frozenset(key) in self:
+            return self[frozenset(key)]
+        raise KeyError(key)
 
 
 @dataclass(frozen=True, eq=False)

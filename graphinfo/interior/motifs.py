@@ -19,6 +19,7 @@ from ..information.planning import Budget, Plan, check_options, make_plan
 from ..information.solving import atom_information, solve
 from ..information.source import DataLike, Source, prepare
 from ..structure import Family, GraphLike, Order, as_family, describe_order, find_motifs
+from .interactions import BySet
 
 Marginals = tuple[Scope, ...]  # of a motif, as places in it
 
@@ -63,7 +64,7 @@ class Motifs(Reported, Saveable):
     def terms(self) -> dict[frozenset[Hashable], float | None]:
         """Each motif's contribution in bits, the smallest motifs first."""
         bits = [None] * len(self.scopes) if self.bits is None else self.bits.tolist()
-        return dict(zip((frozenset(self.family.labels(s)) for s in self.scopes), bits, strict=True))
+        return BySet(zip(map(frozenset, map(self.family.labels, self.scopes)), bits, strict=True))
 
     @property
     def value(self) -> float | None:
@@ -284,6 +285,7 @@ def motifs(
         if data is None
         else prepare(data, graph, order, pseudocount)
     )
+    max_size = min(max_size, max(len(family.variables), 2))
     scopes = find_motifs(family, max_size)
     kinds: dict[Marginals, Marginals] = {}  # one copy of each
     marginals = [kinds.setdefault(kind := tuple(family.marginals(scope)), kind) for scope in scopes]

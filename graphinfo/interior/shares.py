@@ -20,7 +20,7 @@ from ..information.result import ConnectedInformation
 from ..information.source import DataLike
 from ..structure import GraphLike, Order
 from .attribution import attribute
-from .interactions import Interactions
+from .interactions import BySet, Interactions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,12 +56,12 @@ class Shares(Reported, Saveable):
     @cached_property
     def edges(self) -> dict[frozenset[Hashable], float]:
         """The share of each edge, and of each matched set of three or more variables."""
-        return dict(zip(map(frozenset, self._names), self.bits.tolist(), strict=True))
+        return BySet(zip(map(frozenset, self._names), self.bits.tolist(), strict=True))
 
     @cached_property
     def errors(self) -> dict[frozenset[Hashable], float]:
         """The error of each of `edges` that comes of estimating an atom; 0 when it is exact."""
-        return dict(zip(self.edges, self.error_bits.tolist(), strict=True))
+        return BySet(zip(self.edges, self.error_bits.tolist(), strict=True))
 
     @cached_property
     def variables(self) -> dict[Hashable, float]:
@@ -73,7 +73,7 @@ class Shares(Reported, Saveable):
     def atoms(self) -> dict[frozenset[Hashable], float]:
         """Each atom's share: an equal part of every interaction that it holds."""
         bits = self.bits @ self.interactions.to_atoms
-        return dict(zip(self.result.decomposition.atoms, bits.tolist(), strict=True))
+        return BySet(zip(self.result.decomposition.atoms, bits.tolist(), strict=True))
 
     @cached_property
     def graph(self) -> nx.Graph:
@@ -232,7 +232,7 @@ def shares(
     --------
     >>> import graphinfo as gi
     >>> found = gi.shares(gi.datasets.autoworkers())
-    >>> round(found.edges[frozenset({"mental", "phys"})], 6), round(found.value, 6)
+    >>> round(found.edges["mental", "phys"], 6), round(found.value, 6)
     (0.267008, 0.312129)
     """
     rng = np.random.default_rng(rng)
