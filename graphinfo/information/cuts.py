@@ -272,7 +272,8 @@ def cut(
     if isinstance(data, nx.Graph) or isinstance(graph, Distribution | Model):
         raise TypeError("A cut takes the graph first, then the separator, and the data last.")
     if isinstance(graph, Cut):
-        graph, separator = graph.family, graph if separator is None else separator
+        separator = graph if separator is None else separator
+        graph = graph.family
     if (separator is None) == (edges is None):
         raise InputError(
             "A cut goes through either variables or edges. Give one of the two.",
