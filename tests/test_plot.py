@@ -368,10 +368,11 @@ def test_the_motif_equation_adds_up_to_the_whole(max_terms):
     data = gi.datasets.autoworkers()
     ax = plot.motifs(gi.motifs(data, max_size=4), max_terms=max_terms, remainder=True)
     whole, *terms = printed(ax)
-    assert [whole, sum(terms)] == pytest.approx(
+    signs = [-1 if text == "−" else 1 for text in texts(ax) if text in "=+−"]
+    assert [whole, np.dot(signs, terms)] == pytest.approx(
         [gi.connected_information(data).value] * 2, abs=1e-3
     )
-    assert "15 × edge" in texts(ax)
+    assert "edge (×15)" in texts(ax)
 
 
 def test_a_gallery_has_one_scale_and_one_legend():

@@ -156,10 +156,11 @@ def test_modules_have_a_map_a_matrix_and_a_tree_in_the_same_colours():
     whole, matrix, tree = figure.axes
     assert count(whole, "regions") == len(matrix.patches) == 3
     assert (matrix.images[0].get_array() == found.coassignment.to_numpy()).all()
-    bits = [float(text.split()[0]) for text in texts(tree) if text.endswith(" bits")]
+    bits = [float(text.get_text()) for text in tree.texts if text.get_label() == "_bits"]
     assert sum(bits) == pytest.approx(found.value, abs=2e-3)
-    assert {f"stability {found.stability[m]:.2f}" for m in found.modules[:3]} <= set(texts(tree))
-    assert {p.get_edgecolor() for p in matrix.patches} <= {p.get_edgecolor() for p in tree.patches}
+    assert {f"{found.stability[module]:.2f}" for module in found.modules[:3]} <= set(texts(tree))
+    dots = [tuple(dot.get_facecolor()[0]) for dot in tree.collections[1:]]
+    assert [patch.get_edgecolor() for patch in matrix.patches] == dots
     assert_legible(figure)
 
 

@@ -96,13 +96,10 @@ Chart = tuple[list[Bar], str, int, str, list[str]]  # as `draw_bars` takes them
 
 def _atom_bars(panel: Panel, drawn: Subject, most: int) -> Chart:
     atoms, digits = drawn.ranked or drawn.decomposition.atom_tree.atoms, panel.options.digits
-    overlap = sum(drawn.bits[part] * times for part, times in drawn.links.items() if len(part) > 1)
-    title, caveats, shares = "Connected information (bits)", [*drawn.caveats], {}
-    if overlap > ZERO and not drawn.intervals and (found := drawn.quick_shares):
-        shares = dict(zip(drawn.decomposition.atom_tree.atoms, found.atoms.values(), strict=True))
-        title, atoms = "Share of the total (bits)", sorted(atoms, key=lambda atom: -shares[atom])
-    elif not overlap <= ZERO:
-        amount = number(overlap, panel.digits(drawn.decimals))
+    shares, caveats = drawn.atom_shares, [*drawn.caveats]
+    title = "Share of the total (bits)" if shares else "Connected information (bits)"
+    if not shares and drawn.overlap > ZERO:
+        amount = number(drawn.overlap, panel.digits(drawn.decimals))
         caveats.insert(
             0, f"Atoms overlap: the total is their sum minus {amount} bits of separators."
         )
@@ -190,7 +187,7 @@ def draw_bars(
 ) -> Axes:
     """Draw as many horizontal bars as fit. They are the leading ones of `count` things."""
     ax, (width, height) = panel.ax, panel.room()
-    names = [panel.wrap(bar.name, 0.45 * width, 2) for bar in bars]
+    names = [panel.wrap(bar.name, 0.58 * width, 2) for bar in bars]
     pitch = max(1.7 * panel.size, *(panel.measure(name)[1] + 2 for name in names))
     bars = bars[: max(int((height - (2 + 2 * len(caveats)) * panel.size) / (0.8 * pitch)), 1)]
     places, values = np.arange(len(bars)), np.nan_to_num([bar.value for bar in bars])

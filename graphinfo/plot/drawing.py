@@ -84,6 +84,12 @@ class Diagram:
         """Whether there are too many vertices to name them all."""
         return len(self.points) > MOST_NAMED
 
+    @property
+    def is_tinted(self) -> bool:
+        """Whether regions are tinted. Many that overlap in a large graph colour only edges."""
+        overlap = sum(map(len, self.regions)) - len(set().union(*self.regions))
+        return not (self.is_large and overlap and len(self.regions) > len(PALETTE))
+
     @cached_property
     def isolated(self) -> np.ndarray:
         """Whether each vertex is set aside, as those with no edge are in a large graph."""
@@ -193,14 +199,11 @@ class Drawing:
 
     @cached_property
     def outlines(self) -> dict[Part, list[Points]]:
-        """The loops of each region, largest first.
-
-        In a large graph, bands or many tints would be a tangle, and edges carry the colours.
-        """
+        """The loops of each region, largest first. In a large graph, bands would be a tangle."""
         parts = sorted(self.diagram.regions, key=len, reverse=True)
         if not self.diagram.is_large:
             return {part: self.outline(part) for part in parts}
-        is_tinted = len(parts) <= len(PALETTE)
+        is_tinted = self.diagram.is_tinted
         return {part: self.outline(part, convex_only=True) if is_tinted else [] for part in parts}
 
     @cached_property
@@ -278,7 +281,8 @@ class Drawing:
         """Return the colour, width and dashes of an edge whose weight runs from −1 to 1."""
         crowding = np.clip(np.sqrt(len(self.diagram.edges) / 16), 1, 1.6)
         widest = np.clip(0.15 * self.spacing, 0.4 * self.panel.size, self.panel.size) / crowding
-        colour = VERMILION if weight < 0 else colour or self.panel.pale(0.72)
+        plain = self.panel.pale(0.72) if self.diagram.regions else PALETTE[0]
+        colour = VERMILION if weight < 0 else colour or plain
         width = max(abs(weight) * widest, 0.35 * self.panel.line)
         faded = self.panel.pale(min((0.3 if weight >= 0 else 0.55) + 2 * abs(weight), 1), colour)
         dashes = (0, (2 + 2 / width, 0.4 + 1 / width)) if weight < 0 else "solid"

@@ -105,7 +105,9 @@ def figure(
             rows = [Row([partial(decomposition, subject, pos=pos)], 0.7)]
         case list([Cut() as first, *_]):
             pos = layout(first) if pos is None else pos
-            rows = [Row([partial(decomposition, cut, pos=pos)], 0.3) for cut in subject[:4]]
+            draw = partial(decomposition, pos=pos)
+            rows = [Row([partial(draw, cut, caption=False)], 0.3) for cut in subject[:4][:-1]]
+            rows.append(Row([partial(draw, subject[:4][-1])], 0.3))
         case _:
             rows = _graph_rows(read(subject).with_held_out(held_out), place)
     return compose(rows, style=look, letters=letters, **options)

@@ -133,8 +133,13 @@ def _atom_terms(panel: Panel, drawn: Subject, whole: Diagram, most: int) -> list
             terms.append(term(part_of(whole, part, None), "−", part, times=-factors[part]))
     if rest := {part: factor for part, factor in factors.items() if part not in kept}:
         terms.append(_folded(drawn, rest, panel.digits(drawn.decimals)))
-    whole_term, first, *others = terms if len(terms) > 1 else [*terms, Term("0")]
-    return [whole_term, replace(first, sign="= −" if first.sign == "−" else "="), *others]
+    return _equated(*terms) if len(terms) > 1 else _equated(terms[0], Term("0"))
+
+
+def _equated(whole: Term, first: Term, *others: Term) -> list[Term]:
+    """Return the terms with "=" after the whole. A minus sign there moves to the value."""
+    value = f"−{first.value}" if first.sign == "−" else first.value
+    return [whole, replace(first, sign="=", value=value), *others]
 
 
 def _folded(drawn: Subject, factors: dict[Part, int], decimals: int) -> Term:
@@ -247,7 +252,7 @@ def motifs(
     >>> import graphinfo as gi
     >>> ax = motifs(gi.motifs(gi.datasets.autoworkers(), max_size=3))
     >>> [text.get_text() for text in ax.texts if "×" in text.get_text()]
-    ['15 × edge', '20 × triangle']
+    ['edge (×15)', 'triangle (×20)']
     """
     check_result(found, Motifs, "gi.motifs")
     most, frame = check_integer("max_terms", max_terms, 2), found.to_frame("shape")
@@ -262,6 +267,9 @@ def motifs(
         def value(amount: float) -> str:
             return "" if total is None else number(amount, decimals)
 
+        def signed(picture: Diagram | str, amount: float, detail: str = "") -> Term:
+            return Term(picture, "−" if amount < -ZERO else "+", value(abs(amount)), detail=detail)
+
         def terms_for(count: int) -> list[Term]:
             kept = (
                 bits.abs().nlargest(count if len(bits) <= count else count - 1).index.sort_values()
@@ -270,15 +278,16 @@ def motifs(
             for row, name, times in frame.loc[kept, ["shape", "count"]].itertuples():
                 family = as_family(found.shapes[name])
                 shape = plain_diagram(family, points_of(family, None))
-                terms.append(Term(shape, "+", value(bits[row]), detail=f"{times:,} × {name}"))
+                shape = replace(shape, points=shape.points / shape.span.max(), unit=0.8)
+                terms.append(signed(shape, bits[row], f"{name} (×{times:,})"))
             if len(others := bits.drop(kept)):
-                terms.append(Term(plural(len(others), "more shape"), "+", value(others.sum())))
+                terms.append(signed(plural(len(others), "more shape"), others.sum()))
             if rest is not None:
-                terms.append(Term("larger motifs", "+", value(rest)))
+                terms.append(signed("larger motifs", rest))
             whole = Term(
                 largest if rest is None else "whole graph", "", value((total or 0) + (rest or 0))
             )
-            return [whole, replace(terms[0], sign="="), *terms[1:]]
+            return _equated(whole, *terms)
 
         caveats = [] if total is None else ["Values are in bits, summed over a shape's motifs."]
         if total is not None and rest is None:

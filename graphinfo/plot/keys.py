@@ -130,9 +130,8 @@ def symbols(panel: Panel, diagrams: list[Diagram], terms: Mapping[str, str]) -> 
     found: dict[str, Artist] = {}
     for diagram in diagrams:
         strengths = diagram.interactions.values()
-        if len(diagram.regions) > len(PALETTE) and diagram.is_large:
-            found["atom"] = Line2D([], [], color=PALETTE[0], lw=1.5 * panel.line)
-            terms = {**terms, "atom": f"a colour for each {terms.get('atom', 'atom')}"}
+        if not diagram.is_tinted:
+            found["a colour for each atom"] = Line2D([], [], color=PALETTE[0], lw=1.5 * panel.line)
         elif diagram.regions:
             found["atom"] = swatch(next(iter(diagram.regions.values())), 0.2)
         if diagram.separators:

@@ -156,7 +156,7 @@ def _name_vertices(drawing: Drawing, obstacles: Obstacles) -> None:
     vertices = np.argsort(-strength, kind="stable")
     if diagram.is_large:  # where all are alike, as in a lattice, none leads
         vertices = vertices[strength[vertices] > 1.2 * np.median(strength)]
-        vertices = vertices[: _MOST_LEADING - len(obstacles.boxes)]
+        vertices = vertices[: max(_MOST_LEADING - len(obstacles.boxes), 0)]
         if isinstance(chosen := panel.options.labels, Mapping):
             named = [v for v, name in enumerate(diagram.variables) if chosen.get(name)]
             vertices = named if len(named) <= 4 * _MOST_LEADING else vertices
@@ -168,6 +168,7 @@ def _name_vertices(drawing: Drawing, obstacles: Obstacles) -> None:
         centres = around(point, size, gap)
         outward = point - drawing.points.mean(axis=0)
         costs = obstacles.costs(centres, size) + 0.02 * np.arange(len(centres))
+        costs += 0.5 * _within_regions(drawing, centres)
         best = np.argmin(costs - 0.3 * COMPASS @ outward / max(np.hypot(*outward), 1e-9))
         if words and costs[best] < COLLISION:
             obstacles.add(centres[best], size)
@@ -207,8 +208,8 @@ def _note(drawing: Drawing, notes: Mapping[Part, Note], obstacles: Obstacles) ->
         if is_on_edge:  # the note is meant to lie on a line
             costs[: len(spots)] = obstacles.costs(spots, size, per_point=0.01) - 1
         costs[: len(spots)] += penalties
-        costs[len(spots) :] += np.repeat(1.5 + gaps / panel.size, len(COMPASS))
-        costs[len(spots) :] += 3 * _within_others(drawing, part, centres[len(spots) :])
+        costs[len(spots) :] += np.repeat(1.5 + 0.35 * gaps / panel.size, len(COMPASS))
+        costs[len(spots) :] += 3 * _within_regions(drawing, centres[len(spots) :], part)
         best = np.argmin(costs[: len(spots)] if note.optional else costs)
         if costs[best] >= (_PER_VERTEX if note.optional else COLLISION):
             continue
@@ -248,13 +249,13 @@ def _spots(drawing: Drawing, part: Part) -> tuple[Points, Points]:
         routes = [drawing.routes[pair] for pair in drawing.own_edges(part)[:60]] or [members]
         spots = np.array([point_along(route, f) for route in routes for f in (0.5, 0.38, 0.62)])
     off_centre = np.hypot(*(spots - middle).T) / reach
-    return spots, 2 * off_centre + 4 * _within_others(drawing, part, spots)
+    return spots, 2 * off_centre + 4 * _within_regions(drawing, spots, part)
 
 
-def _within_others(drawing: Drawing, part: Part, spots: Points) -> np.ndarray:
-    """Return whether each spot is in a region other than an atom's own, which would mislead."""
+def _within_regions(drawing: Drawing, spots: Points, own: Part | None = None) -> np.ndarray:
+    """Return whether each spot is in a region. For a set's label, only other atoms' count."""
     is_within = np.zeros(len(spots), dtype=bool)
-    for other, loops in drawing.outlines.items() if part in drawing.outlines else ():
-        if other != part and loops:
+    for part, loops in drawing.outlines.items() if own in (None, *drawing.outlines) else ():
+        if part != own and loops:
             is_within |= sum(Path(loop).contains_points(spots) for loop in loops) % 2 == 1
     return is_within

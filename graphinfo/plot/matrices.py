@@ -160,8 +160,13 @@ def _label_rows(panel: Panel, names: list[Hashable], marks: ModuleMarks | None) 
         ticks = {
             row: panel.wrap(panel.name(name), 9 * panel.size, 1) for row, name in enumerate(names)
         }
+    else:  # of the modules' names, those that would collide are left out
+        rows = [-np.inf]
+        for row in ticks:
+            rows += [row] if (row - rows[-1]) * step >= panel.small else []
+        ticks = {row: ticks[row] for row in rows[1:]}
     type_ = {"fontsize": min(panel.small, step) if is_named else panel.small, **panel.as_typed}
-    is_wide = is_named and max(panel.measure(words)[0] for words in ticks.values()) > 0.9 * step
+    is_wide = not is_named or max(panel.measure(words)[0] for words in ticks.values()) > 0.9 * step
     ax.set_xticks([*ticks], [*ticks.values()], rotation=90 if is_wide else 0, **type_)
     ax.set_yticks([*ticks], [*ticks.values()], **type_)
     ax.tick_params(length=0)

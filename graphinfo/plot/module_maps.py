@@ -1,22 +1,25 @@
-"""The map of modules."""
+"""The map of modules, and the tree of their nested levels."""
 
 import math
 from collections.abc import Hashable
 from typing import Any
 
+import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.transforms import Bbox
 
 from .._utils.text import plural
 from ..modularity import Modules
-from .drawing import Diagram
+from .drawing import MOST_NAMED, Diagram
 from .geometry import Points, directions
 from .keys import show
 from .labels import Note
 from .layouts import Positions, checked_points
-from .panels import Panel, check_result, open_panel
+from .panels import Panel, check_result, decimals_showing, number, open_panel
 from .styles import PALETTE, Style
-from .subject import Strengths
+from .subject import Part, Strengths
 
 _MOST_ON_A_RING = 10  # variables of a module: more fill a disc
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
@@ -79,18 +82,20 @@ def modules(
     check_result(found, Modules, "gi.modules")
     names, weights = tuple(found.order), found.weights.to_numpy()
     place = {name: position for position, name in enumerate(names)}
-    # Three ties for each variable show the structure, where all pairs would hide it.
-    rows, columns = np.nonzero(np.triu(weights > 0, 1))
-    strongest = np.argsort(-weights[rows, columns], kind="stable")[: 3 * len(names)]
-    ties = {(int(rows[i]), int(columns[i])): weights[rows[i], columns[i]] for i in strongest}
     with open_panel(ax, style, options, tallest=1.15) as panel:
         marks = ModuleMarks(panel, found)
         parts = {
             group: tuple(map(place.__getitem__, each)) for group, each in marks.members.items()
         }
-        points = checked_points(names, pos) if pos is not None else None
-        if points is None:
-            points = _clusters([*map(len, parts.values())], len(marks.alone))
+        points = (
+            _clusters([*parts.values()], weights) if pos is None else checked_points(names, pos)
+        )
+        # Lone variables come last, and in a large map they are set aside.
+        n_tied = len(names) - len(marks.alone) if len(names) > MOST_NAMED else len(names)
+        # Two or three ties for each variable show the structure, where all pairs would hide it.
+        rows, columns = np.nonzero(np.triu(weights[:n_tied, :n_tied] > 0, 1))
+        strongest = np.argsort(-weights[rows, columns], kind="stable")[: int(2.5 * n_tied)]
+        ties = {(int(rows[i]), int(columns[i])): weights[rows[i], columns[i]] for i in strongest}
         regions = {parts[group]: colour for group, colour in marks.colours.items()}
         notes = {
             parts[group]: Note(letter, panel.legible(marks.colours[group]), bold=True)
@@ -105,33 +110,113 @@ def modules(
             [] if found.is_modular else [found.reason],
             edges=Strengths(ties, "pair weight"),
             scale_bar=hasattr(pos, "columns") if scale_bar is None else scale_bar,
-            terms={"atom": "module", "no edge": "no strong tie"},
+            terms={"atom": "module", "no edge": "alone, or no strong tie"},
         )
     return panel.ax
 
 
-def _clusters(sizes: list[int], n_alone: int) -> Points:
-    """Return the modules as clusters round a circle, and then the lone variables in rows below."""
-    clusters = []
-    for size in sizes:
-        steps = np.arange(size)
-        if size <= _MOST_ON_A_RING:
-            ring = directions(np.pi / 2 - 2 * np.pi * steps / size)
-            clusters.append(ring / (2 * np.sin(np.pi / size)))
-        else:  # a sunflower's seeds are evenly spaced
-            clusters.append(0.6 * np.sqrt(steps + 0.5)[:, None] * directions(_GOLDEN_ANGLE * steps))
-    radii = np.array([np.hypot(*cluster.T).max() + 0.7 for cluster in clusters])
-    if len(clusters) > 1:
-        headings = directions(
-            np.pi - 2 * np.pi * (radii.cumsum() - radii / 2 - radii[0] / 2) / radii.sum()
-        )
-        one, other = np.triu_indices(len(radii), 1)
-        reach = np.max((radii[one] + radii[other]) / np.hypot(*(headings[one] - headings[other]).T))
-        clusters = [c + reach * heading for c, heading in zip(clusters, headings, strict=True)]
+def _clusters(parts: list[Part], weights: Points) -> Points:
+    """Return each module as a cluster, near those that it is tied to, and lone variables below."""
+    clusters = [_cluster(len(part)) for part in parts]
+    if len(parts) > 1:
+        radii = np.array([np.hypot(*cluster.T).max() + 0.85 for cluster in clusters])
+        ties = np.array([[weights[np.ix_(a, b)].mean() for b in parts] for a in parts])
+        clusters = list(map(np.add, clusters, _packed(radii, ties * (1 - np.eye(len(parts))))))
     points = np.vstack(clusters) if clusters else np.zeros((1, 2))
+    n_alone = len(weights) - sum(map(len, parts))
     across = max(int(np.ptp(points[:, 0])) + 1, math.isqrt(2 * n_alone))
     rows, columns = np.divmod(np.arange(n_alone), across)
-    middle = (points[:, 0].min() + points[:, 0].max() - min(across, n_alone) + 1) / 2
-    return np.vstack(
-        [*clusters, np.column_stack([middle + columns, points[:, 1].min() - 1.5 - rows])]
+    left = (points[:, 0].min() + points[:, 0].max() - min(across, n_alone) + 1) / 2
+    alone = np.column_stack([left + columns, points[:, 1].min() - 1.5 - rows])
+    return np.vstack([*clusters, alone])
+
+
+def _cluster(size: int) -> Points:
+    """Return points one unit apart: on a ring if they are few, or else like a sunflower's seeds."""
+    steps = np.arange(size)
+    if size <= _MOST_ON_A_RING:
+        return directions(np.pi / 2 - 2 * np.pi * steps / size) / (2 * np.sin(np.pi / size))
+    return 0.6 * np.sqrt(steps + 0.5)[:, None] * directions(_GOLDEN_ANGLE * steps)
+
+
+def _packed(radii: Points, ties: Points) -> Points:
+    """Return the centres of discs that are drawn together by their ties, and do not overlap."""
+    centres = radii.sum() / 2 * directions(np.pi - 2 * np.pi * np.arange(len(radii)) / len(radii))
+    pulls = 0.5 + ties / max(ties.max(), 1e-300) * len(radii)
+    pulls /= pulls.sum(axis=1).max()
+    for strength in np.geomspace(0.2, 0.001, 400):
+        offsets = centres[:, None] - centres
+        distances = np.hypot(offsets[..., 0], offsets[..., 1]) + 1e-9
+        overlaps = np.maximum(radii + radii[:, None] - distances, 0)
+        moves = 0.4 * overlaps / distances - strength * pulls
+        centres = centres + (moves[..., None] * offsets).sum(axis=1)
+    return centres
+
+
+def draw_module_tree(panel: Panel, found: Modules) -> None:
+    """Draw a dendrogram with a row for each module, and the bits between each merge's parts."""
+    marks, bits, room = ModuleMarks(panel, found), found.quick_bits, panel.room()
+    tree = nx.DiGraph([edge for edge in found.tree.edges if len(edge[1]) > 1])
+    tree.add_nodes_from(marks.members)
+    caption = (
+        "Nested modules. Each has the bits within it, and each merge the bits between its parts, "
+        "which together sum to the whole. Stability runs from 0 to 1."
     )
+    caveats = ["Merges show the bits between their parts."] if tree.edges else []
+    caveats += [] if set(tree) <= set(bits) else ["Bits that are slow to fit are left out."]
+    caveats += [] if found.is_modular else [found.reason]
+    footer = panel.footer([], panel.describe(caption, caveats), room)
+    n_rows = len(marks.members) + (2 if marks.alone else 1)
+    panel.shrink((room[1] - footer - 2) / (1.25 * panel.size * n_rows))
+    pitch = min((room[1] - footer - 2) / n_rows, 2 * panel.size)
+    decimals = panel.digits(
+        decimals_showing([bits[group] for group in marks.members if group in bits], 4)
+    )
+
+    # The leaves are at x = 0, with the merges to their left and the table to their right.
+    places = {group: (0.0, -row * pitch) for row, group in enumerate(marks.members, 1)}
+    step = min(0.45 * room[0] / (nx.dag_longest_path_length(tree) + 1), 6 * panel.size)
+    lines = []
+    for merge in [node for node in nx.dfs_postorder_nodes(tree) if tree[node]]:
+        ends = np.array([places[part] for part in tree[merge]])
+        x, y = places[merge] = ends[:, 0].min() - step, ends[[0, -1], 1].mean()
+        lines += [[(x, y), (x, end[1]), end] for end in ends]
+        if {merge, *tree[merge]} <= set(bits):
+            words = number(bits[merge] - sum(bits[part] for part in tree[merge]), decimals)
+            panel.text((x - 1.5, y + 0.5), words, ha="right", va="bottom", label="_bits")
+    paint = {"colors": panel.pale(0.6), "linewidths": panel.line, "label": "_links"}
+    panel.ax.add_collection(LineCollection(lines, **paint), autolim=False)
+
+    left = min([x - step for x, _ in places.values()], default=0)
+    name, value, stability, members = panel.size * np.array([1, 8.5, 13, 16])
+    width = max(room[0] + left - members - 2, panel.size)
+    header = {"color": panel.pale(0.75), "va": "center"}
+    panel.text((value, 0), "bits within", ha="right", **header)
+    panel.text((stability + panel.size, 0), "stability", ha="right", **header)
+    rows = {"variables": 0.0}
+    for group, names in marks.members.items():
+        colour, y = marks.colours.get(group, panel.pale(0.5)), places[group][1]
+        panel.ax.scatter(0, y, (0.8 * panel.size) ** 2, color=colour, lw=0, zorder=3, clip_on=False)
+        type_ = {"color": panel.legible(colour), "fontweight": "bold"}
+        panel.text((name, y), marks.letters.get(group, ""), ha="left", **type_)
+        if group in bits:
+            panel.text(
+                (value, y), number(bits[group], decimals), ha="right", label="_bits", **type_
+            )
+        if found.is_modular:
+            panel.text((stability + panel.size, y), number(found.stability[group], 2), ha="right")
+        rows[_listed(panel, names, width)] = y
+    if marks.alone:
+        panel.text((name, (1 - n_rows) * pitch), "alone", ha="left")
+        rows[_listed(panel, marks.alone, width)] = (1 - n_rows) * pitch
+    for words, y in rows.items():
+        panel.text((members, y), words, ha="left", **{} if y else header)
+    right = members + max(panel.measure(words)[0] for words in rows)
+    panel.frame(Bbox.from_extents(left, (0.5 - n_rows) * pitch, right, pitch / 2), 1, footer)
+
+
+def _listed(panel: Panel, names: list[Hashable], width: float) -> str:
+    """Return as many names as fit on one line, and a count of the rest."""
+    lists = (panel.names(names, most) for most in range(min(len(names), 30), 1, -1))
+    fitting = (words for words in lists if panel.measure(words)[0] <= width)
+    return next(fitting, panel.names(names) if len(names) == 1 else plural(len(names), "variable"))

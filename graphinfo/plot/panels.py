@@ -187,17 +187,18 @@ class Panel:
         self.record.handles = handles
         if not (handles and self.options.legend):
             return None
-        labels = [str(handle.get_label()) for handle in handles]
-        widths = np.array([self.measure(label)[0] + 3.4 * self.small for label in labels])
+        widths = [self.measure(str(handle.get_label()))[0] + 3.3 * self.small for handle in handles]
         columns = len(handles)
-        while columns > 1 and sum(map(max, np.array_split(widths, columns))) > width:
+        while columns > 1 and sum(max(widths[i::columns]) for i in range(columns)) > width:
             columns -= 1
+        # matplotlib fills a legend by columns, and people read it by rows.
+        handles = [handle for i in range(columns) for handle in handles[i::columns]]
         spacings = {"handlelength": 1.7, "handletextpad": 0.5, "columnspacing": 1.2}
         defaults = {"ncols": columns, "frameon": False, "fontsize": self.small, **spacings}
         # A label that starts with an underscore would be left out, so the words go in afterwards.
         legend = self.ax.legend(handles, [" "] * len(handles), **defaults | keywords)
-        for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set(text=label, **self.as_typed)
+        for text, handle in zip(legend.get_texts(), handles, strict=True):
+            text.set(text=handle.get_label(), **self.as_typed)
         return legend
 
     def legend_above(self, handles: Sequence[Artist]) -> None:
@@ -254,6 +255,20 @@ class Panel:
         self.ax.set_xlim((left - spare) / scale, (right + spare) / scale)
         self.ax.set_ylim((bottom - footer) / scale, top / scale)
         self.ax.set_aspect("equal", adjustable="box")
+        size = np.array([right - left + 2 * spare, self.record.height])
+        self.ax.set_axes_locator(
+            partial(_at_least, size / 72 / whole_figure(self.ax).get_figwidth())
+        )
+
+
+def _at_least(size: np.ndarray, ax: Axes, _: RendererBase) -> Bbox:
+    """Return the place of axes that keep a `size`, in widths of their figure.
+
+    Later panels can narrow the layout, and type would not shrink with the drawing.
+    """
+    box = ax.get_position(original=True)
+    needed = size * whole_figure(ax).bbox.width / ax.figure.bbox.size
+    return box.expanded(*np.maximum(needed / box.size, 1))
 
 
 @contextmanager

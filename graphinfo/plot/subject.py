@@ -26,7 +26,7 @@ from ..learning import Assessment
 from ..loading import SavedResult
 from ..modularity import Modules
 from ..structure import Cut, Decomposition, Family, Order, Repair, decompose, describe_order
-from .panels import decimals_showing, number
+from .panels import ZERO, decimals_showing, number
 from .styles import PALETTE
 
 Part = tuple[int, ...]  # sorted positions of variables
@@ -154,6 +154,19 @@ class Subject:
         condition = "" if given is None else f" given {given},"
         return f"Connected information{condition} {describe_order(self.family.order)}"
 
+    @cached_property
+    def overlap(self) -> float:
+        """The bits of the separators, by which the sum of the atoms exceeds the total."""
+        return sum(self.bits[part] * times for part, times in self.links.items() if len(part) > 1)
+
+    @cached_property
+    def atom_shares(self) -> dict[Part, float]:
+        """Each atom's share, where that differs from its own bits and is quick to get."""
+        if self.intervals or not (self.bits and self.overlap > ZERO and self.quick_shares):
+            return {}
+        atoms = self.decomposition.atom_tree.atoms
+        return dict(zip(atoms, self.quick_shares.atoms.values(), strict=True))
+
     def importance(self, part: Part) -> float:
         """Return a part's bits, or else its size. Rounding lets equal values keep their order."""
         bits = self.bits.get(part, len(part))
@@ -161,8 +174,10 @@ class Subject:
 
     @cached_property
     def ranked(self) -> list[Part]:
-        """The `atoms`, with the most informative first, or else the largest."""
-        return sorted(self.atoms, key=self.importance, reverse=True)
+        """The `atoms` in the order of their bars: by share, or else by `importance`."""
+        shares = self.atom_shares
+        key = (lambda atom: round(shares[atom], 9)) if shares else self.importance
+        return sorted(self.atoms, key=key, reverse=True)
 
     @cached_property
     def letters(self) -> dict[Part, str]:

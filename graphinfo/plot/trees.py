@@ -1,4 +1,4 @@
-"""Trees of boxes: that of a graph's atoms, and that of nested modules."""
+"""The tree of a graph's atoms, as boxes with a tag on each link."""
 
 import heapq
 from collections.abc import Hashable
@@ -16,8 +16,8 @@ from .._utils.text import plural
 from ..modularity import Modules
 from ..structure import Order
 from .geometry import Points
-from .module_maps import ModuleMarks
-from .panels import Panel, decimals_showing, number, open_panel
+from .module_maps import draw_module_tree
+from .panels import Panel, open_panel
 from .styles import Style
 from .subject import Subject, read
 
@@ -71,11 +71,14 @@ def tree(
     >>> [text.get_text() for text in tree(gi.examples.paper_graph(3)).texts]
     ['1, 2, 3, 4', '3, 4', '3, 4, 5, 6']
     """
-    is_modules = isinstance(subject, Modules)
-    drawn = subject if is_modules else read(subject, order)
-    with open_panel(ax, style, options, default="page" if is_modules else "column") as panel:
+    if isinstance(subject, Modules):
+        with open_panel(ax, style, options, default="page") as panel:
+            draw_module_tree(panel, subject)
+        return panel.ax
+    drawn = read(subject, order)
+    with open_panel(ax, style, options) as panel:
         room = panel.room()
-        boxes, footer = (_module_tree if is_modules else _atom_tree)(panel, drawn, room)
+        boxes, footer = _atom_tree(panel, drawn, room)
         for _ in range(3):
             panel.shrink(float(np.min((room - [2, footer + 2]) / _arrange(panel, boxes).size)))
         content = _arrange(panel, boxes)
@@ -133,42 +136,6 @@ def _grow(drawn: Subject, whole: nx.Graph) -> list[int]:
             if other not in grown:
                 heapq.heappush(waiting, ranks[other])
     return grown
-
-
-def _module_tree(panel: Panel, found: Modules, room: Points) -> tuple[nx.DiGraph, float]:
-    """Return the tree of modules, with lone variables in one box, and the footer's height."""
-    marks, bits = ModuleMarks(panel, found), found.quick_bits
-    boxes = nx.DiGraph()
-    boxes.add_nodes_from(node for node in found.tree if len(node) > 1)
-    boxes.add_edges_from(edge for edge in found.tree.edges if len(edge[1]) > 1)
-    root = next(node for node, n_parents in found.tree.in_degree if not n_parents)
-    if alone := marks.alone:
-        boxes.add_edge(root, "alone")
-    width, decimals = _box_width(panel, boxes, room), panel.digits(decimals_showing(bits.values()))
-    for node, attributes in boxes.nodes.items():
-        if node == "alone":
-            attributes["box"] = Box(panel.wrap(f"alone: {panel.names(alone)}", width, 4))
-            continue
-        parts = [part for part in found.tree[node] if len(part) > 1]
-        amount = bits.get(node, np.nan) - sum(bits.get(part, np.nan) for part in parts)
-        value = "" if np.isnan(amount) else f"{number(amount, decimals)} bits"
-        stability = found.tree.nodes[node].get("stability", np.nan)
-        detail = "" if node == root or np.isnan(stability) else f"stability {stability:.2f}"
-        if found.tree[node]:
-            title = "between" if value else plural(len(node), "variable")
-            attributes["box"] = Box(title, value, detail)
-        else:
-            title = f"{marks.letters.get(node, 'dependent')}: {panel.names(marks.members[node])}"
-            colour = marks.colours.get(node, panel.pale(0.4))
-            attributes["box"] = Box(panel.wrap(title, width, 4), value, detail, colour)
-    caption = (
-        "Nested modules. Each has the bits within it, and each merge the bits between its parts; "
-        "together they sum to the whole. Stability runs from 0 to 1."
-    )
-    caveats = [] if found.is_modular else [found.reason]
-    if any(node not in bits for node in boxes if node != "alone"):
-        caveats.append("Bits that are slow to fit are left out.")
-    return boxes, panel.footer([], panel.describe(caption, caveats), room)
 
 
 def _box_width(panel: Panel, boxes: nx.DiGraph, room: Points) -> float:
