@@ -35,8 +35,8 @@ RISK_FACTORS = {
 def shares() -> Figure:
     found = gi.shares(gi.datasets.autoworkers())
     graph = partial(gi.plot.graph, found, caption="Six risk factors of 1,841 car workers")
-    row = gi.plot.Row([graph, partial(gi.plot.ranking, found, max_bars=8)], 0.42, [1, 1.05])
-    style = gi.plot.Style(width=183, size=8.5)
+    row = gi.plot.Row([graph, partial(gi.plot.ranking, found, max_bars=8)], 0.44, [1.12, 1])
+    style = gi.plot.Style(width=183, size=8)
     return gi.plot.compose([row], style=style, letters=False, labels=RISK_FACTORS)
 
 

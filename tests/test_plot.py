@@ -451,7 +451,7 @@ def test_numbers_are_never_minus_zero_and_a_small_gap_still_shows():
         (lambda g: plot.graph(g, pos=pd.DataFrame([[1, 0, 0], [1, 2, 2]])), None),
         (lambda g: plot.graph(g, style="nature"), "style"),
         (lambda g: plot.graph(g, edges="coupling"), "edges"),
-        (lambda g: plot.graph(g, edges={(1, 2): "wide"}), "edges"),
+        (lambda g: plot.graph(g, edges="wide"), "edges"),
         (lambda g: plot.graph(g, sizes="share"), "sizes"),
         (lambda g: plot.graph(g, digits=-1), "digits"),
         (lambda g: plot.graph(g, vertex_colours="bluish"), "vertex_colours"),
@@ -481,3 +481,11 @@ def test_bad_input_is_refused_and_leaves_no_figure(call, option):
 def test_a_misspelt_keyword_is_refused():
     with pytest.raises(TypeError, match="colours"):
         plot.graph(SQUARES, colors={})
+
+
+def test_a_diagram_stays_legible_when_later_panels_take_room():
+    figure, (left, right) = plot.subplots(1, 2, height=70)
+    plot.decomposition(solved("cactus"), ax=left)
+    plot.ranking(solved("questions"), ax=right)
+    assert_legible(figure)
+    assert left.transData.get_matrix()[0, 0] * 72 / figure.dpi > 0.95  # its units are points

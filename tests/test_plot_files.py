@@ -92,7 +92,7 @@ def test_tikz_and_pgf_compile(tmp_path):
     before = texts(figure)
     plot.save(figure, tmp_path / "a.tikz")
     plot.save(plot.figure(gi.repair(nx.wheel_graph(7))), tmp_path / "b.tikz")
-    plot.save(gi.paper_figure(2), tmp_path / "c.tikz")
+    plot.save(gi.paper_figure(1), tmp_path / "c.tikz")
     plot.save(plot.ranking(RESULT), tmp_path / "d.pgf")
     assert texts(figure) == before
     inputs = "\n\n".join(rf"\input{{{file.name}}}" for file in tmp_path.iterdir())

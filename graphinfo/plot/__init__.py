@@ -4,16 +4,15 @@ from .bars import differences, ranking, spectrum
 from .curves import sweep, timeline
 from .cuts import obstruction
 from .equations import Term, equation
-from .figures import figure
+from .figures import Row, checks, compose, figure
 from .files import FORMATS, save
 from .galleries import gallery
 from .graphs import graph
 from .identities import decomposition, motifs
 from .layouts import layout
 from .matrices import matrix
-from .model_checks import activity, checks, moments, patterns
+from .model_checks import activity, moments, patterns
 from .module_maps import modules
-from .pages import Row, compose
 from .panels import Options, caption, legend_handles, letter
 from .styles import PALETTE, STYLES, Style, chart_axes, style, subplots
 from .subject import colours

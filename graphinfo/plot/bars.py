@@ -50,17 +50,13 @@ def ranking(
     result : result, Shares or Comparison
         From `gi.compare` with by="edge" or by="atom", the bars are the bits under test, and are
         coloured where the adjusted p-value is below 0.05.
-    ax : Axes, optional
-        By default, those of a new figure.
-    style : {"column", "page", "large", "slide"} or Style, optional
-        As for `graph`.
     max_bars : int
         The most bars. There are fewer if the axes are too short for them.
     by : {"atom", "edge", "variable"}, optional
         What a bar stands for. By default an atom, or an edge if shares were given or bootstrapped,
         or if there is only one atom.
-    **options
-        See `Options`.
+    ax, style, **options
+        As for `graph`.
 
     Returns
     -------
@@ -189,7 +185,7 @@ def draw_bars(
     ax, (width, height) = panel.ax, panel.room()
     names = [panel.wrap(bar.name, 0.58 * width, 2) for bar in bars]
     pitch = max(1.7 * panel.size, *(panel.measure(name)[1] + 2 for name in names))
-    bars = bars[: max(int((height - (2 + 2 * len(caveats)) * panel.size) / (0.8 * pitch)), 1)]
+    bars = bars[: max(int((height - (3 + 2 * len(caveats)) * panel.size) / (0.8 * pitch)), 1)]
     places, values = np.arange(len(bars)), np.nan_to_num([bar.value for bar in bars])
     colours = [bar.colour for bar in bars]
     fills = [panel.pale(0.5, colour) for colour in colours]
@@ -206,9 +202,9 @@ def draw_bars(
     ax.set_ylim(len(bars) - 0.4, -0.6)
     ax.locator_params(axis="x", nbins=4)
     if len(bars) < count:
-        title += f"\nThe leading {len(bars)} of {plural(count, noun)}"
+        caveats = [f"The leading {len(bars)} of {plural(count, noun)}.", *caveats]
     ax.set_xlabel(title, **panel.as_typed)
-    panel.footnote(panel.describe(title.replace("\n", ". ") + ".", caveats))
+    panel.footnote(panel.describe(f"{title}.", caveats))
     # The axis ends where the longest bar, with its words, does.
     left, width = min(np.nanmin([*values, *low]), 0), panel.room()[0]
     free = np.maximum(1 - np.array([panel.measure(bar.words)[0] + 4 for bar in bars]) / width, 0.3)
@@ -227,12 +223,8 @@ def spectrum(
     frame : DataFrame
         What `gi.spectrum` returns. The columns "chance" and "corrected", if present, show what
         sampling noise alone would give and what is left without it. "low" and "high" give ranges.
-    ax : Axes, optional
-        By default, those of a new figure.
-    style : {"column", "page", "large", "slide"} or Style, optional
+    ax, style, **options
         As for `graph`.
-    **options
-        See `Options`.
 
     Returns
     -------
@@ -300,12 +292,8 @@ def differences(
         What `gi.compare_conditions` returns.
     most : int
         The most atoms to show.
-    ax : Axes, optional
-        By default, those of a new figure.
-    style : {"column", "page", "large", "slide"} or Style, optional
+    ax, style, **options
         As for `graph`.
-    **options
-        See `Options`.
 
     Returns
     -------

@@ -42,16 +42,12 @@ def sweep(
     ----------
     result : Sweep
         What `gi.sweep` or `gi.timeline` returns. Atoms are left out of a sweep over graphs.
-    ax : Axes, optional
-        By default, those of a new figure.
-    style : {"column", "page", "large", "slide"} or Style, optional
-        As for `graph`.
     max_atoms : int
         The leading atoms that are coloured and named. The next 200 are faint.
     total : bool
         Whether to draw I(G), which is not the sum of the atoms' curves.
-    **options
-        See `Options`.
+    ax, style, **options
+        As for `graph`.
 
     Returns
     -------
@@ -121,16 +117,12 @@ def timeline(
     ----------
     result : Timeline
         What `gi.timeline` returns.
-    ax : Axes, optional
-        By default, those of a new figure.
-    style : {"column", "page", "large", "slide"} or Style, optional
-        As for `graph`.
     max_atoms : int
         The leading atoms that are coloured and named. The next 200 are faint.
     total : bool
         Whether to draw I(G), which is not the sum of the atoms' curves.
-    **options
-        See `Options`.
+    ax, style, **options
+        As for `graph`.
 
     Returns
     -------

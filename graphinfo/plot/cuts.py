@@ -52,16 +52,8 @@ def obstruction(
         induced θ of binary variables are written in. A graph shows its first obstruction.
     hidden : list of variables, optional
         The vertices to sum out. By default, the smallest side that induces something.
-    ax : Axes, optional
-        By default, those of a new figure.
-    pos : mapping from variables to (x, y), optional
+    ax, pos, style, order, **options
         As for `graph`.
-    style : {"column", "page", "large", "slide"} or Style, optional
-        As for `graph`.
-    order : int or "all", optional
-        For a bare graph, as in `decompose`.
-    **options
-        See `Options`.
 
     Returns
     -------

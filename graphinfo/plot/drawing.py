@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
@@ -34,6 +34,15 @@ MOST_NAMED = 48  # vertices: past this, only the leading ones are named beside t
 MOST_DASHED = 5  # vertices of an induced set: the pairs of more would be a tangle
 _MOST_NAMED_INSIDE = 200
 DASHES = (0, (2.2, 1.6))
+
+
+class Stroke(NamedTuple):
+    """How an edge is drawn, and the label of the collection that it is in."""
+
+    colour: ColorType
+    width: float
+    dashes: Any = "solid"
+    label: str = "edges"
 
 
 @dataclass(frozen=True)
@@ -155,7 +164,8 @@ class Drawing:
                     and 2.9 * radius <= self.spacing
                 ):
                     return radius, size
-        return float(np.clip(0.17 * self.spacing, 0.1 * panel.size, 0.38 * panel.size)), None
+        largest = 0.55 if diagram.weights and diagram.sizes is None else 0.38  # to cap wide edges
+        return float(np.clip(0.15 * self.spacing, 0.1 * panel.size, largest * panel.size)), None
 
     @cached_property
     def radii(self) -> Points:
@@ -277,46 +287,44 @@ class Drawing:
             colours |= dict.fromkeys(members, self.diagram.regions[part])
         return colours
 
-    def stroke(self, weight: float, colour: ColorType | None = None) -> tuple[str, float, Any]:
-        """Return the colour, width and dashes of an edge whose weight runs from −1 to 1."""
-        crowding = np.clip(np.sqrt(len(self.diagram.edges) / 16), 1, 1.6)
+    def stroke(self, weight: float, colour: ColorType | None = None) -> Stroke:
+        """Return the stroke of an edge whose weight runs from −1 to 1."""
+        crowding = np.clip((len(self.diagram.edges) / 16) ** 0.25, 1, 4)
         widest = np.clip(0.15 * self.spacing, 0.4 * self.panel.size, self.panel.size) / crowding
-        plain = self.panel.pale(0.72) if self.diagram.regions else PALETTE[0]
+        grey = self.panel.pale(0.55 if self.diagram.is_large else 0.72)
+        plain = grey if self.diagram.regions else PALETTE[0]
         colour = VERMILION if weight < 0 else colour or plain
         width = max(abs(weight) * widest, 0.35 * self.panel.line)
         faded = self.panel.pale(min((0.3 if weight >= 0 else 0.55) + 2 * abs(weight), 1), colour)
         dashes = (0, (2 + 2 / width, 0.4 + 1 / width)) if weight < 0 else "solid"
-        return faded, width, dashes
+        return Stroke(faded, width, dashes)
 
     @cached_property
-    def strokes(self) -> dict[Part, tuple[str, ColorType, float, Any]]:
-        """Each edge's label, colour, width and dashes, in the order of drawing."""
+    def strokes(self) -> dict[Part, Stroke]:
+        """Each edge's stroke, the thinnest first."""
         diagram, panel, line = self.diagram, self.panel, self.line
         heavy = {pair for part in diagram.separators for pair in self.own_edges(part)}
-        hidden, grey, faint = set(diagram.hidden), panel.pale(0.7), panel.pale(0.16)
-        # A dense graph's edges are thinned, so that they do not merge.
+        hidden, grey = set(diagram.hidden), panel.pale(0.7)
+        # A dense graph's edges are thinned and faded, so that they do not merge.
         length = sum(math.dist(route[0], route[-1]) for route in self.routes.values())
         thinning = np.clip(0.12 * self.extent.size.max() ** 2 / (length * line + 1), 0.2, 1)
-        strokes: dict[Part, tuple[str, ColorType, float, Any]] = {}
+        strokes = dict.fromkeys(
+            diagram.dashed, Stroke(VERMILION, 1.8 * line, DASHES, "induced edges")
+        )
         for pair in diagram.edges:
             colour = self._dominant_colours.get(pair)
             if not self.focus.issuperset(pair):
-                strokes[pair] = ("faint edges", faint, line, "solid")
+                strokes[pair] = Stroke(panel.pale(0.16), line, label="faint edges")
             elif diagram.weights is not None:
-                strokes[pair] = ("edges", *self.stroke(diagram.weights[pair], colour))
+                strokes[pair] = self.stroke(diagram.weights[pair], colour)
             elif pair in heavy and not diagram.is_large:
-                strokes[pair] = ("separator edges", panel.ink, 2.7 * line, "solid")
+                strokes[pair] = Stroke(panel.ink, 2.7 * line, label="separator edges")
             elif hidden.isdisjoint(pair):
-                strokes[pair] = (
-                    "edges",
-                    panel.pale(0.3 + 0.7 * thinning, colour or grey),
-                    1.1 * line * thinning,
-                    "solid",
-                )
+                faded = panel.pale(0.3 + 0.7 * thinning, colour or grey)
+                strokes[pair] = Stroke(faded, 1.1 * line * thinning)
             else:
-                strokes[pair] = ("edges", panel.pale(0.42), 0.8 * line, "solid")
-        strokes |= dict.fromkeys(diagram.dashed, ("induced edges", VERMILION, 1.8 * line, DASHES))
-        return dict(sorted(strokes.items(), key=lambda item: item[1][2]))
+                strokes[pair] = Stroke(panel.pale(0.42), 0.8 * line)
+        return dict(sorted(strokes.items(), key=lambda item: item[1].width))
 
     def lines(self, pair: Part) -> list[Points]:
         """Return an edge's line, or both stubs of one that wraps round."""
@@ -326,23 +334,22 @@ class Drawing:
         return [route, self.points[pair[1]] - (route - route[0])]
 
     def _draw_edges(self) -> None:
-        for zorder, label in enumerate(
-            ["faint edges", "edges", "separator edges", "induced edges"]
-        ):
+        layers = {"faint edges": 0.5, "edges": 2, "separator edges": 2.1, "induced edges": 2.2}
+        for label, zorder in layers.items():
             rows = [
                 (line / self.scale, *stroke)
-                for pair, (kind, *stroke) in self.strokes.items()
-                if kind == label
+                for pair, stroke in self.strokes.items()
+                if stroke.label == label
                 for line in self.lines(pair)
             ]
             if rows:
-                lines, colours, widths, dashes = map(list, zip(*rows, strict=True))
-                styles = dashes if set(dashes) != {"solid"} else "solid"
+                lines, colours, widths, dashes, _ = map(list, zip(*rows, strict=True))
+                styles = "solid" if set(dashes) == {"solid"} else dashes  # one style is far quicker
                 edges = LineCollection(lines, colors=colours, linewidths=widths, linestyles=styles)
-                self._add(edges, label, 2 + zorder / 10 if zorder else 0.5)
+                self._add(edges, label, zorder)
         if arrows := self.diagram.arrows:
             heads = [self._arrowhead(pair, end) / self.scale for pair, end in arrows.items()]
-            colours = [self.strokes[pair][1] for pair in arrows]
+            colours = [self.strokes[pair].colour for pair in arrows]
             self._add(PolyCollection(heads, facecolors=colours, linewidths=0), "arrowheads", 2.5)
 
     def _arrowhead(self, pair: Part, end: int) -> Points:
@@ -350,7 +357,7 @@ class Drawing:
         route = self.routes[pair] if end else self.routes[pair][::-1]
         middle = point_along(route, 0.68)
         step = point_along(route, 0.7) - middle
-        along = step / max(np.hypot(*step), 1e-9) * (3 * self.line + 1.7 * self.strokes[pair][2])
+        along = step / max(np.hypot(*step), 1e-9) * (3 * self.line + 1.7 * self.strokes[pair].width)
         across = 0.6 * along[::-1] * [1, -1]
         return middle + np.array([along, across - along / 2, -across - along / 2])
 

@@ -76,16 +76,14 @@ def equation(
     ----------
     terms : sequence of Term
         The terms, from left to right.
-    ax : Axes, optional
-        By default, those of a new figure.
     pos : mapping from variables to (x, y), optional
         For every term. By default each graph has its own `layout`.
     style : {"column", "page", "large", "slide"} or Style, optional
         As for `graph`, but a new figure is by default "page".
     gap : float, optional
         By how many bits the left side exceeds the right, to be written under the equation.
-    **options
-        See `Options`.
+    ax, **options
+        As for `graph`.
 
     Returns
     -------

@@ -41,16 +41,14 @@ def gallery(
     ----------
     graphs : iterable or mapping
         Up to 400 graphs or results. A mapping's keys are written under them, as are results' bits.
-    ax : Axes, optional
-        By default, those of a new figure.
     style : {"column", "page", "large", "slide"} or Style, optional
         As for `graph`, but a new figure is by default "page".
-    order : int or "all", optional
-        For bare graphs, as in `decompose`.
     atoms : bool
         False draws vertices and edges alone.
     **options
         See `Options`. Vertices are unnamed unless `labels` is given.
+    ax, order
+        As for `graph`.
 
     Returns
     -------

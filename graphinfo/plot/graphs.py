@@ -1,15 +1,14 @@
 """The picture of a graph: its atoms, and the strength of its edges."""
 
-import numbers
-from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .._utils.errors import Hint, InputError, check_choice, check_known
+from .._utils.errors import Hint, InputError, check_choice
 from ..inference import CrossValidation
 from ..structure import Family, Order, describe_order
 from .drawing import Diagram
@@ -33,8 +32,8 @@ def graph(
     style: Style | str | None = None,
     order: Order | None = None,
     atoms: bool | Literal["letters"] = True,
-    edges: str | Mapping[Any, float] | None = "auto",
-    sizes: str | Mapping[Hashable, float] | None = None,
+    edges: str | None = "auto",
+    sizes: str | None = None,
     scale_bar: bool | str | None = None,
     held_out: CrossValidation | None = None,
     **options: Any,
@@ -59,10 +58,10 @@ def graph(
     atoms : bool or "letters"
         False draws vertices and edges alone. "letters" marks the leading atoms with the letters
         of their bars in `ranking`, and leaves out their bits.
-    edges : {"auto", "share", "coupling"}, mapping from pairs to numbers, or None
+    edges : {"auto", "share", "coupling", None}
         What sets an edge's width. "auto" takes the shares that were given, or works them out for
         an exact result if that takes about a second. Otherwise it takes the fit's couplings.
-    sizes : "share" or mapping from variables to numbers, optional
+    sizes : {"share", None}
         What sets a vertex's area.
     scale_bar : bool or str, optional
         Whether to draw a scale bar, or the unit of `pos` to write on one. By default there is one
@@ -87,18 +86,27 @@ def graph(
     """
     check_choice("atoms", atoms, (True, False, "letters"))
     drawn = read(subject, order).with_held_out(held_out)
-    points, strengths = points_of(drawn.family, pos), strengths_of(drawn, edges)
+    points, strengths = points_of(drawn.family, pos), strengths_of(drawn, edges, "edges")
+    shares = _variable_shares(drawn, sizes)
     if scale_bar is None:
         scale_bar = isinstance(pos, pd.DataFrame)
     with open_panel(ax, style, options, tallest=1.15) as panel:
         diagram = plain_diagram(drawn.family, points)
         if atoms:
             diagram = with_atoms(diagram, drawn, panel, is_weighted=strengths is not None)
-        keys = {"edges": strengths, "vertices": _vertex_sizes(drawn, sizes)}
         notes = _atom_notes(drawn, panel, atoms == "letters") if atoms and diagram.regions else {}
         caveats = _caveats(drawn, panel, strengths)
         caption = _caption(drawn, diagram, panel, strengths, has_bits=bool(notes) and atoms is True)
-        show(panel, diagram, notes, caption, caveats, scale_bar=scale_bar, **keys)
+        show(
+            panel,
+            diagram,
+            notes,
+            caption,
+            caveats,
+            edges=strengths,
+            shares=shares,
+            scale_bar=scale_bar,
+        )
     return panel.ax
 
 
@@ -126,46 +134,22 @@ def with_atoms(
     return replace(diagram, regions=regions, separators=list(drawn.links))
 
 
-def strengths_of(
-    drawn: Subject, edges: str | Mapping[Any, float] | None, option: str = "edges"
-) -> Strengths | None:
-    """Return the numbers that `edges` asks for, by position."""
-    if isinstance(edges, Mapping):
-        return Strengths(_by_position(drawn.family, edges, option), "weight")
-    check_choice(option, edges, ("auto", "share", "coupling", None))
-    if edges in (None, "auto"):
-        return drawn.strengths if edges else None
-    found = drawn.shares if edges == "share" else drawn.couplings
-    if found is None:
-        hint = Hint(f"get each {edges}", call="gi.shares" if edges == "share" else "gi.maxent")
-        raise InputError(f"asks for {edges}s, which are not at hand.", hint, option=option)
+def strengths_of(drawn: Subject, wanted: str | None, option: str) -> Strengths | None:
+    """Return the numbers for edges that a keyword asks for."""
+    check_choice(option, wanted, ("auto", "share", "coupling", None))
+    if wanted in (None, "auto"):
+        return drawn.strengths if wanted else None
+    if (found := drawn.shares if wanted == "share" else drawn.couplings) is None:
+        hint = Hint(f"get each {wanted}", call="gi.shares" if wanted == "share" else "gi.maxent")
+        raise InputError(f"asks for {wanted}s, which are not at hand.", hint, option=option)
     return found
 
 
-def _by_position(family: Family, given: Mapping[Any, Any], option: str) -> dict[Part, float]:
-    for value in given.values():
-        if not isinstance(value, numbers.Real):
-            raise InputError(f"must hold numbers, not {value!r}.", option=option)
-    return {
-        family.positions(names, f"Each key of {option}"): float(v) for names, v in given.items()
-    }
-
-
-def _vertex_sizes(drawn: Subject, sizes: str | Mapping[Hashable, float] | None) -> Strengths | None:
-    if sizes is None:
-        return None
-    if isinstance(sizes, Mapping):
-        check_known(drawn.family.variables, sizes, "sizes")
-        given = {(name,): sizes[name] for name in drawn.family.variables}
-        return Strengths(_by_position(drawn.family, given, "sizes"), "size")
-    check_choice("sizes", sizes, ("share",))
-    if drawn.quick_shares is None:
-        hint = Hint("draw shares", call="gi.shares")
-        raise InputError(
-            "asks for each variable's share, which is not at hand.", hint, option="sizes"
-        )
-    shares = enumerate(drawn.quick_shares.variables.values())
-    return Strengths({(vertex,): bits for vertex, bits in shares}, "variable's share", " bits")
+def _variable_shares(drawn: Subject, sizes: str | None) -> Points | None:
+    check_choice("sizes", sizes, ("share", None))
+    if strengths_of(drawn, sizes, "sizes") and (shares := drawn.quick_shares):
+        return np.array([*shares.variables.values()])
+    return None
 
 
 def _atom_notes(drawn: Subject, panel: Panel, only_letters: bool) -> dict[Part, Note]:

@@ -41,21 +41,15 @@ def decomposition(
     ----------
     subject : graph, result or cut
         As for `graph`. An obstructed cut gets ≠, and with data its gap.
-    ax : Axes, optional
-        By default, those of a new figure.
-    pos : mapping from variables to (x, y), optional
-        As for `graph`.
     style : {"column", "page", "large", "slide"} or Style, optional
         As for `graph`, but a new figure is by default "page".
-    order : int or "all", optional
-        For a bare graph, as in `decompose`.
     max_terms : int
         Past this many on the right, the smallest are folded into one. Separators of one variable
         hold nothing, and are left out.
     symbols : callable, optional
         Given a term's variables, returns a symbol to write under its picture.
-    **options
-        See `Options`.
+    ax, pos, order, **options
+        As for `graph`.
 
     Returns
     -------

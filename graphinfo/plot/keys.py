@@ -13,6 +13,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
 
 from .drawing import DASHES, Diagram, Drawing
+from .geometry import Points
 from .labels import Note, annotate, fit
 from .panels import ZERO, Panel
 from .styles import PALETTE, VERMILION
@@ -36,13 +37,13 @@ def show(
     caveats: list[str],
     *,
     edges: Strengths | None = None,
-    vertices: Strengths | None = None,
+    shares: Points | None = None,
     scale_bar: bool | str = False,
     terms: Mapping[str, str] | None = None,
 ) -> None:
     """Fill a panel with a diagram, its notes, its legend and its caption.
 
-    `terms` rewords entries of the legend.
+    `shares` are those of the variables, which set the vertices' areas. `terms` rewords the legend.
     """
     room, n_edges = panel.room(), len(diagram.edges)
     diagram, edge_key = _with_weights(diagram, edges)
@@ -50,9 +51,8 @@ def show(
     if len(diagram.edges) < n_edges:
         which = "The strongest" if edges else "A random"
         caveats = [*caveats, f"{which} {len(diagram.edges):,} of {n_edges:,} edges are drawn."]
-    if vertices:
-        sizes = np.nan_to_num([*vertices.values.values()])
-        diagram = replace(diagram, sizes=sizes / max(sizes.max(), ZERO))
+    if shares is not None:
+        diagram = replace(diagram, sizes=shares / max(shares.max(), ZERO))
     longest = max(11 * panel.size, room[0] / 5.5)
     drawing = fit(panel, diagram, room, longest, beside=True)
     words = panel.describe(caption, caveats)
@@ -61,7 +61,7 @@ def show(
     # The key depends on the drawing's scale, and the scale on the room that the key leaves.
     for _ in range(2):
         handles = symbols(panel, [diagram], terms or {})
-        handles += _edge_key(drawing, edges, edge_key) + _vertex_key(drawing, vertices)
+        handles += _edge_key(drawing, edges, edge_key) + _vertex_key(drawing, shares)
         footer = panel.footer(handles, words, room)
         if drawing.extent.height + 3 * panel.size + footer + bar > room[1]:
             drawing = fit(panel, diagram, room - [0, footer + bar], longest, beside=True)
@@ -168,15 +168,15 @@ def _edge_key(drawing: Drawing, edges: Strengths | None, key: dict[float, float]
     return [
         Line2D([], [], color=colour, lw=width, ls=dashes, label=label, solid_capstyle="butt")
         for label, weight in entries.items()
-        for colour, width, dashes in [drawing.stroke(weight)]
+        for colour, width, dashes, _ in [drawing.stroke(weight)]
     ]
 
 
-def _vertex_key(drawing: Drawing, vertices: Strengths | None) -> list[Artist]:
-    if vertices is None or (top := np.nanmax([*vertices.values.values()])) < ZERO:
+def _vertex_key(drawing: Drawing, shares: Points | None) -> list[Artist]:
+    if shares is None or (top := shares.max()) < ZERO:
         return []
     value = round_number(top / 2)
-    size, label = 2 * drawing.radius_for(value / top), f"{vertices.name} {value:g}{vertices.unit}"
+    size, label = 2 * drawing.radius_for(value / top), f"variable's share {value:g} bits"
     colour = drawing.panel.pale(0.7)
     return [Line2D([], [], ls="", marker="o", ms=size, mew=0, color=colour, label=label)]
 

@@ -8,9 +8,10 @@ from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 from matplotlib.typing import ColorType
 
-from .drawing import Diagram, Drawing, Part
+from .drawing import MOST_NAMED, Diagram, Drawing
 from .geometry import Points, directions, point_along
 from .panels import Panel
+from .subject import Part
 
 _MOST_LEADING = 16  # vertices that are named in a large graph
 _WIDEST_NAME = 13  # in sizes of type: a longer name is wrapped
@@ -34,18 +35,23 @@ class Obstacles:
     Lines are counted on a grid of one-point cells, whose running sums give any box's total at once.
     """
 
-    def __init__(
-        self, bounds: Bbox, points: Points, radii: Points, routes: Sequence[Points], ink: Points
-    ) -> None:
-        """Take each route's `ink`, which is 1 for an ordinary line."""
-        self.bounds, self.points, self.radii = bounds, points, radii
+    def __init__(self, drawing: Drawing, room: Points) -> None:
+        middle = drawing.extent.get_points().mean(axis=0)
+        reach = np.maximum(room - 2, drawing.extent.size) / 2
+        self.bounds = Bbox([middle - reach, middle + reach])
+        self.points, self.radii = drawing.points, drawing.radii + 1
         self.boxes = np.empty((0, 2, 2))
-        self._sums = np.zeros(np.ceil(bounds.size).astype(int) + 2)
-        if len(routes):
-            self._count(routes, ink)
+        self._sums = np.zeros(np.ceil(2 * reach).astype(int) + 2)
+        # Each line has its ink, which is 1 for one of ordinary width.
+        lines = [(loop, 0.5) for loops in drawing.outlines.values() for loop in loops]
+        for pair, stroke in drawing.strokes.items():
+            lines += [(line, stroke.width / drawing.panel.line) for line in drawing.lines(pair)]
+        if lines:
+            self._count(*zip(*lines, strict=True))
         self._sums = self._sums.cumsum(axis=0).cumsum(axis=1)
 
-    def _count(self, routes: Sequence[Points], ink: Points) -> None:
+    def _count(self, routes: Sequence[Points], ink: Sequence[float]) -> None:
+        """Add each line's ink to the cells that it passes through, sampled every two points."""
         starts = np.vstack([route[:-1] for route in routes])
         steps = np.vstack([route[1:] for route in routes]) - starts
         lengths = np.hypot(*steps.T)
@@ -63,11 +69,8 @@ class Obstacles:
     def costs(self, centres: Points, size: Points, per_point: float = _PER_POINT_OF_LINE) -> Points:
         """Return the cost of a label of this `size` at each of the `centres`."""
         low, high = centres - size / 2, centres + size / 2
-        (left, bottom), (right, top), sums = (
-            self._cells(low + 1),
-            self._cells(high - 0.5),
-            self._sums,
-        )
+        (left, bottom), (right, top) = self._cells(low + 0.5), self._cells(high)
+        sums = self._sums
         lines = sums[right, top] - sums[left, top] - sums[right, bottom] + sums[left, bottom]
         gaps = np.maximum(np.abs(self.points - centres[:, None]) - size / 2, 0)
         vertices = (np.hypot(gaps[..., 0], gaps[..., 1]) < self.radii).sum(axis=1)
@@ -123,56 +126,47 @@ def _name(drawing: Drawing, vertex: int) -> str:
 
 def annotate(drawing: Drawing, notes: Mapping[Part, Note], room: Points) -> Bbox:
     """Write the names of vertices and the notes on sets, and return the box that holds all."""
-    middle = drawing.extent.get_points().mean(axis=0)
-    reach = np.maximum(room - 2, drawing.extent.size) / 2
-    lines = [
-        (line, stroke[2])
-        for pair, stroke in drawing.strokes.items()
-        for line in drawing.lines(pair)
-    ]
-    routes, widths = [line for line, _ in lines], [width / drawing.panel.line for _, width in lines]
-    borders = [loop for loops in drawing.outlines.values() for loop in loops]
-    routes, widths = routes + borders, widths + [0.5] * len(borders)
-    bounds = Bbox([middle - reach, middle + reach])
-    obstacles = Obstacles(bounds, drawing.points, drawing.radii + 1, routes, np.array(widths))
-    # On a large graph the few notes matter most, and on a small one every name does.
-    steps = [lambda: _name_vertices(drawing, obstacles), lambda: _note(drawing, notes, obstacles)]
-    for step in reversed(steps) if drawing.diagram.is_large else steps:
-        step()
+    obstacles = Obstacles(drawing, room)
+    if drawing.diagram.is_large:  # its few notes matter most, whereas a small graph's names do
+        _write_notes(drawing, notes, obstacles)
+    if not (drawing.name_size or drawing.panel.options.labels is False):
+        _write_names(drawing, obstacles)
+    if not drawing.diagram.is_large:
+        _write_notes(drawing, notes, obstacles)
     return Bbox.union([drawing.extent, *map(Bbox, obstacles.boxes)])
 
 
-def _name_vertices(drawing: Drawing, obstacles: Obstacles) -> None:
-    """Name vertices beside them, the leading ones first. A name with no clear place is left out."""
-    panel, diagram = drawing.panel, drawing.diagram
-    if drawing.name_size or panel.options.labels is False:
-        return
-    if not (diagram.has_all_edges or diagram.weights):
-        return  # which vertices lead would be a matter of chance
-    strength = np.zeros(len(drawing.points))
-    weights = [abs(diagram.weights[pair]) for pair in diagram.edges] if diagram.weights else 1
-    for end in np.array(diagram.edges, dtype=int).reshape(-1, 2).T:
-        np.add.at(strength, end, weights)
-    vertices = np.argsort(-strength, kind="stable")
-    if diagram.is_large:  # where all are alike, as in a lattice, none leads
-        vertices = vertices[strength[vertices] > 1.2 * np.median(strength)]
-        vertices = vertices[: max(_MOST_LEADING - len(obstacles.boxes), 0)]
-        if isinstance(chosen := panel.options.labels, Mapping):
-            named = [v for v, name in enumerate(diagram.variables) if chosen.get(name)]
-            vertices = named if len(named) <= 4 * _MOST_LEADING else vertices
-    is_in_region = bool(diagram.regions) and not diagram.is_large
-    for vertex in vertices:
+def _to_name(drawing: Drawing, most: int) -> Sequence[int]:
+    """Return the vertices to name, the leading ones first. Of a large graph's, `most` are named."""
+    diagram, chosen = drawing.diagram, drawing.panel.options.labels
+    weights = [abs(diagram.weights[pair]) if diagram.weights else 1 for pair in diagram.edges]
+    ends = np.array(diagram.edges, dtype=int).ravel()
+    strength = np.bincount(ends, np.repeat(weights, 2), len(diagram.points))
+    vertices = np.argsort(-strength, kind="stable").tolist()
+    if not diagram.is_large:
+        return vertices
+    if isinstance(chosen, Mapping) and len(chosen) <= MOST_NAMED:
+        return [vertex for vertex in vertices if diagram.variables[vertex] in chosen]
+    # Where all are alike, as in a lattice, or where edges were drawn at random, none leads.
+    floor = 1.2 * np.median(strength) if diagram.has_all_edges or diagram.weights else np.inf
+    return [vertex for vertex in vertices if strength[vertex] > floor][: max(most, 0)]
+
+
+def _write_names(drawing: Drawing, obstacles: Obstacles) -> None:
+    """Name vertices beside them. A name that has no clear place is left out."""
+    diagram, middle = drawing.diagram, drawing.points.mean(axis=0)
+    margin = 1.5 + (drawing.pad - drawing.radius if diagram.regions else 0)
+    for vertex in _to_name(drawing, _MOST_LEADING - len(obstacles.boxes)):
         words, point = _name(drawing, vertex), drawing.points[vertex]
-        size = np.add(panel.measure(words), [1.5, 0])
-        gap = drawing.radii[vertex] + 1.5 + (drawing.pad - drawing.radius if is_in_region else 0)
-        centres = around(point, size, gap)
-        outward = point - drawing.points.mean(axis=0)
-        costs = obstacles.costs(centres, size) + 0.02 * np.arange(len(centres))
-        costs += 0.5 * _within_regions(drawing, centres)
-        best = np.argmin(costs - 0.3 * COMPASS @ outward / max(np.hypot(*outward), 1e-9))
+        size = np.add(drawing.panel.measure(words), [1.5, 0])
+        centres = around(point, size, drawing.radii[vertex] + margin)
+        costs = obstacles.costs(centres, size)
+        outward = (point - middle) / drawing.extent.size
+        leaning = 0.02 * np.arange(len(centres)) - COMPASS @ outward
+        best = np.argmin(costs + leaning + 0.5 * _within_regions(drawing, centres))
         if words and costs[best] < COLLISION:
             obstacles.add(centres[best], size)
-            veil = _veil(panel) if costs[best] > 0.6 else None
+            veil = _veil(drawing.panel) if costs[best] > 0.6 else None
             _write(drawing, words, point, centres[best], bbox=veil, label="_name")
 
 
@@ -190,61 +184,56 @@ def _write(drawing: Drawing, words: str, anchor: Points, centre: Points, **keywo
     panel.ax.annotate(words, point, offset, zorder=5, **place, **defaults | keywords)
 
 
-def _note(drawing: Drawing, notes: Mapping[Part, Note], obstacles: Obstacles) -> None:
+def _write_notes(drawing: Drawing, notes: Mapping[Part, Note], obstacles: Obstacles) -> None:
     """Put each note within its set if there is room, and otherwise nearby with a leader line."""
     panel = drawing.panel
+    gaps = np.repeat(drawing.pad + panel.size * np.array([0, 1, 2, 3.5, 5]), len(COMPASS))
     # An optional note has few places to choose from, so it chooses first.
     for part, note in sorted(notes.items(), key=lambda item: not item[1].optional):
-        size = np.add(panel.measure(note.words, bold=note.bold, is_math=note.is_math), [2.5, 1])
-        size = np.full(2, 1.6 * panel.small) if len(note.words) == 1 else size
+        is_letter = len(note.words) == 1
         is_on_edge = part in drawing.routes and part not in drawing.diagram.regions
-        spots, penalties = _spots(drawing, part)
-        anchor = spots[np.argmin(penalties + obstacles.costs(spots, np.full(2, 3.0)))]
-        gaps = drawing.pad + panel.size * np.array([0, 1, 2, 3.5, 5])
-        centres = np.vstack([spots, *(around(anchor, size, gap) for gap in gaps)])
-        costs = obstacles.costs(centres, size)
-        if len(part) == 2 and not is_on_edge:
-            penalties = penalties + 3  # beside an atom's one edge is better than on it
+        size = np.add(panel.measure(note.words, bold=note.bold, is_math=note.is_math), [2.5, 1])
+        size = np.full(2, 1.6 * panel.small) if is_letter else size
+
+        spots, costs = _spots(drawing, part)
+        anchor = spots[np.argmin(costs + obstacles.costs(spots, np.full(2, 3.0)))]
         if is_on_edge:  # the note is meant to lie on a line
-            costs[: len(spots)] = obstacles.costs(spots, size, per_point=0.01) - 1
-        costs[: len(spots)] += penalties
-        costs[len(spots) :] += np.repeat(1.5 + 0.35 * gaps / panel.size, len(COMPASS))
-        costs[len(spots) :] += 3 * _within_regions(drawing, centres[len(spots) :], part)
-        best = np.argmin(costs[: len(spots)] if note.optional else costs)
-        if costs[best] >= (_PER_VERTEX if note.optional else COLLISION):
+            costs += obstacles.costs(spots, size, per_point=0.01) - 1
+        else:  # beside an atom's one edge is better than on it
+            costs += obstacles.costs(spots, size) + (3 if len(part) == 2 else 0)
+        away = np.vstack([around(anchor, size, gap) for gap in gaps[:: len(COMPASS)]])
+        away_costs = obstacles.costs(away, size) + 1.5 + 0.35 * gaps / panel.size
+        away_costs += 3 * _within_regions(drawing, away, part)
+        is_away = away_costs.min() < costs.min() and not note.optional
+        centres, costs = (away, away_costs) if is_away else (spots, costs)
+        centre = centres[costs.argmin()]
+        if costs.min() >= (_PER_VERTEX if note.optional else COLLISION):
             continue
-        keywords: dict[str, Any] = {"color": note.colour, "label": "_note"}
-        keywords |= {"fontweight": "bold" if note.bold else "normal"}
-        keywords |= {"parse_math": True} if note.is_math else {}
-        is_away = best >= len(spots)
-        if len(note.words) == 1:  # a letter alone is easily missed
-            border = {"ec": note.colour, "lw": 0.8 * panel.line, "alpha": 1}
-            keywords["bbox"] = _veil(panel) | border | {"boxstyle": "circle,pad=0.15"}
-        elif is_on_edge and not is_away:
-            border = {"ec": note.colour, "lw": 0.6 * panel.line, "alpha": 1}
-            keywords["bbox"] = _veil(panel) | border | {"boxstyle": "round,pad=0.22"}
-        elif obstacles.costs(centres[[best]], size)[0] > 0.6:
-            keywords["bbox"] = _veil(panel)
-        if is_away and (len(part) > 2 or is_on_edge or best >= len(spots) + len(COMPASS)):
+
+        box = _veil(panel) | {"alpha": 0.75 if obstacles.costs(centre[None], size) > 0.6 else 0}
+        if is_letter or (is_on_edge and not is_away):  # these would be lost among the lines
+            shape = "circle,pad=0.15" if is_letter else "round,pad=0.22"
+            box |= {"boxstyle": shape, "ec": note.colour, "lw": 0.7 * panel.line, "alpha": 1}
+        keywords: dict[str, Any] = {"color": note.colour, "bbox": box, "label": "_note"}
+        keywords["fontweight"] = "bold" if note.bold else "normal"
+        keywords["parse_math"] = note.is_math or panel.options.math
+        if is_away and (len(part) > 2 or is_on_edge or costs.argmin() >= len(COMPASS)):
             line = {"color": note.colour, "lw": 0.6 * panel.line, "shrinkA": 0, "shrinkB": 0}
             keywords["arrowprops"] = {"arrowstyle": "-", **line}
-            keywords.setdefault("bbox", _veil(panel) | {"alpha": 0})  # where the leader stops
-        obstacles.add(centres[best], size)
-        _write(drawing, note.words, anchor if is_away else centres[best], centres[best], **keywords)
+        obstacles.add(centre, size)
+        _write(drawing, note.words, anchor if is_away else centre, centre, **keywords)
 
 
 def _spots(drawing: Drawing, part: Part) -> tuple[Points, Points]:
     """Return points that belong to a set, each with a penalty for being ambiguous or off-centre."""
     members = drawing.points[list(part)]
     middle, reach = members.mean(axis=0), np.ptp(members, axis=0).max() + 1
-    if len(part) > 2 and drawing.outlines.get(part, True) and len(drawing.outline(part)) == 1:
+    loops = drawing.outlines[part] if part in drawing.outlines else drawing.outline(part)
+    spots = np.empty((0, 2))
+    if len(part) > 2 and len(loops) == 1:
         steps = np.linspace(-0.5, 0.5, 21)
-        spots = middle + reach * np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
-        spots = spots[
-            Path(drawing.outline(part)[0]).contains_points(spots, radius=-2 * drawing.pad)
-        ]
-    else:
-        spots = np.empty((0, 2))
+        grid = middle + reach * np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+        spots = grid[Path(loops[0]).contains_points(grid, radius=-2 * drawing.pad)]
     if not len(spots):
         routes = [drawing.routes[pair] for pair in drawing.own_edges(part)[:60]] or [members]
         spots = np.array([point_along(route, f) for route in routes for f in (0.5, 0.38, 0.62)])

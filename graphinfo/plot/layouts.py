@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.errors import InputError, check_known
+from .._utils.threads import one_blas_thread
 from ..data import split_lag
 from ..structure import Family, components, decompose
 from .drawing import MOST_NAMED
@@ -126,6 +127,7 @@ def _by_time(family: Family) -> Points | None:
     return np.array([(width * times.index(lag), -rows.index(name)) for name, lag in cells])
 
 
+@one_blas_thread()
 def _by_component(family: Family) -> Points:
     """Return the components side by side. In a large graph, isolated vertices go in rows below."""
     size = len(family.variables)

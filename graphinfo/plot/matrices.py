@@ -43,12 +43,10 @@ def matrix(
     modules : Modules, optional
         These order the variables, and are outlined. By default, strongly tied variables are put
         side by side by average-linkage clustering.
-    ax : Axes, optional
-        By default, those of a new figure.
-    style : {"column", "page", "large", "slide"} or Style, optional
-        As for `graph`.
     **options
         See `Options`. The legend is the colour bar.
+    ax, style
+        As for `graph`.
 
     Returns
     -------

@@ -1,48 +1,15 @@
 """Charts of how well a model predicts what it was not fitted to."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from .._utils.errors import InputError, check_choice
 from ..inference import ModelCheck
-from .pages import Row, compose
 from .panels import check_result, open_panel
 from .styles import PALETTE, Style
-
-
-def checks(check: ModelCheck, *, style: Style | str | None = None, **options: Any) -> Figure:
-    """Draw a figure of every check that was made of a model.
-
-    Parameters
-    ----------
-    check : ModelCheck
-        What `gi.check_model` returns.
-    style, **options
-        As for `figure`.
-
-    Returns
-    -------
-    Figure
-        Its panels are `activity`, the `moments` of any unfitted pairs and triplets, and `patterns`.
-
-    Examples
-    --------
-    >>> import graphinfo as gi
-    >>> len(checks(gi.check_model(gi.datasets.autoworkers(), rng=0)).axes)
-    3
-    """
-    check_result(check, ModelCheck, "gi.check_model")
-    panels = [partial(activity, check)]
-    unfitted = {2: check.pairs, 3: check.triplets}
-    panels += [partial(moments, check, size) for size, sets in unfitted.items() if len(sets)]
-    panels.append(partial(patterns, check))
-    groups = [panels] if len(panels) < 4 else [panels[:2], panels[2:]]
-    return compose([Row(group, 0.33) for group in groups], style=style, **options)
 
 
 def activity(

@@ -56,16 +56,10 @@ def modules(
     ----------
     found : Modules
         What `gi.modules` returns.
-    ax : Axes, optional
-        By default, those of a new figure.
     pos : mapping from variables to (x, y), optional
         As for `graph`. By default each module is a cluster.
-    style : {"column", "page", "large", "slide"} or Style, optional
+    ax, style, scale_bar, **options
         As for `graph`.
-    scale_bar : bool or str, optional
-        As for `graph`.
-    **options
-        See `Options`.
 
     Returns
     -------

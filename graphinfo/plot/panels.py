@@ -175,12 +175,19 @@ class Panel:
         return textwrap.fill(words, letters, max_lines=lines, placeholder="…")
 
     def room(self) -> np.ndarray:
-        """Return the width and height of the axes, as the figure is now laid out."""
-        figure = whole_figure(self.ax)
+        """Return the width and height that the panel can count on, as the figure is laid out."""
+        figure, grid, fraction = whole_figure(self.ax), self.ax.get_gridspec(), 1.0
         if engine := figure.get_layout_engine():
             engine.execute(figure)
+            # Later panels' labels will take room. A diagram can grow unharmed, but not shrink.
+            if (
+                grid
+                and grid.ncols > 1
+                and any(ax.axison and not ax.has_data() for ax in figure.axes)
+            ):
+                fraction = 1.0 if self.ax.axison else 0.85
         box = self.ax.get_position(original=True).transformed(self.ax.figure.transSubfigure)
-        return np.maximum(box.size * 72 / figure.dpi, self.size)
+        return np.maximum(fraction * box.size * 72 / figure.dpi, self.size)
 
     def legend(self, handles: Sequence[Artist], width: float, **keywords: Any) -> Legend | None:
         """Draw a legend, in as many columns as fit in `width`, unless the user wants none."""
@@ -255,20 +262,6 @@ class Panel:
         self.ax.set_xlim((left - spare) / scale, (right + spare) / scale)
         self.ax.set_ylim((bottom - footer) / scale, top / scale)
         self.ax.set_aspect("equal", adjustable="box")
-        size = np.array([right - left + 2 * spare, self.record.height])
-        self.ax.set_axes_locator(
-            partial(_at_least, size / 72 / whole_figure(self.ax).get_figwidth())
-        )
-
-
-def _at_least(size: np.ndarray, ax: Axes, _: RendererBase) -> Bbox:
-    """Return the place of axes that keep a `size`, in widths of their figure.
-
-    Later panels can narrow the layout, and type would not shrink with the drawing.
-    """
-    box = ax.get_position(original=True)
-    needed = size * whole_figure(ax).bbox.width / ax.figure.bbox.size
-    return box.expanded(*np.maximum(needed / box.size, 1))
 
 
 @contextmanager

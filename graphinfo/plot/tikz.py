@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.cbook import is_math_text
 from matplotlib.collections import Collection
 from matplotlib.colors import to_hex, to_rgba
@@ -31,18 +32,21 @@ from .styles import POINTS_PER_MM
 
 def tikz_source(figure: Figure) -> str:
     """Return a tikzpicture of the figure, in mm. It needs no package but TikZ."""
-    if any(ax.axison for ax in figure.axes):
+    axes = figure.findobj(Axes)
+    if any(ax.axison for ax in axes):
         raise InputError(
             "TikZ source is written for graphs, equations and trees, and this figure has a chart. "
             "Save it as .pgf, or draw the graph on a figure of its own."
         )
     figure.draw_without_rendering()
     writer = _Writer(figure)
-    for ax in figure.axes:
+    for ax in axes:
         titles = [text for text in ax.get_children() if isinstance(text, Text)]
         artists = [*ax.collections, *ax.patches, *ax.lines, *titles, *filter(None, [ax.legend_])]
         for artist in sorted(artists, key=Artist.get_zorder):
             writer.add(artist)
+    for artist in [*figure.texts, *figure.legends]:
+        writer.add(artist)
     return writer.source()
 
 
@@ -74,7 +78,7 @@ class _Writer:
         body = [rf"\definecolor{{{name}}}{{HTML}}{{{code}}}" for code, name in self.colours.items()]
         body += ["% vertices: move one here, and its edges and its name follow"]
         body += [rf"\coordinate {name} at {pair};" for pair, name in self.names.items()]
-        options = "x=1mm, y=1mm, line join=round, inner sep=0.6pt, align=center"
+        options = "x=1mm, y=1mm, line join=round, inner sep=1.2pt, align=center"
         text = textwrap.indent("\n".join([*body, *self.lines]), "  ")
         return f"\\begin{{tikzpicture}}[{options}]\n{text}\n\\end{{tikzpicture}}\n"
 
@@ -84,7 +88,7 @@ class _Writer:
             return
         if isinstance(artist, Legend):
             self.lines.append("% legend")
-            for part in [*artist.legend_handles, *artist.get_texts()]:
+            for part in [artist.get_title(), *artist.legend_handles, *artist.get_texts()]:
                 self.add(part)
         elif isinstance(artist, Collection):
             self.lines += [f"% {artist.get_label().lstrip('_')}", *self._collection(artist)]

@@ -51,14 +51,8 @@ def tree(
     subject : graph, result or Modules
         As for `graph`, or what `gi.modules` returns. Modules show their stability, and their bits
         where those are quick to fit.
-    ax : Axes, optional
-        By default, those of a new figure.
-    style : {"column", "page", "large", "slide"} or Style, optional
+    ax, style, order, **options
         As for `graph`.
-    order : int or "all", optional
-        For a bare graph, as in `decompose`.
-    **options
-        See `Options`.
 
     Returns
     -------
