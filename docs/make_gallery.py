@@ -83,9 +83,7 @@ def sweep() -> Figure:
     graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(3, 3))
     graph.add_edges_from([(2, 9), (5, 9), (5, 10), (8, 11), (10, 11), (11, 12)])
     models = {t: gi.examples.ising(0, 1 / t, graph=graph) for t in np.linspace(0.5, 5, 19)}
-    figure = gi.plot.figure(gi.sweep(models, graph))
-    figure.axes[1].set_xlabel("Temperature")
-    return figure
+    return gi.plot.figure(gi.sweep(models, graph), xlabel="Temperature")
 
 
 def mixed() -> Figure:

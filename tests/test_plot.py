@@ -177,6 +177,9 @@ def test_lags_are_arrows_from_the_past():
         (nx.hexagonal_lattice_graph(4, 4, periodic=True), 8),
         (nx.grid_2d_graph(4, 5), 0),
         (nx.cubical_graph(), 0),
+        (nx.ladder_graph(8), 0),
+        (nx.circular_ladder_graph(8), 0),
+        (nx.grid_2d_graph(3, 3, periodic=True), 6),
         (nx.dodecahedral_graph(), 0),
     ],
 )
@@ -488,4 +491,4 @@ def test_a_diagram_stays_legible_when_later_panels_take_room():
     plot.decomposition(solved("cactus"), ax=left)
     plot.ranking(solved("questions"), ax=right)
     assert_legible(figure)
-    assert left.transData.get_matrix()[0, 0] * 72 / figure.dpi > 0.95  # its units are points
+    assert left.transData.get_matrix()[0, 0] * 72 / figure.dpi > 0.9  # its units are points

@@ -150,6 +150,11 @@ def test_a_matrix_holds_each_pair_s_number_with_related_variables_side_by_side()
     assert (couplings.min(), couplings.max()) == pytest.approx((-0.7, 0.2))
 
 
+def test_a_sparse_matrix_keeps_the_data_s_order():
+    model = gi.examples.ising(0, 0.3, graph=nx.cycle_graph([0, 4, 2, 5, 1, 3, 7, 6]))
+    assert ticks(plot.matrix(model)) == list(map(str, model.variables))
+
+
 def test_modules_have_a_map_a_matrix_and_a_tree_in_the_same_colours():
     found = gi.modules(grouped_rows(np.random.default_rng(0), [4, 5, 3, 1]), rng=0)
     figure = plot.figure(found)
@@ -174,7 +179,9 @@ def test_a_sweep_s_curves_have_the_atoms_colours():
     graph = gi.examples.paper_graph(3)
     models = {t: gi.examples.ising(0, 1 / t, graph=graph) for t in (3.0, 1.0, 2.0)}
     found = gi.sweep(models, graph, cut=[2, 3])
-    total, *atoms, gap = plot.figure(found).axes[1].lines
+    _, curves, gaps = plot.figure(found, xlabel="Temperature").axes
+    (total, *atoms), gap = curves.lines, gaps.lines[-1]
+    assert curves.get_xlabel() == gaps.get_xlabel() == "Temperature"
     assert total.get_xydata().tolist() == found.total.sort_index().reset_index().values.tolist()
     assert {line.get_color() for line in atoms} == set(plot.colours(graph).values())
     assert gap.get_ydata() == pytest.approx(found.gap.sort_index())
@@ -236,3 +243,16 @@ def test_bootstrapped_shares_are_bars_with_intervals():
     edges = found.shares.query("kind == 'edge'").sort_values("estimate", ascending=False)
     ends = [segment[:, 0] for segment in bars.collections[0].get_segments()]
     assert np.array(ends) == pytest.approx(edges[["low", "high"]].to_numpy())
+
+
+def test_couplings_that_no_width_can_show_are_counted():
+    copies = np.repeat(np.arange(20)[:, None] % 2, 2, axis=1)
+    for panel in (plot.graph, plot.matrix):
+        assert re.search("(Infinite|Undetermined).*: 1 pair", prose(panel(gi.maxent(copies))))
+
+
+def test_compared_graphs_are_bars_of_their_information():
+    tests = gi.compare(DATA, order=[2, 3])
+    (ax,) = plot.figure(tests).axes
+    expected = [gi.connected_information(DATA, order=order).value for order in (2, 3)]
+    assert ax.containers[0].datavalues == pytest.approx(expected)

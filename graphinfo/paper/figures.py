@@ -177,7 +177,7 @@ def _markov_rules(numbers: Numbers, decimals: int, ax: Axes, **options: Any) -> 
     for row, (title, bits) in enumerate(rules.items()):
         if bits is not None:
             formula = rule_quantity(title).replace(" ", r"\,")
-            place = {
+            place: dict[str, Any] = {
                 "x": 0.52,
                 "y": 0.82 - 0.31 * row,
                 "transform": ax.transAxes,

@@ -190,8 +190,10 @@ def _numbered(
     if variables is not None:
         names = variable_set(variables, "variables")
     else:
-        ready = isinstance(data, Distribution | Model)
-        names = data.variables if ready else inputs.column_names(inputs.as_samples(data), None)
+        if isinstance(data, Distribution | Model):
+            names = data.variables
+        else:
+            names = inputs.column_names(inputs.as_samples(data), None)
         if set(names) == set(range(1, len(names) + 1)):
             names = tuple(range(1, len(names) + 1))
     if len(names) < _NEEDED[figure] or (variables is not None and len(names) > _USED[figure]):

@@ -14,11 +14,15 @@ from ..data import split_lag
 from ..inference import Comparison, CrossValidation, Difference
 from ..interior import Shares
 from .panels import ZERO, Panel, check_result, decimals_showing, number, open_panel
-from .styles import PALETTE, VERMILION, Style
+from .styles import PALETTE, VERMILION, Keywords, Style
 from .subject import LEARNED, WHOLE, Subject, read
 
-_LEVEL = 0.05  # of the adjusted p-values whose bars are coloured
-_TESTED = {"edge": "Bits lost without the edge", "atom": "Bits that the next order adds"}
+_LEVEL = 0.05  # of the p-values whose bars are coloured
+_TESTED = {
+    "graph": "Connected information (bits)",
+    "edge": "Bits lost without the edge",
+    "atom": "Bits that the next order adds",
+}
 
 
 class Bar(NamedTuple):
@@ -48,8 +52,8 @@ def ranking(
     Parameters
     ----------
     result : result, Shares or Comparison
-        From `gi.compare` with by="edge" or by="atom", the bars are the bits under test, and are
-        coloured where the adjusted p-value is below 0.05.
+        From `gi.compare`, the bars are the bits of each graph, edge or atom under test, and are
+        coloured where the p-value is below 0.05.
     max_bars : int
         The most bars. There are fewer if the axes are too short for them.
     by : {"atom", "edge", "variable"}, optional
@@ -79,9 +83,9 @@ def ranking(
         if not drawn.bits:
             raise InputError("Ranking takes values: pass a result, not a bare graph.")
         if by is None:
-            by_edge = isinstance(result, Shares) or (len(drawn.atoms) == 1 and not drawn.intervals)
-            by_edge = (by_edge and drawn.quick_shares) or drawn.share_intervals is not None
-            by = "edge" if by_edge and drawn.atoms else "atom"
+            has_shares = isinstance(result, Shares) or drawn.share_intervals is not None
+            is_one_atom = len(drawn.atoms) == 1 and not drawn.intervals and drawn.quick_shares
+            by = "edge" if drawn.atoms and (has_shares or is_one_atom) else "atom"
         if by == "atom":
             return draw_bars(panel, *_atom_bars(panel, drawn, most))
         return draw_bars(panel, *_share_bars(panel, drawn, by, most))
@@ -160,21 +164,23 @@ def _edge_name(panel: Panel, names: Sequence[Hashable]) -> str:
 
 def _tested_bars(panel: Panel, tests: Comparison, most: int) -> Chart:
     frame = tests.to_frame()
-    if tests.by not in _TESTED or frame.empty:
-        raise InputError(
-            "There is nothing to rank.", Hint("test each edge", call="gi.compare", by="edge")
-        )
-    frame = frame.reindex(columns=["variables", "gain", "adjusted"])
-    shown = frame.sort_values("gain", ascending=False, kind="stable")[:most]
-    decimals, bars = panel.digits(decimals_showing(shown["gain"], 4)), []
+    if frame.empty:
+        raise InputError("Nothing was tested, so there is nothing to rank.")
+    if tests.by == "graph":
+        columns = {"graph": "name", "value": "bits", "p_value": "p"}
+        against = "the graph before it" if len(frame) > 1 else "the full table"
+        shown, caveat = frame[:most], f"A p-value compares a graph with {against}."
+    else:
+        columns = {"variables": "name", "gain": "bits", "adjusted": "p"}
+        shown, caveat = frame.nlargest(most, "gain"), "p-values are adjusted for multiple tests."
+    shown = shown.reindex(columns=[*columns]).rename(columns=columns)
+    decimals, bars = panel.digits(decimals_showing(shown["bits"], 4)), []
     for names, bits, p in shown.itertuples(index=False):
         verdict = "" if np.isnan(p) else ", p < 0.001" if p < 0.001 else f", p = {p:#.2g}"
-        name = _edge_name(panel, names) if tests.by == "edge" else panel.names(names)
+        name = str(names) if tests.by == "graph" else _edge_name(panel, names)
         colour = PALETTE[0] if p < _LEVEL else panel.pale(0.45)
         bars.append(Bar(name, bits, number(bits, decimals) + verdict, colour))
-    caveats = (
-        ["p-values are adjusted for multiple tests."] if shown["adjusted"].notna().any() else []
-    )
+    caveats = [caveat] if shown["p"].notna().any() else []
     return bars, _TESTED[tests.by], len(frame), tests.by, caveats
 
 
@@ -194,7 +200,7 @@ def draw_bars(
     if np.isfinite(high).any():
         ax.hlines(places, low, high, panel.ink, linewidth=1.2 * panel.line, label="_intervals")
     ends = np.fmax(np.maximum(values, 0), high)
-    place = {"textcoords": "offset points", "va": "center", "in_layout": False}
+    place: Keywords = {"textcoords": "offset points", "va": "center", "in_layout": False}
     for bar, end, y in zip(bars, ends, places, strict=True):
         ax.annotate(bar.words, (end, y), (3, 0), fontsize=panel.small, **place, **panel.as_typed)
     ax.set_yticks(places, names[: len(bars)], **panel.as_typed)
@@ -245,7 +251,7 @@ def spectrum(
     orders, values, known = table.index.to_numpy(), table["value"], table.notna().any()
     with open_panel(ax, style, options, is_chart=True) as panel:
         ax, line = panel.ax, panel.line
-        paint = {"fc": panel.pale(0.4, PALETTE[0]), "ec": PALETTE[0], "lw": 0.7 * line}
+        paint: Keywords = {"fc": panel.pale(0.4, PALETTE[0]), "ec": PALETTE[0], "lw": 0.7 * line}
         handles: list[Any] = [ax.bar(orders, values.fillna(0), 0.68, label="observed", **paint)]
         if known["chance"]:
             paint = {"colors": panel.ink, "lw": line, "ls": (0, (2, 1.4)), "label": "by chance"}
@@ -266,7 +272,11 @@ def spectrum(
         decimals = panel.digits(decimals_showing(values, decimals_showing([values.max() / 100], 5)))
         if panel.room()[0] / (len(orders) + 0.4) > panel.measure(number(0, decimals))[0]:
             # A value stands above every mark at its order, and has its bar's colour.
-            type_ = {"color": panel.legible(PALETTE[0]), "fontsize": panel.small, "ha": "center"}
+            type_: Keywords = {
+                "color": panel.legible(PALETTE[0]),
+                "fontsize": panel.small,
+                "ha": "center",
+            }
             for order, top in table.max(axis=1).fillna(0).items():
                 words = number(values[order], decimals)
                 ax.annotate(words, (order, top), (0, 3), textcoords="offset points", **type_)

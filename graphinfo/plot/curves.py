@@ -13,9 +13,8 @@ from .._utils.errors import InputError, check_integer
 from .._utils.text import plural
 from ..inference import Timeline
 from ..inference.sweep_result import Sweep
-from .drawing import DASHES
 from .panels import Panel, check_result, open_panel
-from .styles import PALETTE, VERMILION, Style
+from .styles import PALETTE, VERMILION, Keywords, Style
 from .subject import LEARNED, read
 
 _MOST_FAINT = 200  # atoms
@@ -31,6 +30,7 @@ def sweep(
     style: Style | str | None = None,
     max_atoms: int = 5,
     total: bool = True,
+    xlabel: str | None = None,
     **options: Any,
 ) -> Axes:
     """Draw the total and each atom's information against a sweep's labels.
@@ -46,6 +46,8 @@ def sweep(
         The leading atoms that are coloured and named. The next 200 are faint.
     total : bool
         Whether to draw I(G), which is not the sum of the atoms' curves.
+    xlabel : str, optional
+        What the labels are, such as "Temperature".
     ax, style, **options
         As for `graph`.
 
@@ -69,24 +71,15 @@ def sweep(
             "This sweep had no data, so it has no curves. gi.plot.figure draws its graphs."
         )
     with open_panel(ax, style, options, is_chart=True) as panel:
-        curves = _Curves(panel, result)
+        curves = _Curves(panel, result, xlabel)
         has_atoms = isinstance(result, Timeline) or result.decomposition is not None
         if total or not has_atoms:
             curves.add(None, "whole graph", panel.ink)
         atoms = list(result.atoms) if has_atoms and (len(result.names) > 1 or not total) else []
         curves.add_atoms(atoms[:n_named], atoms[n_named : n_named + _MOST_FAINT])
-        if result.gap is not None:
-            paint = {"color": VERMILION, "ls": DASHES if curves.is_numeric else "", "marker": "x"}
-            curves.handles += panel.ax.plot(
-                np.sort(curves.x),
-                result.gap.iloc[curves.ascending],
-                label="gap of the cut",
-                **paint,
-            )
         if isinstance(result, Timeline):
             _add_time(curves, result, atoms[:n_named])
-        if result.gap is None or not result.gap.min() < 0:
-            panel.ax.set_ylim(bottom=0)
+        panel.ax.set_ylim(bottom=0)
         panel.ax.set_ylabel("Connected information (bits)")
         is_lone_total = [handle.get_label() for handle in curves.handles] == ["whole graph"]
         panel.legend_above([] if is_lone_total else curves.handles)
@@ -140,10 +133,23 @@ def timeline(
     return sweep(result, ax=ax, style=style, max_atoms=max_atoms, total=total, **options)
 
 
+def gaps(result: Sweep, *, ax: Axes, xlabel: str | None = None, **options: Any) -> Axes:
+    """Draw the gap of a sweep's cut, which is too small to share an axis with the total."""
+    assert result.gap is not None
+    with open_panel(ax, None, options, is_chart=True) as panel:
+        curves = _Curves(panel, result, xlabel)
+        ax.axhline(0, color=panel.pale(0.45), linewidth=0.5 * panel.line)
+        dashes, heights = "-" if curves.is_numeric else "", result.gap.iloc[curves.ascending]
+        ax.plot(np.sort(curves.x), heights, "o", ls=dashes, color=VERMILION)
+        ax.set_ylabel("Gap of the cut (bits)")
+        panel.footnote(panel.describe("By how much the whole exceeds its sides minus the cut."))
+    return ax
+
+
 class _Curves:
     """The curves of one panel, on an axis of the sweep's labels."""
 
-    def __init__(self, panel: Panel, result: Sweep) -> None:
+    def __init__(self, panel: Panel, result: Sweep, xlabel: str | None) -> None:
         self.panel, self.result, labels = panel, result, result.labels
         self.handles: list[Artist] = []
         self.has_intervals = "low" in result.terms[0].columns
@@ -157,13 +163,15 @@ class _Curves:
             names = [", ".join(map(str, x)) if isinstance(x, tuple) else str(x) for x in labels]
             names = [panel.wrap(name, 12 * panel.size, 1) for name in names]
             is_wide = max(panel.measure(name)[0] for name in names) > panel.room()[0] / len(names)
-            slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_wide else {}
+            slant: Keywords = (
+                {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_wide else {}
+            )
             panel.ax.set_xticks(self.x, names, **panel.as_typed, **slant)
             panel.ax.set_xlim(-0.5, len(names) - 0.5)
         elif not self.is_numeric:
             panel.ax.set_xlabel("Case")
-        if self.is_numeric and labels.name not in (None, "label"):
-            panel.ax.set_xlabel(str(labels.name), **panel.as_typed)
+        if xlabel:
+            panel.ax.set_xlabel(xlabel, **panel.as_typed)
 
     def values(self, atom: frozenset[Hashable] | None, column: str) -> np.ndarray:
         """Return a column's numbers for an atom, or for the total, in the order of the axis."""
@@ -192,7 +200,10 @@ class _Curves:
         is_absent = np.isnan(np.pad(bits, 1, constant_values=np.nan))
         marked = is_absent[:-2] & is_absent[2:]  # a value between two gaps makes no line
         marked[:: 1 + len(x) // 25 if self.is_numeric else 1] = True
-        paint = {"marker": _MARKERS[len(self.handles) % len(_MARKERS)], "markevery": marked}
+        paint: Keywords = {
+            "marker": _MARKERS[len(self.handles) % len(_MARKERS)],
+            "markevery": marked,
+        }
         paint |= {"ms": (0.33 if self.is_numeric else 0.5) * panel.size, "mew": 0, "color": colour}
         dashes = "-" if self.is_numeric else ""
         self.handles += panel.ax.plot(x, bits, ls=dashes, lw=1.2 * panel.line, label=label, **paint)
@@ -219,7 +230,11 @@ class _Curves:
             lines = [
                 np.column_stack([np.sort(self.x), self.values(atom, "value")]) for atom in faint
             ]
-            paint = {"colors": panel.pale(0.18), "linewidths": 0.8 * panel.line, "zorder": 1}
+            paint: Keywords = {
+                "colors": panel.pale(0.18),
+                "linewidths": 0.8 * panel.line,
+                "zorder": 1,
+            }
             others = LineCollection(lines, label="other atoms", **paint)
             self.handles.append(panel.ax.add_collection(others))
             panel.ax.autoscale_view()
@@ -229,7 +244,12 @@ def _add_time(curves: _Curves, result: Timeline, named: list[frozenset[Hashable]
     """Add the chance level, the boundaries of trials and the unit of time."""
     panel, ax = curves.panel, curves.panel.ax
     if named and not curves.has_intervals and len(levels := result.chance_levels):
-        paint = {"color": panel.ink, "ls": (0, (1, 1)), "lw": panel.line, "label": "chance"}
+        paint: Keywords = {
+            "color": panel.ink,
+            "ls": (0, (1, 1)),
+            "lw": panel.line,
+            "label": "chance",
+        }
         highest = levels.iloc[:, : len(named)].max(axis=1)
         curves.handles += ax.plot(levels.index, highest, **paint)
     if 0 < len(result.boundaries) <= _MOST_BOUNDARIES:
@@ -242,4 +262,5 @@ def _add_time(curves: _Curves, result: Timeline, named: list[frozenset[Hashable]
         across = ax.get_xaxis_transform()
         curves.handles.append(ax.vlines(result.boundaries, 0, 1, transform=across, **paint))
     ax.set_xlim(result.windows["start"].min(), result.windows["stop"].max())
-    ax.set_xlabel(f"Time ({result.unit})" if result.unit else "Time", **panel.as_typed)
+    time = f"Time ({result.unit})" if result.unit else "Time"
+    ax.set_xlabel(ax.get_xlabel() or time, **panel.as_typed)

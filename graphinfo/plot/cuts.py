@@ -84,9 +84,9 @@ def obstruction(
         verdict = "lacks what is" if diagram.induced else "has all that is"
         caveats = [f"The model {describe_order(family.order)} {verdict} induced."]
         if large := [len(part) for part in diagram.induced if len(part) > MOST_DASHED]:
-            caveats.append(f"A shaded term joins {max(large):,} vertices, and so do all its parts.")
+            caveats.append(f"Every two of the {max(large):,} shaded vertices are joined as well.")
         if theta:
-            caveats.append("θ is in nats, and comes from this side alone.")
+            caveats.append("The largest θ are given, in nats and 0/1 coding, from this side alone.")
         caption = f"Summing out {panel.names(family.labels(diagram.hidden))}."
         if cut and cut.gap is not None:
             caption += f" The gap of the whole cut is {visible_number(cut.gap, 3)} bits."

@@ -27,7 +27,7 @@ from .geometry import (
     spacing,
 )
 from .panels import Panel
-from .styles import PALETTE, VERMILION
+from .styles import PALETTE, VERMILION, Keywords
 from .subject import Part
 
 MOST_NAMED = 48  # vertices: past this, only the leading ones are named beside them
@@ -115,7 +115,7 @@ class Diagram:
     def shifts(self) -> dict[Part, Points]:
         """The edges that wrap round a periodic lattice, as `periodic_shifts` gives them."""
         shifts = periodic_shifts(self.points, self.edges)
-        return {self.edges[row]: shifts[row] for row in np.flatnonzero(shifts.any(axis=1))}
+        return {self.edges[row]: shifts[row] for row in np.flatnonzero(shifts.any(axis=1)).tolist()}
 
     @property
     def span(self) -> Points:
@@ -198,7 +198,7 @@ class Drawing:
 
     def outline(self, part: Part, *, convex_only: bool = False) -> list[Points]:
         """Return the loops round some vertices: none, if they must be convex and cannot be."""
-        routes = [self.routes[pair] for pair in self.own_edges(part)]
+        routes = [line for pair in self.own_edges(part) for line in self.lines(pair)]
         others = np.delete(self.points, part, axis=0)
         pad = self.pad + self.radii[list(part)].max() - self.radius
         arguments = (self.points[list(part)], routes, others, pad, self.radius)
@@ -251,7 +251,11 @@ class Drawing:
         ]
         fills = list(map(to_rgba, colours, np.broadcast_to(alpha, len(colours)).tolist()))
         self._add(PathCollection(paths, facecolors=fills, linewidths=0), label, 1)
-        paint = {"facecolors": "none", "edgecolors": colours, "linewidths": 0.65 * self.line}
+        paint: Keywords = {
+            "facecolors": "none",
+            "edgecolors": colours,
+            "linewidths": 0.65 * self.line,
+        }
         self._add(PathCollection(paths, joinstyle="round", **paint), f"{label} outlines", 1.5)
 
     def _draw_regions(self) -> None:
@@ -287,14 +291,19 @@ class Drawing:
             colours |= dict.fromkeys(members, self.diagram.regions[part])
         return colours
 
+    @cached_property
+    def _widest(self) -> float:
+        """The width of the strongest edge, which is less where many are strong."""
+        ink = sum(map(abs, (self.diagram.weights or {}).values()))
+        crowding = np.clip((ink / 4) ** 0.35, 1, 4)
+        return np.clip(0.15 * self.spacing, 0.4 * self.panel.size, self.panel.size) / crowding
+
     def stroke(self, weight: float, colour: ColorType | None = None) -> Stroke:
         """Return the stroke of an edge whose weight runs from −1 to 1."""
-        crowding = np.clip((len(self.diagram.edges) / 16) ** 0.25, 1, 4)
-        widest = np.clip(0.15 * self.spacing, 0.4 * self.panel.size, self.panel.size) / crowding
         grey = self.panel.pale(0.55 if self.diagram.is_large else 0.72)
         plain = grey if self.diagram.regions else PALETTE[0]
         colour = VERMILION if weight < 0 else colour or plain
-        width = max(abs(weight) * widest, 0.35 * self.panel.line)
+        width = max(abs(weight) * self._widest, 0.35 * self.panel.line)
         faded = self.panel.pale(min((0.3 if weight >= 0 else 0.55) + 2 * abs(weight), 1), colour)
         dashes = (0, (2 + 2 / width, 0.4 + 1 / width)) if weight < 0 else "solid"
         return Stroke(faded, width, dashes)
@@ -307,7 +316,7 @@ class Drawing:
         hidden, grey = set(diagram.hidden), panel.pale(0.7)
         # A dense graph's edges are thinned and faded, so that they do not merge.
         length = sum(math.dist(route[0], route[-1]) for route in self.routes.values())
-        thinning = np.clip(0.12 * self.extent.size.max() ** 2 / (length * line + 1), 0.2, 1)
+        thinning = np.clip(0.12 * max(self.extent.size) ** 2 / (length * line + 1), 0.2, 1)
         strokes = dict.fromkeys(
             diagram.dashed, Stroke(VERMILION, 1.8 * line, DASHES, "induced edges")
         )
@@ -390,16 +399,27 @@ class Drawing:
             dots.set(label=f"_{label}", clip_on=False, in_layout=False)
 
         if ringed:
-            paint = {"color": panel.ground, "edgecolors": panel.ink, "linewidths": 0.7 * line}
+            paint: Keywords = {
+                "color": panel.ground,
+                "edgecolors": panel.ink,
+                "linewidths": 0.7 * line,
+            }
             scatter("rings", sorted(ringed), self.radii + 1.3 * line, **paint)
         paint = {"c": np.array([*map(to_rgba, fills)]), "edgecolors": borders, "linewidths": line}
         scatter("vertices", slice(None), np.maximum(self.radii - line / 2, 0.3), **paint)
-        for vertex in np.flatnonzero(~diagram.isolated) if self.name_size else ():
+        if self.name_size is None:
+            return
+        for vertex in np.flatnonzero(~diagram.isolated).tolist():
             is_dark = np.dot(to_rgb(fills[vertex]), [0.3, 0.59, 0.11]) < 0.55
             colour = ("white" if is_dark else "black") if vertex in self.focus else panel.pale(0.5)
             # Digits and capitals look centred when their baseline is this far down.
             baseline = (
                 self.points[vertex] - [0, 0.35 * min(self.name_size, panel.small)]
             ) / self.scale
-            keywords = {"color": colour, "fontsize": self.name_size, "va": "baseline", "zorder": 4}
+            keywords: Keywords = {
+                "color": colour,
+                "fontsize": self.name_size,
+                "va": "baseline",
+                "zorder": 4,
+            }
             panel.text(baseline, panel.name(diagram.variables[vertex]), label="_name", **keywords)

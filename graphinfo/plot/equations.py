@@ -18,7 +18,7 @@ from .keys import thinned
 from .labels import fit
 from .layouts import Positions, points_of
 from .panels import Panel, open_panel, visible_number
-from .styles import VERMILION, Style
+from .styles import VERMILION, Keywords, Style
 from .subject import Part, read
 
 _MOST_IN_A_ROW = 7
@@ -172,7 +172,7 @@ def typeset(
         top -= height
     top += panel.size
     if gap:
-        type_ = {"color": panel.legible(VERMILION), "fontweight": "bold", "va": "bottom"}
+        type_: Keywords = {"color": panel.legible(VERMILION), "fontweight": "bold", "va": "bottom"}
         panel.text((0, top := top - 1.9 * panel.size), gap, label="_gap", **type_)
     panel.frame(Bbox.from_extents(-room[0] / 2, top, room[0] / 2, 0), 1, footer)
 
@@ -204,7 +204,9 @@ def _arrange(panel: Panel, terms: list[Term], width: float, tallest: float) -> _
         _lines(panel, term, picture, cell + size)
         for term, picture in zip(terms, pictures, strict=True)
     ]
-    extents = [p.extent.size if isinstance(p, Drawing) else panel.measure(p) for p in pictures]
+    extents = [
+        np.array(p.extent.size) if isinstance(p, Drawing) else panel.measure(p) for p in pictures
+    ]
     measured = [[panel.measure(w, s, bold=b) for w, s, _, b in each] for each in lines]
     widest, tall = np.max(extents, axis=0)
     widest = max([widest, *(extent[0] for each in measured for extent in each)])
@@ -239,7 +241,7 @@ def _lines(panel: Panel, term: Term, picture: Drawing | str, width: float) -> li
 def _draw_term(panel: Panel, grid: _Grid, place: int, sign: str, centre: Points) -> None:
     picture = grid.pictures[place]
     if sign:
-        colour = panel.legible(VERMILION) if sign == "≠" else panel.ink
+        colour: ColorType = panel.legible(VERMILION) if sign == "≠" else panel.ink
         point = centre - [grid.pitch / 2, 0]
         panel.text(point, sign, fontsize=1.35 * panel.size, color=colour, label="_sign")
     if isinstance(picture, Drawing):
@@ -251,6 +253,10 @@ def _draw_term(panel: Panel, grid: _Grid, place: int, sign: str, centre: Points)
     y = centre[1] - grid.tall / 2 - 0.4 * panel.size
     for words, size, colour, bold in grid.lines[place]:
         height = panel.measure(words, size)[1]
-        type_ = {"fontsize": size, "color": colour, "fontweight": "bold" if bold else "normal"}
+        type_: Keywords = {
+            "fontsize": size,
+            "color": colour,
+            "fontweight": "bold" if bold else "normal",
+        }
         panel.text((centre[0], y - height / 2), words, label="_value" if bold else "", **type_)
         y -= height

@@ -20,7 +20,7 @@ from ..interior import Motifs, Shares
 from ..modularity import Modules, ModuleTracks
 from ..structure import Cut, Repair, judge_cut
 from .bars import differences, folds, ranking, spectrum
-from .curves import sweep
+from .curves import gaps, sweep
 from .cuts import obstruction
 from .galleries import gallery
 from .graphs import graph
@@ -30,7 +30,7 @@ from .matrices import matrix, tracks
 from .model_checks import activity, moments, patterns
 from .module_maps import modules
 from .panels import check_result, record_of
-from .styles import POINTS_PER_MM, Style, choose_style, new_figure, style_ticks
+from .styles import POINTS_PER_MM, Keywords, Style, choose_style, new_figure, style_ticks
 from .subject import Subject, read
 from .trees import tree
 
@@ -69,6 +69,7 @@ def figure(
     letters: bool | str = True,
     scale_bar: bool | str | None = None,
     held_out: CrossValidation | None = None,
+    xlabel: str | None = None,
     **options: Any,
 ) -> Figure:
     """Draw a whole figure of a graph or of any result.
@@ -76,7 +77,7 @@ def figure(
     A result on a graph gives the graph, and then its values: as a graph equation if that has few
     terms, or else as bars, with a matrix if the graph is dense. An obstructed cut gives what
     summing out induces and the equation that fails, and a repair adds the one that holds. Modules
-    give their map, co-assignment and tree, and a sweep its curves beside its graph.
+    give their map, co-assignment and tree, and a sweep its curves, atoms and cut's gap.
 
     Parameters
     ----------
@@ -90,6 +91,8 @@ def figure(
         Whether to letter the panels, or the letters to use, such as "CDE".
     scale_bar, held_out
         As for `graph`.
+    xlabel : str, optional
+        As for `sweep`.
     **options
         For every panel: see `Options`.
 
@@ -105,7 +108,8 @@ def figure(
     >>> round(figure(result, style="column").get_figwidth() * 25.4)
     89
     """
-    look, place = choose_style(style), {"pos": pos, "scale_bar": scale_bar}
+    look = choose_style(style)
+    place: Keywords = {"pos": pos, "scale_bar": scale_bar}
     match subject:
         case ModelCheck():
             return checks(subject, style=look, letters=letters, **options)
@@ -127,7 +131,7 @@ def figure(
         case Motifs():
             rows = [Row([partial(motifs, subject)], 0.7)]
         case Sweep():
-            rows = _sweep_rows(subject, place)
+            rows = _sweep_rows(subject, place, xlabel)
         case Repair() | Cut(valid=False):
             rows = _cut_rows(subject, pos)
         case Cut() | BondCut():
@@ -184,17 +188,18 @@ def _cut_rows(subject: Any, pos: Positions | None) -> list[Row]:
     return [Row([partial(obstruction, cuts[0], pos=pos)], tall), *equations]
 
 
-def _sweep_rows(result: Sweep, place: dict[str, Any]) -> list[Row]:
-    """Return the curves beside the graph if that is fixed, or the graphs if there are no data."""
+def _sweep_rows(result: Sweep, place: Keywords, xlabel: str | None) -> list[Row]:
+    """Return the curves beside any fixed atoms and gap, or the graphs if there are no data."""
     if result.analyse is None:
-        return [
-            Row([partial(gallery, dict(zip(result.labels, result.families, strict=True)))], 1.3)
-        ]
-    curves = partial(sweep, result, total=not isinstance(result, Timeline))
+        graphs = dict(zip(result.labels, result.families, strict=True))
+        return [Row([partial(gallery, graphs)], 1.3)]
+    panels = [partial(sweep, result, total=not isinstance(result, Timeline), xlabel=xlabel)]
+    if result.gap is not None:
+        panels.append(partial(gaps, result, xlabel=xlabel))
     if result.decomposition is None or len(result.names) < 2:
-        return [Row([curves], 0.4)]
+        return [Row(panels, 0.4)]
     atoms = partial(graph, result, atoms="letters", caption=False, **place)
-    return [Row([atoms, curves], 0.4, [1, 1.6])]
+    return [Row([atoms, *panels], 0.4, [1, 1.6, 1][: 1 + len(panels)])]
 
 
 def checks(check: ModelCheck, *, style: Style | str | None = None, **options: Any) -> Figure:
@@ -277,7 +282,9 @@ def compose(
             for place, row in enumerate(rows):
                 cells = grid[place].subgridspec(1, len(row.panels), width_ratios=row.widths)
                 # A grid of its own keeps a chart's labels from narrowing the panels beside it.
-                axes.append([figure.add_subplot(cell.subgridspec(1, 1)[0]) for cell in cells])
+                axes.append(
+                    [figure.add_subplot(cells[i].subgridspec(1, 1)[0]) for i in range(cells.ncols)]
+                )
             for place, (draw, ax) in enumerate(zip(draws, figure.axes, strict=True)):
                 style_ticks(ax, style)
                 own: dict[str, Any] = {"letter": (letters or "")[place : place + 1].strip()}

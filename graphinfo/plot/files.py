@@ -120,8 +120,9 @@ def files_for(path: FilePath) -> list[Path]:
 
 def _make_opaque(figure: Figure, undo: ExitStack) -> None:
     """Mix each translucent fill with the background, until `undo` is closed."""
-    boxes = [text.get_bbox_patch() for text in figure.findobj(Text)]
-    for artist in [*figure.findobj(Collection), *figure.findobj(Patch), *filter(None, boxes)]:
+    artists: list[Any] = [*figure.findobj(Collection), *figure.findobj(Patch)]
+    artists += filter(None, map(Text.get_bbox_patch, figure.findobj(Text)))
+    for artist in artists:
         fills, alpha = artist.get_facecolor(), artist.get_alpha()
         colours = to_rgba_array(fills)
         alphas = colours[:, 3:]

@@ -40,7 +40,7 @@ def gallery(
     Parameters
     ----------
     graphs : iterable or mapping
-        Up to 400 graphs or results. A mapping's keys are written under them, as are results' bits.
+        Up to 400 graphs or results. Under each is its key or its number from 0, and any bits.
     style : {"column", "page", "large", "slide"} or Style, optional
         As for `graph`, but a new figure is by default "page".
     atoms : bool
@@ -69,7 +69,7 @@ def gallery(
     """
     if isinstance(graphs, nx.Graph) or not isinstance(graphs, Iterable):
         raise TypeError("Pass a list of graphs, or a mapping from titles to graphs.")
-    items = graphs.items() if isinstance(graphs, Mapping) else (("", graph) for graph in graphs)
+    items = graphs.items() if isinstance(graphs, Mapping) else enumerate(graphs)
     titled = list(islice(items, _MOST_IN_GALLERY + 1))
     if not titled:
         raise InputError("There are no graphs, so there is nothing to draw.")

@@ -133,10 +133,12 @@ def periodic_shifts(points: Points, edges: ArrayLike) -> Points:
     """
     pairs = np.asarray(edges, dtype=int).reshape(-1, 2)
     steps = points[pairs[:, 1]] - points[pairs[:, 0]]
-    levels = [np.unique(axis.round(9)) for axis in points.T]
-    if not 9 <= len(points) <= len(pairs) or min(map(len, levels)) < 3:
+    if not 9 <= len(points) <= len(pairs):
         return np.zeros_like(steps)
-    periods = np.array([np.ptp(axis) + np.diff(axis).max() for axis in levels])
+    spans, typical = np.ptp(points, axis=0), np.median(np.hypot(*steps.T))
+    if spans.min() <= 1.4 * typical:  # two rows, as in a ladder, cannot wrap round
+        return np.zeros_like(steps)
+    periods = spans + np.diff(np.sort(points, axis=0), axis=0).max(axis=0)
     shifts = -np.round(steps / periods) * periods
     x, y = (steps + shifts).T
     lengths, slopes = np.hypot(x, y), np.round(np.degrees(np.arctan2(y, x)) / 15) % 12

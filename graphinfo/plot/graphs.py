@@ -124,7 +124,7 @@ def with_atoms(
     diagram: Diagram, drawn: Subject, panel: Panel, is_weighted: bool = False
 ) -> Diagram:
     """Return the diagram with its atoms tinted and its separators marked."""
-    if len(drawn.atoms) == 1 and (is_weighted or diagram.is_large or diagram.shifts):
+    if len(drawn.atoms) == 1 and (is_weighted or diagram.is_large):
         return diagram  # one tint over everything would tell nothing, and hide the edges
     regions = drawn.colours_with(panel.options.colours)
     if len(drawn.atoms) > MOST_COLOURED:
@@ -175,7 +175,7 @@ def _caveats(drawn: Subject, panel: Panel, strengths: Strengths | None) -> list[
         words.append(f"{drawn.quantity}: {drawn.total(panel.options.digits)}.")
     elif drawn.family.order not in (2, None):
         words.append(f"{order.capitalize()}.")
-    words += drawn.caveats
+    words += [*drawn.caveats, *(strengths.caveats if strengths else ())]
     if drawn.intervals and strengths:
         words.append("Edges are not corrected.")
     return words

@@ -201,7 +201,7 @@ def _bond_terms(panel: Panel, cut: BondCut, whole: Diagram, most: int) -> list[T
             "" if cut.gap is None or amount is None else number(amount, _cut_decimals(panel, cut))
         )
 
-    terms = [Term(whole, "", value(cut.result and cut.result.value))]
+    terms = [Term(whole, "", value(cut.result.value if cut.result else None))]
     for place, side in enumerate(map(tuple, sides[: most - 1])):
         colour, sign = PALETTE[place % len(PALETTE)], "+" if place else "="
         terms.append(Term(part_of(left, side, colour), sign, value(bits.get(side)), colour=colour))

@@ -11,12 +11,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.typing import ColorType
 
 from .drawing import DASHES, Diagram, Drawing
 from .geometry import Points
 from .labels import Note, annotate, fit
 from .panels import ZERO, Panel
-from .styles import PALETTE, VERMILION
+from .styles import PALETTE, VERMILION, Keywords
 from .subject import Part, Strengths
 
 MOST_EDGES = 2500  # or four for each vertex, if that is more: further ones would only add ink
@@ -119,14 +120,15 @@ def round_number(limit: float) -> float:
 def symbols(panel: Panel, diagrams: list[Diagram], terms: Mapping[str, str]) -> list[Artist]:
     """Return a legend's entries for the symbols in some diagrams, reworded by `terms`."""
 
-    def swatch(colour: str, strength: float) -> Patch:
+    def swatch(colour: ColorType, strength: float) -> Patch:
         return Patch(fc=panel.pale(strength, colour), ec=colour, lw=0.65 * panel.line)
 
     def dot(size: float, face: str, border: str, width: float = 1, marker: Any = "o") -> Line2D:
-        paint = {"mfc": face, "mec": border, "mew": width * panel.line}
+        paint: Keywords = {"mfc": face, "mec": border, "mew": width * panel.line}
         return Line2D([], [], ls="", marker=marker, ms=size * panel.size, **paint)
 
-    grey, line = panel.pale(0.7), {"color": panel.pale(0.7), "lw": panel.line}
+    grey = panel.pale(0.7)
+    line: Keywords = {"color": grey, "lw": panel.line}
     found: dict[str, Artist] = {}
     for diagram in diagrams:
         strengths = diagram.interactions.values()
@@ -184,9 +186,14 @@ def _vertex_key(drawing: Drawing, shares: Points | None) -> list[Artist]:
 def _add_scale_bar(drawing: Drawing, content: Bbox, unit: str) -> Bbox:
     """Draw a bar of a round length under the content's left corner, and return the larger box."""
     panel, scale = drawing.panel, drawing.scale
-    length = round_number(drawing.extent.size.max() / scale / 4)
+    length = round_number(max(drawing.extent.size) / scale / 4)
     x, y = drawing.points[:, 0].min() / scale, (content.y0 - 0.7 * panel.size) / scale
-    paint = {"color": panel.ink, "lw": 2 * panel.line, "solid_capstyle": "butt", "clip_on": False}
+    paint: Keywords = {
+        "color": panel.ink,
+        "lw": 2 * panel.line,
+        "solid_capstyle": "butt",
+        "clip_on": False,
+    }
     panel.ax.plot([x, x + length], [y, y], label="_scale bar", in_layout=False, **paint)
     panel.text(
         (x + length / 2, y - 0.3 * panel.size / scale), f"{length:g} {unit}".strip(), va="top"

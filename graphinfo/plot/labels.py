@@ -11,6 +11,7 @@ from matplotlib.typing import ColorType
 from .drawing import MOST_NAMED, Diagram, Drawing
 from .geometry import Points, directions, point_along
 from .panels import Panel
+from .styles import Keywords
 from .subject import Part
 
 _MOST_LEADING = 16  # vertices that are named in a large graph
@@ -75,7 +76,7 @@ class Obstacles:
         gaps = np.maximum(np.abs(self.points - centres[:, None]) - size / 2, 0)
         vertices = (np.hypot(gaps[..., 0], gaps[..., 1]) < self.radii).sum(axis=1)
         overlaps = (low[:, None] < self.boxes[:, 1]) & (self.boxes[:, 0] < high[:, None])
-        is_outside = ((low < self.bounds.min) | (high > self.bounds.max)).any(axis=1)
+        is_outside = np.any((low < self.bounds.min) | (high > self.bounds.max), axis=1)
         collides = overlaps.all(axis=2).any(axis=1) | is_outside
         return per_point * lines + _PER_VERTEX * vertices + np.where(collides, COLLISION, 0)
 
@@ -85,13 +86,17 @@ class Obstacles:
 
 
 class Note(NamedTuple):
-    """Words about a set of vertices. One that is `optional` is left out where it has no room."""
+    """Words about a set of vertices. One that is `optional` is left out where it has no room.
+
+    One that is `outside` stands by its region's border, and not within it.
+    """
 
     words: str
     colour: ColorType
     bold: bool = False
     optional: bool = False
     is_math: bool = False
+    outside: bool = False
 
 
 def fit(panel: Panel, diagram: Diagram, room: Points, longest: float, beside: bool) -> Drawing:
@@ -114,7 +119,7 @@ def fit(panel: Panel, diagram: Diagram, room: Points, longest: float, beside: bo
             names = np.diag(sizes.sum(axis=0)) + 0.8 * panel.size
             margins += np.minimum(names, 0.1 * room if diagram.is_large else 0.4 * room)
         drawing = within(margins)
-    if not diagram.is_large and (excess := drawing.extent.size + 2 - room).max() > 0:
+    if not diagram.is_large and (excess := 2 - room + drawing.extent.size).max() > 0:
         return within(margins + np.maximum(excess, 0))  # bent edges reach beyond the vertices
     return drawing
 
@@ -178,8 +183,8 @@ def _veil(panel: Panel) -> dict[str, Any]:
 def _write(drawing: Drawing, words: str, anchor: Points, centre: Points, **keywords: Any) -> None:
     """Write words at a fixed distance from an anchor, which stays so if the axes are resized."""
     panel = drawing.panel
-    defaults = {"ha": "center", "va": "center", "fontsize": panel.small, **panel.as_typed}
-    place = {"textcoords": "offset points", "annotation_clip": False, "in_layout": False}
+    defaults: Keywords = {"ha": "center", "va": "center", "fontsize": panel.small, **panel.as_typed}
+    place: Keywords = {"textcoords": "offset points", "annotation_clip": False, "in_layout": False}
     point, offset = tuple(anchor / drawing.scale), tuple(centre - anchor)
     panel.ax.annotate(words, point, offset, zorder=5, **place, **defaults | keywords)
 
@@ -195,12 +200,14 @@ def _write_notes(drawing: Drawing, notes: Mapping[Part, Note], obstacles: Obstac
         size = np.add(panel.measure(note.words, bold=note.bold, is_math=note.is_math), [2.5, 1])
         size = np.full(2, 1.6 * panel.small) if is_letter else size
 
-        spots, costs = _spots(drawing, part)
+        spots, costs = _spots(drawing, part, size if note.outside else None)
         anchor = spots[np.argmin(costs + obstacles.costs(spots, np.full(2, 3.0)))]
         if is_on_edge:  # the note is meant to lie on a line
             costs += obstacles.costs(spots, size, per_point=0.01) - 1
         else:  # beside an atom's one edge is better than on it
-            costs += obstacles.costs(spots, size) + (3 if len(part) == 2 else 0)
+            costs += obstacles.costs(spots, size) + (
+                3 if len(part) == 2 and not note.outside else 0
+            )
         away = np.vstack([around(anchor, size, gap) for gap in gaps[:: len(COMPASS)]])
         away_costs = obstacles.costs(away, size) + 1.5 + 0.35 * gaps / panel.size
         away_costs += 3 * _within_regions(drawing, away, part)
@@ -224,13 +231,19 @@ def _write_notes(drawing: Drawing, notes: Mapping[Part, Note], obstacles: Obstac
         _write(drawing, note.words, anchor if is_away else centre, centre, **keywords)
 
 
-def _spots(drawing: Drawing, part: Part) -> tuple[Points, Points]:
-    """Return points that belong to a set, each with a penalty for being ambiguous or off-centre."""
+def _spots(drawing: Drawing, part: Part, outside: Points | None) -> tuple[Points, Points]:
+    """Return points that belong to a set, each with a penalty for being ambiguous or off-centre.
+
+    Given the size of a label that is to stand `outside`, they lie round the set's outline.
+    """
     members = drawing.points[list(part)]
     middle, reach = members.mean(axis=0), np.ptp(members, axis=0).max() + 1
     loops = drawing.outlines[part] if part in drawing.outlines else drawing.outline(part)
     spots = np.empty((0, 2))
-    if len(part) > 2 and len(loops) == 1:
+    if outside is not None and len(loops) == 1:
+        outward = (loops[0] - middle) / np.hypot(*(loops[0] - middle).T)[:, None]
+        spots = loops[0] + np.clip(1.5 * outward, -1, 1) * (outside / 2 + 1)
+    elif len(part) > 2 and len(loops) == 1:
         steps = np.linspace(-0.5, 0.5, 21)
         grid = middle + reach * np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
         spots = grid[Path(loops[0]).contains_points(grid, radius=-2 * drawing.pad)]

@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -19,7 +19,7 @@ from .geometry import Points, directions, periodic_shifts
 from .stress import place, polygon
 from .subject import edges_of, read
 
-Positions = Mapping[Hashable, Any] | pd.DataFrame | np.ndarray
+Positions: TypeAlias = Mapping[Hashable, Any] | pd.DataFrame | np.ndarray
 
 _MOST_LAGGED_ROWS = 12
 

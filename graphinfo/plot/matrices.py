@@ -11,11 +11,12 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from .._utils.errors import InputError, TooLargeError, check_choice, check_known
+from .._utils.text import plural
 from ..modularity import Modules, ModuleTracks
 from .graphs import strengths_of
 from .module_maps import ModuleMarks
 from .panels import ZERO, Panel, blend, check_result, open_panel
-from .styles import PALETTE, VERMILION, Style
+from .styles import PALETTE, VERMILION, Keywords, Style
 from .subject import read
 
 _MOST_VARIABLES = 4000
@@ -41,8 +42,8 @@ def matrix(
         What to show of a result or a model, as `edges` does in `graph`. Couplings of binary
         variables are in ±1 coding, and others are the root mean square of their zero-sum θ.
     modules : Modules, optional
-        These order the variables, and are outlined. By default, strongly tied variables are put
-        side by side by average-linkage clustering.
+        These order the variables, and are outlined. By default a dense matrix is ordered by
+        average-linkage clustering, and a sparse one keeps the data's order.
     **options
         See `Options`. The legend is the colour bar.
     ax, style
@@ -76,16 +77,20 @@ def matrix(
         check_result(modules, Modules, "gi.modules")
         check_known(names, modules.order, "the modules")
         rank = {name: place for place, name in enumerate(modules.order)}
-        rows = sorted(range(len(names)), key=lambda row: rank[names[row]])
-    else:
-        rows = _clustered(table)
+        rows, ordering = sorted(range(len(names)), key=lambda row: rank[names[row]]), "by module"
+    elif np.count_nonzero(table) > table.size / 2:
+        rows, ordering = _clustered(table), "by similarity"
+    else:  # a sparse graph's own order, such as a lattice's, is likely to mean something
+        rows, ordering = list(range(len(names))), "in the data's order"
+    ordered = f"{plural(len(names), 'variable')}, {ordering}"
     names, table = [names[row] for row in rows], table[np.ix_(rows, rows)]
     with open_panel(ax, style, options, is_chart=True, tallest=0.86) as panel:
         _draw_image(panel, table, title)
-        _label_rows(panel, names, ModuleMarks(panel, modules) if modules else None)
-        ordering = "module" if modules else "similarity"
-        caption = f"{title}, for each pair of variables, ordered by {ordering}."
-        panel.footnote(panel.describe(caption, caveats))
+        _label_rows(panel, names, ModuleMarks(panel, modules) if modules else None, ordered)
+        panel.footnote(panel.describe(f"{title}, for each pair of {ordered}.", caveats))
+        # Made square only now, since the layout finds the margins of such axes too slowly.
+        panel.record.height = panel.room()[0]
+        panel.ax.set_aspect("equal")
     return panel.ax
 
 
@@ -109,8 +114,8 @@ def _pair_table(subject: Any, values: str) -> tuple[list[Hashable], np.ndarray, 
             table[part] = table[part[::-1]] = value
     title = strengths.name[0].upper() + strengths.name[1:]
     title += f" ({strengths.unit.strip()})" if strengths.unit else ""
-    is_pairwise = drawn.family.order == 2
-    return names, table, title, [] if is_pairwise else ["Only the terms of pairs are shown."]
+    caveats = [] if drawn.family.order == 2 else ["Only the terms of pairs are shown."]
+    return names, table, title, caveats + strengths.caveats
 
 
 def _clustered(table: np.ndarray) -> list[int]:
@@ -126,30 +131,43 @@ def _clustered(table: np.ndarray) -> list[int]:
 def _draw_image(panel: Panel, table: np.ndarray, title: str) -> None:
     """Draw positive numbers in blue and negative ones in vermilion, on one scale."""
     finite = table[np.isfinite(table)]
-    top = max(np.abs(finite).max(initial=0), ZERO)
+    top = np.abs(finite).max(initial=0)
+    top = top if top > ZERO else 1.0
     darkest = [blend(hue, panel.ink, 0.45) for hue in (VERMILION, PALETTE[0])]
     hues = [darkest[0], VERMILION, panel.ground, PALETTE[0], darkest[1]]
     stops = list(zip([0, 0.2, 0.5, 0.8, 1], hues, strict=True))
     colours = LinearSegmentedColormap.from_list("signed", stops, 511)
-    paint = {"cmap": colours.with_extremes(bad=panel.pale(0.12)), "vmin": -top, "vmax": top}
-    image = panel.ax.imshow(np.clip(table, -top, top), interpolation="none", **paint)
+    paint: Keywords = {
+        "cmap": colours.with_extremes(bad=panel.pale(0.12)),
+        "vmin": -top,
+        "vmax": top,
+    }
+    image = panel.ax.imshow(np.clip(table, -top, top), interpolation="none", aspect="auto", **paint)
     panel.ax.spines[:].set(visible=True, color=panel.pale(0.4))
     panel.ax.grid(False)
     if panel.options.legend:
         side = panel.ax.inset_axes((1.04, 0.15, 0.04, 0.7))
         bar = panel.ax.figure.colorbar(image, cax=side, label=title)
-        side.set_ylim(min(finite.min(initial=0), 0), max(finite.max(initial=0), ZERO))
+        side.set_ylim(
+            np.nanmin(table.clip(-top, 0), initial=0),
+            np.nanmax(table.clip(0, top), initial=0) or top,
+        )
         side.yaxis.label.set_fontsize(panel.small)
         side.tick_params(labelsize=panel.small, width=0.7 * panel.line, length=0.3 * panel.size)
         bar.outline.set_visible(False)
 
 
-def _label_rows(panel: Panel, names: list[Hashable], marks: ModuleMarks | None) -> None:
+def _label_rows(panel: Panel, names: list[Hashable], marks: ModuleMarks | None, title: str) -> None:
     """Outline the modules, and name the variables if there is room, or else the modules."""
     ax, ticks = panel.ax, {}
     for group, colour in marks.colours.items() if marks else ():
         if rows := [row for row, name in enumerate(names) if name in group]:
-            paint = {"fill": False, "ec": colour, "lw": 1.5 * panel.line, "clip_on": False}
+            paint: Keywords = {
+                "fill": False,
+                "ec": colour,
+                "lw": 1.5 * panel.line,
+                "clip_on": False,
+            }
             ax.add_patch(Rectangle((rows[0] - 0.5,) * 2, len(rows), len(rows), zorder=3, **paint))
             ticks[float(np.mean(rows))] = marks.letters.get(group, "") if marks else ""
     step = 0.8 * panel.room().min() / len(names)
@@ -159,17 +177,22 @@ def _label_rows(panel: Panel, names: list[Hashable], marks: ModuleMarks | None) 
             row: panel.wrap(panel.name(name), 9 * panel.size, 1) for row, name in enumerate(names)
         }
     else:  # of the modules' names, those that would collide are left out
-        rows = [-np.inf]
-        for row in ticks:
-            rows += [row] if (row - rows[-1]) * step >= panel.small else []
-        ticks = {row: ticks[row] for row in rows[1:]}
-    type_ = {"fontsize": min(panel.small, step) if is_named else panel.small, **panel.as_typed}
+        last = -np.inf
+        for middle in list(ticks):
+            if (middle - last) * step < panel.small:
+                del ticks[middle]
+            else:
+                last = middle
+    type_: Keywords = {
+        "fontsize": min(panel.small, step) if is_named else panel.small,
+        **panel.as_typed,
+    }
     is_wide = not is_named or max(panel.measure(words)[0] for words in ticks.values()) > 0.9 * step
     ax.set_xticks([*ticks], [*ticks.values()], rotation=90 if is_wide else 0, **type_)
     ax.set_yticks([*ticks], [*ticks.values()], **type_)
     ax.tick_params(length=0)
     if not is_named:
-        ax.set_xlabel(f"{len(names):,} variables")
+        ax.set_xlabel(title)
 
 
 def tracks(found: ModuleTracks, *, ax: Axes | None = None, **options: Any) -> Axes:

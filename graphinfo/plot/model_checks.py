@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, NullFormatter
 from .._utils.errors import InputError, check_choice
 from ..inference import ModelCheck
 from .panels import check_result, open_panel
-from .styles import PALETTE, Style
+from .styles import PALETTE, Keywords, Style
 
 
 def activity(
@@ -107,7 +107,7 @@ def moments(
         ax = panel.ax
         ax.axline((0, 0), slope=1, color=panel.pale(0.45), lw=0.7 * panel.line, zorder=1)
         diameter, alpha = (0.25, 0.4) if len(sets) > 200 else (0.45, 0.85)
-        paint = {"color": PALETTE[0], "alpha": alpha, "linewidths": 0}
+        paint: Keywords = {"color": PALETTE[0], "alpha": alpha, "linewidths": 0}
         ax.scatter(sets["data"], sets["model"], (diameter * panel.size) ** 2, **paint)
         values = sets[["data", "model"]].to_numpy()
         low, high = min(values.min(), 0), max(values.max(), 0)

@@ -18,7 +18,7 @@ from .keys import show
 from .labels import Note
 from .layouts import Positions, checked_points
 from .panels import Panel, check_result, decimals_showing, number, open_panel
-from .styles import PALETTE, Style
+from .styles import PALETTE, Keywords, Style
 from .subject import Part, Strengths
 
 _MOST_ON_A_RING = 10  # variables of a module: more fill a disc
@@ -89,10 +89,12 @@ def modules(
         # Two or three ties for each variable show the structure, where all pairs would hide it.
         rows, columns = np.nonzero(np.triu(weights[:n_tied, :n_tied] > 0, 1))
         strongest = np.argsort(-weights[rows, columns], kind="stable")[: int(2.5 * n_tied)]
-        ties = {(int(rows[i]), int(columns[i])): weights[rows[i], columns[i]] for i in strongest}
+        ties: dict[Part, float] = {
+            (int(rows[i]), int(columns[i])): weights[rows[i], columns[i]] for i in strongest
+        }
         regions = {parts[group]: colour for group, colour in marks.colours.items()}
         notes = {
-            parts[group]: Note(letter, panel.legible(marks.colours[group]), bold=True)
+            parts[group]: Note(letter, panel.legible(marks.colours[group]), bold=True, outside=True)
             for group, letter in marks.letters.items()
         }
         caption = f"{plural(len(names), 'variable')}. {found.reason} Lines are the strongest ties."
@@ -127,7 +129,7 @@ def _clusters(parts: list[Part], weights: Points) -> Points:
 
 def _cluster(size: int) -> Points:
     """Return points one unit apart: on a ring if they are few, or else like a sunflower's seeds."""
-    steps = np.arange(size)
+    steps = np.arange(size, dtype=float)
     if size <= _MOST_ON_A_RING:
         return directions(np.pi / 2 - 2 * np.pi * steps / size) / (2 * np.sin(np.pi / size))
     return 0.6 * np.sqrt(steps + 0.5)[:, None] * directions(_GOLDEN_ANGLE * steps)
@@ -169,7 +171,8 @@ def draw_module_tree(panel: Panel, found: Modules) -> None:
 
     # The leaves are at x = 0, with the merges to their left and the table to their right.
     places = {group: (0.0, -row * pitch) for row, group in enumerate(marks.members, 1)}
-    step = min(0.45 * room[0] / (nx.dag_longest_path_length(tree) + 1), 6 * panel.size)
+    usual = np.clip(room[0] / 14, 3.8 * panel.size, 6 * panel.size)  # a merge's bits fit on it
+    step = min(usual, 0.45 * room[0] / (nx.dag_longest_path_length(tree) + 1))
     lines = []
     for merge in [node for node in nx.dfs_postorder_nodes(tree) if tree[node]]:
         ends = np.array([places[part] for part in tree[merge]])
@@ -178,20 +181,20 @@ def draw_module_tree(panel: Panel, found: Modules) -> None:
         if {merge, *tree[merge]} <= set(bits):
             words = number(bits[merge] - sum(bits[part] for part in tree[merge]), decimals)
             panel.text((x - 1.5, y + 0.5), words, ha="right", va="bottom", label="_bits")
-    paint = {"colors": panel.pale(0.6), "linewidths": panel.line, "label": "_links"}
+    paint: Keywords = {"colors": panel.pale(0.6), "linewidths": panel.line, "label": "_links"}
     panel.ax.add_collection(LineCollection(lines, **paint), autolim=False)
 
     left = min([x - step for x, _ in places.values()], default=0)
     name, value, stability, members = panel.size * np.array([1, 8.5, 13, 16])
     width = max(room[0] + left - members - 2, panel.size)
-    header = {"color": panel.pale(0.75), "va": "center"}
+    header: Keywords = {"color": panel.pale(0.75), "va": "center"}
     panel.text((value, 0), "bits within", ha="right", **header)
     panel.text((stability + panel.size, 0), "stability", ha="right", **header)
     rows = {"variables": 0.0}
     for group, names in marks.members.items():
         colour, y = marks.colours.get(group, panel.pale(0.5)), places[group][1]
         panel.ax.scatter(0, y, (0.8 * panel.size) ** 2, color=colour, lw=0, zorder=3, clip_on=False)
-        type_ = {"color": panel.legible(colour), "fontweight": "bold"}
+        type_: Keywords = {"color": panel.legible(colour), "fontweight": "bold"}
         panel.text((name, y), marks.letters.get(group, ""), ha="left", **type_)
         if group in bits:
             panel.text(

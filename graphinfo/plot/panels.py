@@ -25,7 +25,15 @@ from matplotlib.typing import ColorType
 
 from .._utils.errors import InputError, check_integer
 from .._utils.text import fixed, listing
-from .styles import Style, chart_axes, style_from_settings, style_of, subplots, whole_figure
+from .styles import (
+    Keywords,
+    Style,
+    chart_axes,
+    style_from_settings,
+    style_of,
+    subplots,
+    whole_figure,
+)
 
 ZERO = 1e-10  # bits: below this a value is the solver's rounding error
 _LINE_HEIGHT = 1.2  # in sizes of type
@@ -82,8 +90,8 @@ class Options:
             raise InputError(f"must be at most 15, not {self.digits}.", option="digits")
         for option in ("colours", "vertex_colours"):
             given = getattr(self, option)
-            for colour in given.values() if isinstance(given, Mapping) else [given or "none"]:
-                if not is_color_like(colour):
+            for colour in given.values() if isinstance(given, Mapping) else [given]:
+                if colour is not None and not is_color_like(colour):
                     raise InputError(f"holds {colour!r}, which is not a colour.", option=option)
 
 
@@ -152,8 +160,13 @@ class Panel:
 
     def text(self, point: Any, words: str, **keywords: Any) -> Text:
         """Write centred words at a point in data coordinates."""
-        defaults = {"ha": "center", "va": "center", "fontsize": self.small, "in_layout": False}
-        return self.ax.text(*point, words, **defaults | self.as_typed | keywords)
+        defaults: Keywords = {
+            "ha": "center",
+            "va": "center",
+            "fontsize": self.small,
+            "in_layout": False,
+        }
+        return self.ax.text(point[0], point[1], words, **defaults | self.as_typed | keywords)
 
     def measure(
         self, words: str, size: float | None = None, *, bold: bool = False, is_math: bool = False
@@ -187,7 +200,7 @@ class Panel:
             ):
                 fraction = 1.0 if self.ax.axison else 0.85
         box = self.ax.get_position(original=True).transformed(self.ax.figure.transSubfigure)
-        return np.maximum(fraction * box.size * 72 / figure.dpi, self.size)
+        return np.maximum(fraction * np.array(box.size) * 72 / figure.dpi, self.size)
 
     def legend(self, handles: Sequence[Artist], width: float, **keywords: Any) -> Legend | None:
         """Draw a legend, in as many columns as fit in `width`, unless the user wants none."""
@@ -201,7 +214,12 @@ class Panel:
         # matplotlib fills a legend by columns, and people read it by rows.
         handles = [handle for i in range(columns) for handle in handles[i::columns]]
         spacings = {"handlelength": 1.7, "handletextpad": 0.5, "columnspacing": 1.2}
-        defaults = {"ncols": columns, "frameon": False, "fontsize": self.small, **spacings}
+        defaults: Keywords = {
+            "ncols": columns,
+            "frameon": False,
+            "fontsize": self.small,
+            **spacings,
+        }
         # A label that starts with an underscore would be left out, so the words go in afterwards.
         legend = self.ax.legend(handles, [" "] * len(handles), **defaults | keywords)
         for text, handle in zip(legend.get_texts(), handles, strict=True):
@@ -210,7 +228,7 @@ class Panel:
 
     def legend_above(self, handles: Sequence[Artist]) -> None:
         """Draw a chart's legend over its axes, where it can hide no data."""
-        place = {
+        place: Keywords = {
             "loc": "lower left",
             "bbox_to_anchor": (0, 1),
             "borderaxespad": 0.2,
@@ -235,7 +253,7 @@ class Panel:
             earlier.remove()
         if words:
             words = self.wrap(words, room[0])
-            place = {"va": "bottom", "transform": self.ax.transAxes}
+            place: Keywords = {"va": "bottom", "transform": self.ax.transAxes}
             self.text((0.5, 0), words, color=self.pale(0.75), label="_caption", **place)
             height = self.measure(words)[1]
         above = offset_copy(self.ax.transAxes, figure, y=height, units="points")
@@ -248,8 +266,8 @@ class Panel:
     def footnote(self, words: str) -> None:
         """Print words under a chart's axis label."""
         if words:
-            place = {"xycoords": self.ax.xaxis.label, "textcoords": "offset points"}
-            type_ = {"fontsize": self.small, "color": self.pale(0.75), **self.as_typed}
+            place: Keywords = {"xycoords": self.ax.xaxis.label, "textcoords": "offset points"}
+            type_: Keywords = {"fontsize": self.small, "color": self.pale(0.75), **self.as_typed}
             words = self.wrap(words, self.room()[0])
             self.ax.annotate(words, (0.5, 0), (0, -3), ha="center", va="top", **place, **type_)
 
@@ -335,8 +353,8 @@ def letter(ax: Axes, text: str, *, size: float | None = None) -> Text:
     """
     look = style_of(ax, None, "column") or style_from_settings()
     record_of(ax).letter = text
-    type_ = look.text() | {"fontsize": (size or look.size) * 8 / 7, "fontweight": "bold"}
-    place = {"xycoords": partial(_with_y_labels, ax), "textcoords": "offset points"}
+    type_: Keywords = look.text() | {"fontsize": (size or look.size) * 8 / 7, "fontweight": "bold"}
+    place: Keywords = {"xycoords": partial(_with_y_labels, ax), "textcoords": "offset points"}
     return ax.annotate(text, (0, 1), (0, 1), va="bottom", annotation_clip=False, **place, **type_)
 
 

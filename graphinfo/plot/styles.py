@@ -15,6 +15,8 @@ from matplotlib.figure import Figure
 
 from .._utils.errors import InputError, TooLargeError, check_choice, check_integer
 
+Keywords = dict[str, Any]  # for a matplotlib call
+
 POINTS_PER_MM = 72 / 25.4
 _SCREEN_DPI = 150  # at matplotlib's 100, journal type is too small to read in a notebook
 _MOST_AXES = 400

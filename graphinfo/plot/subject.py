@@ -23,7 +23,7 @@ from ..information.result import ConnectedInformation
 from ..information.term_table import TermTable
 from ..interior import Motifs, Shares, shares_of
 from ..learning import Assessment
-from ..loading import SavedResult
+from ..loading import Saved, SavedResult
 from ..modularity import Modules
 from ..structure import Cut, Decomposition, Family, Order, Repair, decompose, describe_order
 from .panels import ZERO, decimals_showing, number
@@ -44,6 +44,14 @@ class Strengths(NamedTuple):
     values: dict[Part, float]
     name: str
     unit: str = ""
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader must be told of values that no width or colour can show."""
+        values = np.array([*self.values.values()])
+        kinds = {"Infinite, and drawn as the largest": np.isinf, "Undetermined": np.isnan}
+        counts = {words: int(is_so(values).sum()) for words, is_so in kinds.items()}
+        return [f"{words}: {plural(count, 'pair')}." for words, count in counts.items() if count]
 
 
 @dataclass(frozen=True)
@@ -303,6 +311,8 @@ def _read(subject: Any, order: Order | None) -> Subject:
             return _with_caveats(Subject(subject.decomposition, subject.terms, subject))
         case SavedResult():
             return _with_caveats(Subject(decompose(subject.graph), subject.terms))
+        case Saved():
+            raise TypeError("Of saved files, only a result, a bootstrap or a model can be drawn.")
         case Shares():
             return replace(_read(subject.result, order), source=subject)
         case Bootstrap():
@@ -350,7 +360,10 @@ def _with_recurrence(drawn: Subject, found: Assessment) -> Subject:
         names = drawn.family.labels(atom)
         if frozenset(names) in found.atoms:
             pairs = [frozenset(p) for p in combinations(names, 2) if found.graph.has_edge(*p)]
-            recurrence[atom] = found.atoms[frozenset(names)], fmean(map(found.edges.get, pairs))
+            recurrence[atom] = (
+                found.atoms[frozenset(names)],
+                fmean(map(found.edges.__getitem__, pairs)),
+            )
     leading = [fraction for fraction, _ in recurrence.values()][:5]
     if not leading:
         return drawn

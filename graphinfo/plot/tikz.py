@@ -91,9 +91,11 @@ class _Writer:
             for part in [artist.get_title(), *artist.legend_handles, *artist.get_texts()]:
                 self.add(part)
         elif isinstance(artist, Collection):
-            self.lines += [f"% {artist.get_label().lstrip('_')}", *self._collection(artist)]
+            self.lines += [f"% {str(artist.get_label()).lstrip('_')}", *self._collection(artist)]
         elif isinstance(artist, Patch):
-            paint = self._paint(artist.get_fc(), artist.get_ec(), artist.get_lw())
+            paint = self._paint(
+                artist.get_facecolor(), artist.get_edgecolor(), artist.get_linewidth()
+            )
             self.lines.append(self._path(paint, artist.get_path(), artist.get_transform()))
         elif isinstance(artist, Line2D):
             self.lines += self._line(artist)
@@ -178,7 +180,7 @@ class _Writer:
         box = Text.get_window_extent(text).transformed(self.to_mm)
         place = _pair(centre := box.get_points().mean(axis=0))
         if text.get_label() == "_name":
-            anchor = text.xy if isinstance(text, Annotation) else text.get_position()
+            anchor: Any = text.xy if isinstance(text, Annotation) else text.get_position()
             anchor = (text.axes.transData + self.to_mm).transform(anchor)  # type: ignore[union-attr]
             vertex = self.vertices[np.hypot(*(self.vertices - anchor).T).argmin()]
             place = self._point(vertex)

@@ -18,7 +18,7 @@ from ..structure import Order
 from .geometry import Points
 from .module_maps import draw_module_tree
 from .panels import Panel, open_panel
-from .styles import Style
+from .styles import Keywords, Style
 from .subject import Subject, read
 
 _MOST_BOXES = 24
@@ -160,7 +160,10 @@ def _arrange(panel: Panel, boxes: nx.DiGraph) -> Bbox:
     lowest = 0.0
     for node in downwards:
         bottom = nodes[node]["top"] - _size(panel, nodes[node]["box"])[1]
-        left, lowest = nodes[node]["x"] - sum(map(widths.get, boxes[node])) / 2, min(lowest, bottom)
+        left, lowest = (
+            nodes[node]["x"] - sum(map(widths.__getitem__, boxes[node])) / 2,
+            min(lowest, bottom),
+        )
         for child in boxes[node]:
             tag = _size(panel, nodes[child]["tag"])[1] + gap if "tag" in nodes[child] else 0
             drop = (2 if len(boxes[node]) > 1 else 1) * gap + tag
@@ -181,7 +184,7 @@ def _draw(panel: Panel, boxes: nx.DiGraph) -> None:
         for there in map(boxes.nodes.get, boxes[node]):
             corners = [(here["x"], bottom - gap), (there["x"], bottom - gap)]
             links.append([(here["x"], bottom), *corners, (there["x"], there["top"])])
-    paint = {"colors": panel.pale(0.7), "linewidths": panel.line, "zorder": 1}
+    paint: Keywords = {"colors": panel.pale(0.7), "linewidths": panel.line, "zorder": 1}
     panel.ax.add_collection(LineCollection(links, label="_links", **paint), autolim=False)
 
 
@@ -190,7 +193,12 @@ def _draw_box(panel: Panel, box: Box, x: float, top: float) -> float:
     width, height = _size(panel, box)
     fill = panel.pale(0.2, box.colour) if box.colour else panel.ground
     shape = f"round,pad=0,rounding_size={(0.55 if box.colour else 0.2) * panel.size}"
-    paint = {"fc": fill, "ec": box.colour or panel.pale(0.7), "lw": 0.7 * panel.line, "zorder": 2}
+    paint: Keywords = {
+        "fc": fill,
+        "ec": box.colour or panel.pale(0.7),
+        "lw": 0.7 * panel.line,
+        "zorder": 2,
+    }
     patch = FancyBboxPatch((x - width / 2, top - height), width, height, shape, **paint)
     panel.ax.add_artist(patch).set(label="_box", clip_on=False, in_layout=False)
     texts = [box.title, box.value, box.detail]
