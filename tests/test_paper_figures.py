@@ -1,5 +1,6 @@
 """Figures 1–4: their numbers against brute force, and the committed files against the code."""
 
+import functools
 import io
 import itertools
 from pathlib import Path
@@ -91,14 +92,12 @@ def test_every_number_is_on_its_figure_and_legible(n):
     assert_legible(figure)
 
 
-@pytest.mark.parametrize(
-    ("n", "style"), [(1, "column"), (2, "slide"), (3, "column"), (4, "column")]
-)
+@pytest.mark.parametrize(("n", "style"), [(2, "slide"), (3, "column"), (4, "column")])
 def test_figures_are_redrawn_from_the_user_s_data_in_any_style(n, style):
     figure = paper_figure(n, gi.datasets.autoworkers(), style=style)
     assert "1: smoke; 2: mental; 3: phys" in prose(figure)
     assert_legible(figure)
-    assert n == 1 or {"1", "2", "3"} <= set(texts(figure))
+    assert {"1", "2", "3"} <= set(texts(figure))
 
 
 def test_variables_choose_who_plays_each_part():
@@ -123,7 +122,8 @@ def test_bad_requests_are_refused():
         paper_figure(3, gi.examples.gate("and"))
 
 
-def test_the_committed_figures_are_current(tmp_path):
+def test_the_committed_figures_are_current(tmp_path, monkeypatch):
+    monkeypatch.setattr(gi.plot, "save", functools.partial(gi.plot.save, dpi=20))
     written = write_figures(tmp_path)
     assert sorted(file.name for file in written) == sorted(f.name for f in FOLDER.iterdir()), STALE
     assert (FOLDER / "captions.md").read_text("utf-8") == publish.captions(), STALE

@@ -167,6 +167,7 @@ def test_modules_have_a_map_a_matrix_and_a_tree_in_the_same_colours():
     dots = [tuple(dot.get_facecolor()[0]) for dot in tree.collections[1:]]
     assert [patch.get_edgecolor() for patch in matrix.patches] == dots
     assert_legible(figure)
+    assert figure.bbox.contains(*matrix.get_tightbbox().max)
 
 
 def test_data_without_modules_say_so():
@@ -187,10 +188,11 @@ def test_a_sweep_s_curves_have_the_atoms_colours():
     assert gap.get_ydata() == pytest.approx(found.gap.sort_index())
 
 
-def test_a_sweep_over_graphs_gives_points_or_without_data_a_gallery():
+def test_a_sweep_over_graphs_gives_points_or_a_gallery():
     graphs = {"one": [("mental", "phys")], "all": WORKERS}
     found = gi.sweep(DATA, graphs)
-    (ax,) = plot.figure(found).axes
+    assert f"all\n{found.total['all']:.3f} bits" in texts(plot.figure(found))
+    ax = plot.sweep(found)
     assert [label.get_text() for label in ax.get_xticklabels()] == ["one", "all"]
     assert ax.lines[0].get_ydata().tolist() == found.total.tolist()
     assert texts(plot.figure(gi.sweep(None, graphs))) == ["one", "all"]

@@ -207,6 +207,7 @@ def draw_bars(
     ax.tick_params(axis="y", length=0)
     ax.set_ylim(len(bars) - 0.4, -0.6)
     ax.locator_params(axis="x", nbins=4)
+    ax.ticklabel_format(axis="x", style="plain")
     if len(bars) < count:
         caveats = [f"The leading {len(bars)} of {plural(count, noun)}.", *caveats]
     ax.set_xlabel(title, **panel.as_typed)

@@ -22,7 +22,7 @@ from ..structure import Cut, Repair, judge_cut
 from .bars import differences, folds, ranking, spectrum
 from .curves import gaps, sweep
 from .cuts import obstruction
-from .galleries import gallery
+from .galleries import MOST_IN_GALLERY, gallery
 from .graphs import graph
 from .identities import MOST_TERMS, decomposition, motifs
 from .layouts import Positions, layout
@@ -121,7 +121,7 @@ def figure(
             rows = [Row([partial(differences, subject)], 0.45)]
         case Modules():
             top = Row(
-                [partial(modules, subject, **place), partial(matrix, subject)], 0.48, [1.1, 1]
+                [partial(modules, subject, **place), partial(matrix, subject)], 0.44, [1.1, 1]
             )
             rows = [top, Row([partial(tree, subject)], 0.5)] if subject.is_modular else [top]
         case ModuleTracks():
@@ -165,7 +165,7 @@ def _graph_rows(drawn: Subject, place: dict[str, Any]) -> list[Row]:
     bars = partial(ranking, drawn.without_caveats(), by="edge" if is_by_edge else "atom")
     is_dense = size >= 12 and sum(map(len, family.neighbours)) > 0.3 * size**2
     if is_dense and drawn.strengths:
-        top = Row([whole, partial(matrix, drawn)], 0.5)
+        top = Row([whole, partial(matrix, drawn)], 0.44)
         return [top, Row([partial(bars, max_bars=10)], 0.35)] if has_bars else [top]
     if not has_bars:
         return [Row([whole], tall)]
@@ -189,10 +189,10 @@ def _cut_rows(subject: Any, pos: Positions | None) -> list[Row]:
 
 
 def _sweep_rows(result: Sweep, place: Keywords, xlabel: str | None) -> list[Row]:
-    """Return the curves beside any fixed atoms and gap, or the graphs if there are no data."""
-    if result.analyse is None:
-        graphs = dict(zip(result.labels, result.families, strict=True))
-        return [Row([partial(gallery, graphs)], 1.3)]
+    """Return the curves beside any fixed atoms and gap, or a gallery if the graph varies."""
+    is_survey = result.decomposition is None and not isinstance(result, Timeline)
+    if result.analyse is None or (is_survey and len(result.labels) <= MOST_IN_GALLERY):
+        return [Row([partial(gallery, result)], 1.3)]
     panels = [partial(sweep, result, total=not isinstance(result, Timeline), xlabel=xlabel)]
     if result.gap is not None:
         panels.append(partial(gaps, result, xlabel=xlabel))

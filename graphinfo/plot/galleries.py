@@ -13,21 +13,22 @@ from matplotlib.transforms import Bbox
 
 from .._utils.errors import InputError, TooLargeError
 from .._utils.text import plural
-from ..structure import Order
+from ..inference.sweep_result import Sweep
+from ..structure import Order, decompose
 from .drawing import Diagram, Drawing
 from .geometry import Points
 from .graphs import plain_diagram, with_atoms
 from .keys import symbols, thinned
 from .layouts import points_of
-from .panels import Panel, open_panel
+from .panels import Panel, decimals_showing, open_panel
 from .styles import Style, whole_figure
-from .subject import read
+from .subject import WHOLE, Subject, read
 
-_MOST_IN_GALLERY = 400
+MOST_IN_GALLERY = 400
 
 
 def gallery(
-    graphs: Iterable[Any] | Mapping[Any, Any],
+    graphs: Iterable[Any] | Mapping[Any, Any] | Sweep,
     *,
     ax: Axes | None = None,
     style: Style | str | None = None,
@@ -39,7 +40,7 @@ def gallery(
 
     Parameters
     ----------
-    graphs : iterable or mapping
+    graphs : iterable, mapping or Sweep
         Up to 400 graphs or results. Under each is its key or its number from 0, and any bits.
     style : {"column", "page", "large", "slide"} or Style, optional
         As for `graph`, but a new figure is by default "page".
@@ -67,22 +68,26 @@ def gallery(
     >>> figure.axes[0].texts[0].get_text()
     '4 vertices'
     """
+    if isinstance(graphs, Sweep):
+        cases = zip(graphs.labels, graphs.families, graphs.terms, strict=True)
+        graphs = {label: Subject(decompose(family), terms) for label, family, terms in cases}
     if isinstance(graphs, nx.Graph) or not isinstance(graphs, Iterable):
         raise TypeError("Pass a list of graphs, or a mapping from titles to graphs.")
     items = graphs.items() if isinstance(graphs, Mapping) else enumerate(graphs)
-    titled = list(islice(items, _MOST_IN_GALLERY + 1))
+    titled = list(islice(items, MOST_IN_GALLERY + 1))
     if not titled:
         raise InputError("There are no graphs, so there is nothing to draw.")
-    if len(titled) > _MOST_IN_GALLERY:
-        raise TooLargeError(f"A gallery holds up to {_MOST_IN_GALLERY} graphs. Make several pages.")
+    if len(titled) > MOST_IN_GALLERY:
+        raise TooLargeError(f"A gallery holds up to {MOST_IN_GALLERY} graphs. Make several pages.")
     subjects = [read(graph, order) for _, graph in titled]
     with open_panel(ax, style, {"labels": False} | options, default="page") as panel:
         diagrams, titles = [], []
+        decimals = panel.digits(decimals_showing(drawn.bits.get(WHOLE, 0) for drawn in subjects))
         for (title, _), drawn in zip(titled, subjects, strict=True):
             diagram = plain_diagram(drawn.family, points_of(drawn.family, None))
             diagram = thinned(replace(diagram, points=diagram.points / diagram.spacing, unit=1))
             diagrams.append(with_atoms(diagram, drawn, panel) if atoms else diagram)
-            total = drawn.total(panel.options.digits) if drawn.bits else ""
+            total = drawn.total(decimals) if drawn.bits else ""
             titles.append("\n".join(filter(None, [panel.wrap(str(title), 14 * panel.size), total])))
         room = panel.room()
         caption = f"{plural(len(diagrams), 'graph')} at one scale."

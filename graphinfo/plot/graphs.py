@@ -189,6 +189,8 @@ def _caption(
         words.append("Colours mark atoms: the pieces of the graph that no separator splits.")
     if diagram.separators:
         words.append("Ringed vertices lie in separators.")
+    if drawn.bits and not drawn.intervals:
+        words.append("Values are not corrected for any sampling bias.")
     if has_bits:
         words.append("Numbers are atoms' own bits, whose sum counts separators more than once.")
     if strengths:

@@ -111,6 +111,11 @@ def thinned(diagram: Diagram) -> Diagram:
     return replace(diagram, edges=[diagram.edges[row] for row in sorted(kept)], has_all_edges=False)
 
 
+def _plain(value: float) -> str:
+    """Return a round number with no exponent."""
+    return np.format_float_positional(value, 1, fractional=False, trim="-")
+
+
 def round_number(limit: float) -> float:
     """Return the largest of 1, 2 or 5 times a power of ten that is at most `limit`."""
     power = 10.0 ** math.floor(math.log10(limit))
@@ -162,7 +167,7 @@ def symbols(panel: Panel, diagrams: list[Diagram], terms: Mapping[str, str]) -> 
 def _edge_key(drawing: Drawing, edges: Strengths | None, key: dict[float, float]) -> list[Artist]:
     if edges is None or drawing.diagram.weights is None:
         return []
-    labels = [f"{value:g}{edges.unit}" for value in key]
+    labels = [_plain(value) + edges.unit for value in key]
     labels[0] = f"{edges.name} {labels[0]}"
     entries = dict(zip(labels, key.values(), strict=True))
     if min(drawing.diagram.weights.values()) < 0:
@@ -178,7 +183,7 @@ def _vertex_key(drawing: Drawing, shares: Points | None) -> list[Artist]:
     if shares is None or (top := shares.max()) < ZERO:
         return []
     value = round_number(top / 2)
-    size, label = 2 * drawing.radius_for(value / top), f"variable's share {value:g} bits"
+    size, label = 2 * drawing.radius_for(value / top), f"variable's share {_plain(value)} bits"
     colour = drawing.panel.pale(0.7)
     return [Line2D([], [], ls="", marker="o", ms=size, mew=0, color=colour, label=label)]
 
@@ -196,6 +201,6 @@ def _add_scale_bar(drawing: Drawing, content: Bbox, unit: str) -> Bbox:
     }
     panel.ax.plot([x, x + length], [y, y], label="_scale bar", in_layout=False, **paint)
     panel.text(
-        (x + length / 2, y - 0.3 * panel.size / scale), f"{length:g} {unit}".strip(), va="top"
+        (x + length / 2, y - 0.3 * panel.size / scale), f"{_plain(length)} {unit}".strip(), va="top"
     )
     return Bbox.from_extents(content.x0, content.y0 - 2.2 * panel.size, content.x1, content.y1)

@@ -77,7 +77,7 @@ class Obstacles:
         vertices = (np.hypot(gaps[..., 0], gaps[..., 1]) < self.radii).sum(axis=1)
         overlaps = (low[:, None] < self.boxes[:, 1]) & (self.boxes[:, 0] < high[:, None])
         is_outside = np.any((low < self.bounds.min) | (high > self.bounds.max), axis=1)
-        collides = overlaps.all(axis=2).any(axis=1) | is_outside
+        collides = np.any(np.all(overlaps, axis=2), axis=1) | is_outside
         return per_point * lines + _PER_VERTEX * vertices + np.where(collides, COLLISION, 0)
 
     def add(self, centre: Points, size: Points) -> None:
@@ -202,12 +202,11 @@ def _write_notes(drawing: Drawing, notes: Mapping[Part, Note], obstacles: Obstac
 
         spots, costs = _spots(drawing, part, size if note.outside else None)
         anchor = spots[np.argmin(costs + obstacles.costs(spots, np.full(2, 3.0)))]
-        if is_on_edge:  # the note is meant to lie on a line
-            costs += obstacles.costs(spots, size, per_point=0.01) - 1
+        anchor = drawing.points[list(part)].mean(axis=0) if note.outside else anchor
+        if is_on_edge or note.outside:  # its place matters more than the lines that it covers
+            costs += obstacles.costs(spots, size, per_point=0.02) - 1
         else:  # beside an atom's one edge is better than on it
-            costs += obstacles.costs(spots, size) + (
-                3 if len(part) == 2 and not note.outside else 0
-            )
+            costs += obstacles.costs(spots, size) + (3 if len(part) == 2 else 0)
         away = np.vstack([around(anchor, size, gap) for gap in gaps[:: len(COMPASS)]])
         away_costs = obstacles.costs(away, size) + 1.5 + 0.35 * gaps / panel.size
         away_costs += 3 * _within_regions(drawing, away, part)

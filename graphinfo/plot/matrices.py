@@ -84,13 +84,12 @@ def matrix(
         rows, ordering = list(range(len(names))), "in the data's order"
     ordered = f"{plural(len(names), 'variable')}, {ordering}"
     names, table = [names[row] for row in rows], table[np.ix_(rows, rows)]
-    with open_panel(ax, style, options, is_chart=True, tallest=0.86) as panel:
+    with open_panel(ax, style, options, is_chart=True, tallest=1.1) as panel:
         _draw_image(panel, table, title)
         _label_rows(panel, names, ModuleMarks(panel, modules) if modules else None, ordered)
         panel.footnote(panel.describe(f"{title}, for each pair of {ordered}.", caveats))
-        # Made square only now, since the layout finds the margins of such axes too slowly.
+        # Trimming makes it square. With an equal aspect, the layout would clip its labels.
         panel.record.height = panel.room()[0]
-        panel.ax.set_aspect("equal")
     return panel.ax
 
 
