@@ -127,6 +127,12 @@ def test_a_stimulus_with_many_levels_leaves_nothing_after_correction():
     assert "Without conditioning" in repr(found)
 
 
+def test_chance_on_ample_rows_is_the_textbook_value():
+    data = gi.datasets.autoworkers()
+    found = gi.connected_information(data, [("systol", "protein")], given="smoke")
+    assert found.chance == pytest.approx(1 / (2 * data.n * np.log(2)), rel=0.1)
+
+
 def test_a_planted_noise_coupling_is_recovered():
     data = responses(np.random.default_rng(2), levels=100, trials=180, coupling=0.8)
     model = gi.maxent(data, given="time")

@@ -35,6 +35,8 @@ def parsing(path: Path, kind: str) -> Iterator[None]:
         yield
     except (MemoryError, PermissionError):
         raise
+    except KeyError as error:
+        raise InputError(f"Cannot read {path.name} as {kind}: it lacks {error}.") from error
     except Exception as error:
         raise InputError(f"Cannot read {path.name} as {kind}: {str(error).strip()}") from error
 

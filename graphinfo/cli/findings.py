@@ -68,7 +68,9 @@ class Findings:
             main = report_of(self.intervals)
         blocks.append(self.shell.report(replace(main, notes=[*main.notes, *self.remarks])))
         for further in filter(None, [self.shares, self.edge_tests]):
-            blocks.append(self.shell.report(report_of(further)))
+            report = report_of(further)
+            notes = [note for note in report.notes if note not in main.notes]
+            blocks.append(self.shell.report(replace(report, notes=notes)))
         return "\n\n".join(blocks)
 
     def to_document(self) -> Document:

@@ -2,16 +2,17 @@
 
 import functools
 import itertools
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import GraphinfoError, InputError
+from .._utils.errors import GraphinfoError, InputError, TooLargeError
 from .._utils.types import Seed
 from ..data import Distribution
+from ..information.model import Model
 from ..information.planning import Budget
 from ..information.result import ConnectedInformation
 from ..information.source import DataLike, Source, as_source
@@ -19,6 +20,8 @@ from ..information.term_table import TermTable
 from ..structure import Family, GraphLike, Order, as_family, judge_cut, split
 from .cases import Case, CaseSolver
 from .sweep_result import Sweep
+
+_MOST_CASES = 1_000_000
 
 
 def sweep(
@@ -43,7 +46,7 @@ def sweep(
         Temperatures, conditions or subjects, for example. With None, only the graphs' structure is
         tabulated.
     graph : graph, or mapping of label to graph, optional
-        A list of `nx.Graph` is labelled from 0. If both arguments are mappings, they are paired by
+        A list, here or as `data`, is labelled from 0. Two mappings are paired by
         label where their labels are the same, and otherwise every combination is analysed.
     order : int or "all", optional
         As for `connected_information`.
@@ -88,7 +91,7 @@ def sweep(
         try:
             cases.append(reader.read(dataset, family))
         except GraphinfoError as error:
-            error.add_note(f"This is the case labelled {label!r}.")
+            error.cause += f" (This is the case labelled {label!r}.)"
             raise
     solver = CaseSolver(method, budget, int(np.random.default_rng(rng).integers(1 << 62)), n_jobs)
     terms = solver.terms(cases)
@@ -131,8 +134,12 @@ def _label_cases(data: Any, graph: Any) -> tuple[pd.Index, list[Any], list[Any]]
     """Return the label, the data and the graph of each case."""
     if isinstance(data, nx.Graph):
         raise TypeError("The data come first, and the graph second. For no data, give None.")
+    if isinstance(graph, Iterator):
+        graph = list(graph)
     if isinstance(graph, list) and graph and isinstance(graph[0], nx.Graph):
         graph = dict(enumerate(graph))
+    if isinstance(data, list) and data and isinstance(data[0], Distribution | Model | pd.DataFrame):
+        data = dict(enumerate(data))
     # A mapping of single columns is one data set.
     has_many_data = isinstance(data, Mapping) and not any(map(_is_column, data.values()))
     has_many_graphs = isinstance(graph, Mapping)
@@ -149,6 +156,11 @@ def _label_cases(data: Any, graph: Any) -> tuple[pd.Index, list[Any], list[Any]]
         return _index(graph), [data] * len(graph), list(graph.values())
     if data.keys() == graph.keys():
         return _index(data), list(data.values()), [graph[label] for label in data]
+    if len(data) * len(graph) > _MOST_CASES:
+        raise TooLargeError(
+            f"The labels differ, so {len(data):,} data sets would be crossed with {len(graph):,} "
+            f"graphs. The limit is {_MOST_CASES:,} cases."
+        )
     pairs = list(itertools.product(data, graph))
     labels = pd.MultiIndex.from_tuples(pairs, names=["data", "graph"])
     return labels, [data[one] for one, _ in pairs], [graph[other] for _, other in pairs]

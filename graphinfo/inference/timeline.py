@@ -167,7 +167,7 @@ class _Cutter:
         try:
             return part.complete(keep_states=True)
         except InputError as error:
-            error.add_note(f"This is in the window that starts at row {first:,}.")
+            error.cause += f" (This is in the window that starts at row {first:,}.)"
             raise
 
 

@@ -12,13 +12,16 @@ from dataclasses import replace
 import numpy as np
 
 from ..data import Distribution, Rows, dense
+from ..structure import Conditional
 from .design import Design
 from .solving import Solution, solve
 from .source import Source
 
 Shuffle = Callable[[np.random.Generator], Source]
 
-N_REFITS = 10
+N_REFITS, _MOST_REFITS = 10, 1000
+_WANTED_ERROR, _MOST_ERROR = 0.04, 0.1  # of a chance level, relative to it
+_VALUES_IN_ALL = 2e7  # shuffled or fitted, past which no more than `N_REFITS` shuffles are made
 _MOST_SHUFFLED_VALUES = 1 << 26
 _MOST_THIN_CELLS = 0.25  # the share of cells with one sample or none, for the jackknife
 
@@ -31,10 +34,12 @@ def conditional_bias(
     rng = np.random.default_rng(0)  # so that a result's corrected value is always the same
     unknown = np.full(len(plan.terms), np.nan)
     if shuffle := shuffler(source, design):
-        values = np.array([solve(plan, shuffle(rng), rng, 1).values[0] for _ in range(N_REFITS)])
-        chance = values.mean(axis=0)
-        return chance, chance, values.var(axis=0, ddof=1) / N_REFITS
-    if plan.decomposition.family.couplings == "separate" and _is_thin(solution):
+        values = _shuffled_values(solution, shuffle, rng)
+        bias, variance = values.mean(axis=0), values.var(axis=0, ddof=1) / len(values)
+        is_precise = np.sqrt(variance) <= _MOST_ERROR * bias + 1e-12
+        return np.where(is_precise, bias, np.nan), bias, variance
+    family = plan.decomposition.family
+    if isinstance(family, Conditional) and family.couplings == "separate" and _is_thin(solution):
         return unknown, unknown, np.zeros(len(unknown))
     parts = _without_each_group(source, design, rng)
     values = np.array([solve(plan, part, rng, 1).values[0] for part in parts])
@@ -68,6 +73,20 @@ def shuffler(source: Source, design: Design) -> Shuffle | None:
         return replace(source, data=replace(data, store=store, kind="samples", groups=None))
 
     return shuffle
+
+
+def _shuffled_values(solution: Solution, shuffle: Shuffle, rng: np.random.Generator) -> np.ndarray:
+    """Return shuffles × terms, with as many shuffles as the total's mean needs, if cheap."""
+    plan, values = solution.plan, []
+    cells = sum(len(members) * route.counted_cells for route, members, _ in plan.batches)
+    size = (solution.source.data.n or 0) * len(plan.sizes) + 10 * cells
+    for count in range(1, int(np.clip(_VALUES_IN_ALL / size, N_REFITS, _MOST_REFITS)) + 1):
+        values.append(solve(plan, shuffle(rng), rng, 1).values[0])
+        if count % N_REFITS == 0:
+            totals = np.array(values)[:, 0]
+            if totals.std(ddof=1) <= _WANTED_ERROR * totals.mean() * np.sqrt(count):
+                break
+    return np.array(values)
 
 
 def _row_order(levels: np.ndarray) -> Callable[[np.random.Generator], np.ndarray]:

@@ -113,6 +113,8 @@ class Couplings:
             raise InputError(f"must lie between 0 and 1, not {confidence!r}.", option="confidence")
         theta = self._theta(coding, reference)
         table = self._coordinates(theta, coding, reference).to_frame()
+        if covariates := set(self.states) - set(self._analysed):  # these terms are fields
+            table["order"] -= ~table["variables"].map(covariates.isdisjoint)
         if errors and (found := self._errors(theta, coding, reference)):
             margin = special.stdtrit(found.df, (1 + confidence) / 2) * found.values
             table = table.assign(error=found.values, low=theta - margin, high=theta + margin)

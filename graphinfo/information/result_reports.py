@@ -43,6 +43,8 @@ def result_report(result: "ConnectedInformation", *, always_correct: bool = Fals
         if result.corrected is not None:
             notes.append(f"Uncorrected: {headline}.")
             headline = f"{fixed(result.corrected, decimals)} bits, corrected for bias"
+        if np.isnan(terms["chance"]).all():
+            del columns["chance"]
         if result.chance is not None:
             notes.append(f"Chance alone gives {fixed(result.chance, decimals + 1)} bits.")
         notes.append(design.assumption)
@@ -137,7 +139,7 @@ def _printed_terms(frame: pd.DataFrame, by: str) -> pd.DataFrame:
 
 def _shown_bits(bits: float, decimals: int = 6) -> str:
     """Return a corrected value as it is printed."""
-    return "too sparse" if math.isnan(bits) else fixed(bits, decimals)
+    return "unknown" if math.isnan(bits) else fixed(bits, decimals)
 
 
 def _describe_kind(row: Any) -> str:
