@@ -100,8 +100,8 @@ def minimise(
 ) -> Optimum:
     """Find the θ whose moments are `target`, starting from `theta`, or raise.
 
-    With `entropy_only`, stop once the dual has settled, whether or not the moments match. `watch`
-    is called at every step, and may raise.
+    With `entropy_only`, stop once the dual has settled, whether or not the moments match; θ then
+    includes one more step, untried. `watch` is called at every step, and may raise.
     """
     best = Optimum(np.empty_like(target), np.empty(len(target)), np.empty_like(target), 0)
     scale = max(1.0, target.shape[1] / 1e4)  # rounding error grows with the number of features
@@ -123,6 +123,8 @@ def minimise(
             continue
         for result, found in zip(best[:3], state[:3], strict=True):
             result[atoms[done]] = found[done]
+        if entropy_only:
+            best.theta[atoms[done]] += state.step[done]
         if done.all():
             return best._replace(evaluations=evaluations)
         atoms, target = atoms[~done], target[~done]
@@ -278,6 +280,12 @@ class Reused:
             step = self._quasi_newton(gradient[0])
         self._decrements.append(abs(step @ gradient[0]))
         return step[None]
+
+    def forget_steps(self) -> None:
+        """Keep only the Hessian, since gradients towards another target are not comparable."""
+        self._last = None
+        self._history.clear()
+        self._decrements.clear()
 
     def _remember(self, theta: np.ndarray, gradient: np.ndarray) -> None:
         if self._last is not None:

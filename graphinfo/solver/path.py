@@ -10,12 +10,12 @@ from .._utils.threads import one_blas_thread
 from .basis import independent_theta
 from .budget import Limits
 from .kernel import KernelRoute
-from .newton import Curvature, Kernel, Point, minimise
+from .newton import Curvature, Kernel, Point, Reused, minimise
 
 _POINTS = 16  # in each panel of the quadrature
 _CROWDING = 3
 _NARROWEST_PANEL = 2.0**-20
-_FITS_EXTRAPOLATED = 4
+_FITS_EXTRAPOLATED = 3
 
 
 def quadrature(points: int, start: float = 0.0, stop: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
@@ -89,14 +89,13 @@ class _Path:
         before: np.ndarray,
         after: np.ndarray,
     ) -> np.ndarray:
-        """Return one panel's integral, given a guess at θ and the entropies at its two ends."""
+        """Return one panel's integral, given θ at its start and the entropies at its two ends."""
         times, weights = quadrature(_POINTS, start, stop)
-        # Downwards, since a fit follows a fading mode more easily than one that appears.
         fits: list[np.ndarray] = []
-        for time in times[::-1]:
+        for time in times:
             guess = _extrapolate(fits[-_FITS_EXTRAPOLATED:] or [theta])
             fits.append(self.fit(atoms, time, guess)[0])
-        integral = np.tensordot(weights[::-1], fits, 1)
+        integral = np.tensordot(weights, fits, 1)
         missed = np.abs(np.vecdot(integral, self.change[atoms]) - (before - after))
         coarse = ~(missed <= self.tolerance)
         if not coarse.any():
@@ -110,8 +109,8 @@ class _Path:
         atoms, middle = atoms[coarse], (start + stop) / 2
         halfway, entropy = self.fit(atoms, _time(middle), fits[_POINTS // 2][coarse])
         integral[coarse] = self.integrate(
-            atoms, start, middle, halfway, before[coarse], entropy
-        ) + self.integrate(atoms, middle, stop, fits[0][coarse], entropy, after[coarse])
+            atoms, start, middle, theta[coarse], before[coarse], entropy
+        ) + self.integrate(atoms, middle, stop, halfway, entropy, after[coarse])
         return integral
 
     def fit(
@@ -120,9 +119,13 @@ class _Path:
         def evaluate(theta: np.ndarray, rows: np.ndarray) -> Point:
             return self.kernel.evaluate(theta, atoms[rows])
 
+        if isinstance(self.curvature, Reused):
+            self.curvature.forget_steps()
         target = self.origin[atoms] + time * self.change[atoms]
         check_time = self.limits.start_clock(len(atoms))
-        optimum = minimise(evaluate, target, guess, self.curvature, lambda _: check_time())
+        optimum = minimise(
+            evaluate, target, guess, self.curvature, lambda _: check_time(), entropy_only=True
+        )
         return optimum.theta, optimum.entropy
 
 
@@ -130,4 +133,4 @@ def _extrapolate(fits: list[np.ndarray]) -> np.ndarray:
     """Return the next value of the polynomial through equally spaced values."""
     count = len(fits)
     weights = [(-1) ** (count - place + 1) * math.comb(count, place) for place in range(count)]
-    return np.tensordot(weights[::-1], fits, 1)
+    return np.tensordot(weights, fits, 1)
