@@ -312,7 +312,7 @@ def test_an_induced_set_of_hundreds_is_one_shape():
 def test_a_repair_shows_the_equation_that_fails_and_the_one_that_holds():
     figure = plot.figure(gi.repair(nx.wheel_graph(7), [0, 1, 4]))
     assert "".join(text for text in texts(figure) if text in "≠=+−") == "≠+−=+−"
-    assert re.findall(r"order (\d)", " ".join(texts(figure))) == ["2", "2", "3"]
+    assert "add the edge 1–4 and raise the order from 2 to 3" in prose(figure)
     assert_legible(figure)
 
 
@@ -492,3 +492,19 @@ def test_a_diagram_stays_legible_when_later_panels_take_room():
     plot.ranking(solved("questions"), ax=right)
     assert_legible(figure)
     assert left.transData.get_matrix()[0, 0] * 72 / figure.dpi > 0.9  # its units are points
+
+
+def test_what_a_notebook_sets_up_at_its_first_figure_is_kept(monkeypatch):
+    def first_figure(**options):
+        mpl.rcParams["interactive"] = True
+        return options.pop("FigureClass")(**options)
+
+    monkeypatch.setattr(plt, "figure", first_figure)
+    with mpl.rc_context():
+        plot.graph(SQUARES)
+        assert mpl.is_interactive()
+
+
+def test_composed_panels_of_plain_matplotlib_are_lettered_too():
+    row = plot.Row([lambda ax: ax.plot([1, 2]), lambda ax: plot.graph(SQUARES, ax=ax)], 0.4)
+    assert [ax.texts[0].get_text() for ax in plot.compose([row]).axes] == ["a", "b"]

@@ -219,7 +219,7 @@ def test_a_timeline_of_graphs_with_no_edges_has_no_curves():
 def test_tracks_show_each_variable_s_module_at_each_step():
     rng = np.random.default_rng(0)
     first, second = (gi.modules(grouped_rows(rng, sizes), rng=0) for sizes in ([4, 4], [3, 5]))
-    (ax,) = plot.figure(first.match(second)).axes
+    ax = plot.timeline(first.match(second))
     changes = (np.diff(ax.images[0].get_array(), axis=1) != 0).any(axis=(1, 2))
     assert [name for name, changed in zip(ticks(ax), changes, strict=True) if changed] == ["3"]
 

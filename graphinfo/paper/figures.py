@@ -168,7 +168,6 @@ def _markov_rules(numbers: Numbers, decimals: int, ax: Axes, **options: Any) -> 
     """Draw Figure 1d: its graph on the left, and on the right its rules, if they have values."""
     graph, pos = paper_graph("1d"), _PLACES["1d"]
     rules = {title: numbers.values.get(("d", rule_quantity(title))) for title in RULES}
-    plot.letter(ax, options.pop("letter"))
     ax.set_axis_off()
     inner = ax.inset_axes((0, 0, 1 if None in rules.values() else 0.47, 1))
     plot.graph(graph, ax=inner, pos=pos, atoms=False, labels="${}$".format, **options)

@@ -13,6 +13,8 @@ from .._utils.errors import InputError, check_integer
 from .._utils.text import plural
 from ..inference import Timeline
 from ..inference.sweep_result import Sweep
+from ..modularity import ModuleTracks
+from .matrices import tracks
 from .panels import Panel, check_result, open_panel
 from .styles import PALETTE, VERMILION, Keywords, Style
 from .subject import LEARNED, read
@@ -93,7 +95,7 @@ def sweep(
 
 
 def timeline(
-    result: Timeline,
+    result: Timeline | ModuleTracks,
     *,
     ax: Axes | None = None,
     style: Style | str | None = None,
@@ -108,8 +110,8 @@ def timeline(
 
     Parameters
     ----------
-    result : Timeline
-        What `gi.timeline` returns.
+    result : Timeline or ModuleTracks
+        What `gi.timeline` returns. Modules are drawn as each variable's module in each window.
     max_atoms : int
         The leading atoms that are coloured and named. The next 200 are faint.
     total : bool
@@ -129,6 +131,8 @@ def timeline(
     >>> len(timeline(gi.timeline(samples, [(1, 3), (2, 3)], window=100)).lines)
     3
     """
+    if isinstance(result, ModuleTracks):
+        return tracks(result, ax=ax, style=style, **options)
     check_result(result, Timeline, "gi.timeline")
     return sweep(result, ax=ax, style=style, max_atoms=max_atoms, total=total, **options)
 

@@ -5,7 +5,6 @@ from functools import partial
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -29,8 +28,8 @@ from .layouts import Positions, layout
 from .matrices import matrix, tracks
 from .model_checks import activity, moments, patterns
 from .module_maps import modules
-from .panels import check_result, record_of
-from .styles import POINTS_PER_MM, Keywords, Style, choose_style, new_figure, style_ticks
+from .panels import check_result, letter, record_of
+from .styles import POINTS_PER_MM, Keywords, Style, applied, choose_style, new_figure, style_ticks
 from .subject import Subject, read
 from .trees import tree
 
@@ -44,7 +43,7 @@ class Row(NamedTuple):
     Attributes
     ----------
     panels : sequence of callables
-        Each draws a panel, given `ax=` and the keywords of `Options`.
+        Each draws a panel, given `ax=` and any further keywords of `compose`.
     height : float
         The row's greatest height, over the figure's width.
     widths : sequence of float, optional
@@ -185,6 +184,9 @@ def _cut_rows(subject: Any, pos: Positions | None) -> list[Row]:
     pos = layout(cuts[0]) if pos is None else pos
     tall = min(0.28 + 0.006 * len(cuts[0].family.variables), 0.6)
     equations = [Row([partial(decomposition, cut, pos=pos)], 0.4) for cut in cuts]
+    if isinstance(subject, Repair):
+        remedy = str(subject).splitlines()[0]
+        equations[1] = Row([partial(decomposition, cuts[1], pos=pos, caption=remedy)], 0.4)
     return [Row([partial(obstruction, cuts[0], pos=pos)], tall), *equations]
 
 
@@ -277,7 +279,7 @@ def compose(
     draws = [draw for row in rows for draw in row.panels]
     figure = new_figure(style, heights.sum())
     try:
-        with mpl.rc_context(style.rc):
+        with applied(style.rc):
             grid, axes = figure.add_gridspec(len(rows), height_ratios=heights), []
             for place, row in enumerate(rows):
                 cells = grid[place].subgridspec(1, len(row.panels), width_ratios=row.widths)
@@ -285,12 +287,16 @@ def compose(
                 axes.append(
                     [figure.add_subplot(cells[i].subgridspec(1, 1)[0]) for i in range(cells.ncols)]
                 )
+            for ax in figure.axes:
+                ax.set_axis_off()  # the ticks of panels to come would only slow the layout
             for place, (draw, ax) in enumerate(zip(draws, figure.axes, strict=True)):
+                ax.set_axis_on()
                 style_ticks(ax, style)
-                own: dict[str, Any] = {"letter": (letters or "")[place : place + 1].strip()}
-                if isinstance(options.get("caption"), str) and place < len(draws) - 1:
-                    own["caption"] = False  # the user's words go once, at the end
-                draw(ax=ax, **options | own)
+                if mark := (letters or "")[place : place + 1].strip():
+                    letter(ax, mark)
+                # A caption that the user wrote goes once, at the end.
+                is_early = isinstance(options.get("caption"), str) and place < len(draws) - 1
+                draw(ax=ax, **options | ({"caption": False} if is_early else {}))
     except Exception:
         plt.close(figure)
         raise

@@ -153,7 +153,7 @@ def _to_name(drawing: Drawing, most: int) -> Sequence[int]:
     if isinstance(chosen, Mapping) and len(chosen) <= MOST_NAMED:
         return [vertex for vertex in vertices if diagram.variables[vertex] in chosen]
     # Where all are alike, as in a lattice, or where edges were drawn at random, none leads.
-    floor = 1.2 * np.median(strength) if diagram.has_all_edges or diagram.weights else np.inf
+    floor = 1.7 * np.median(strength) if diagram.has_all_edges or diagram.weights else np.inf
     return [vertex for vertex in vertices if strength[vertex] > floor][: max(most, 0)]
 
 

@@ -194,11 +194,13 @@ def _label_rows(panel: Panel, names: list[Hashable], marks: ModuleMarks | None, 
         ax.set_xlabel(title)
 
 
-def tracks(found: ModuleTracks, *, ax: Axes | None = None, **options: Any) -> Axes:
+def tracks(
+    found: ModuleTracks, *, ax: Axes | None = None, style: Style | str | None = None, **options: Any
+) -> Axes:
     """Draw the module that each variable is in at each step, with one colour for each track."""
     table = found.membership.T
     table = table.iloc[np.lexsort(table.replace(0, np.inf).to_numpy().T[::-1])]
-    with open_panel(ax, None, options, is_chart=True) as panel:
+    with open_panel(ax, style, options, is_chart=True) as panel:
         ax, numbers = panel.ax, np.arange(1, len(found.tracks) + 1)
         hues = [panel.pale(0.08), *(PALETTE[(number - 1) % len(PALETTE)] for number in numbers)]
         ax.imshow(to_rgba_array(hues)[table.to_numpy()], aspect="auto", interpolation="none")

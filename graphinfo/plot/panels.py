@@ -28,6 +28,7 @@ from .._utils.text import fixed, listing
 from .styles import (
     Keywords,
     Style,
+    applied,
     chart_axes,
     style_from_settings,
     style_of,
@@ -124,6 +125,7 @@ class Panel:
         background = whole_figure(ax).get_facecolor()
         self.ground = to_hex(background) if mpl.colors.to_rgba(background)[3] else "#ffffff"
         self.record = record_of(ax)
+        self._room: np.ndarray | None = None
 
     def shrink(self, factor: float) -> None:
         """Reduce the type and the lines, as a last resort where axes are too small."""
@@ -189,6 +191,8 @@ class Panel:
 
     def room(self) -> np.ndarray:
         """Return the width and height that the panel can count on, as the figure is laid out."""
+        if self._room is not None and not self.ax.axison:
+            return self._room  # a diagram has no labels that could change it
         figure, grid, fraction = whole_figure(self.ax), self.ax.get_gridspec(), 1.0
         if engine := figure.get_layout_engine():
             engine.execute(figure)
@@ -200,7 +204,8 @@ class Panel:
             ):
                 fraction = 1.0 if self.ax.axison else 0.85
         box = self.ax.get_position(original=True).transformed(self.ax.figure.transSubfigure)
-        return np.maximum(fraction * np.array(box.size) * 72 / figure.dpi, self.size)
+        self._room = np.maximum(fraction * np.array(box.size) * 72 / figure.dpi, self.size)
+        return self._room
 
     def legend(self, handles: Sequence[Artist], width: float, **keywords: Any) -> Legend | None:
         """Draw a legend, in as many columns as fit in `width`, unless the user wants none."""
@@ -303,7 +308,7 @@ def open_panel(
     if unknown := [name for name in options if name not in known]:
         raise TypeError(f"No keyword {unknown[0]!r} here. Every panel takes {', '.join(known)}.")
     chosen, look, is_new = Options(**options), style_of(ax, style, default), ax is None
-    with mpl.rc_context(look.rc if look else {}):
+    with applied(look.rc if look else {}):
         if ax is None:
             assert look is not None
             shape = tallest or (0.68 if is_chart else math.inf)

@@ -199,10 +199,25 @@ def style(style: Style | str = "page") -> Iterator[Style]:
     chosen = choose_style(style)
     token = _current.set(chosen)
     try:
-        with mpl.rc_context(chosen.rc):
+        with applied(chosen.rc):
             yield chosen
     finally:
         _current.reset(token)
+
+
+@contextmanager
+def applied(settings: dict[Any, Any]) -> Iterator[None]:
+    """Apply some `rcParams` for a while, and then restore those alone.
+
+    `rc_context` would restore all of them. A notebook's first figure switches on "interactive",
+    and with that undone no later figure is shown.
+    """
+    before = {key: mpl.rcParams[key] for key in settings}
+    mpl.rcParams.update(settings)
+    try:
+        yield
+    finally:
+        mpl.rcParams.update(before)
 
 
 def choose_style(given: Style | str | None, default: str = "page") -> Style:
@@ -275,7 +290,7 @@ def subplots(
     if height is None:
         height = min(0.68 * look.width * rows / columns, look.height)
     check_positive("height", height)
-    with mpl.rc_context(look.rc):
+    with applied(look.rc):
         figure = new_figure(look, height)
         grid = figure.subplots(rows, columns, **options)
     for ax in figure.axes:
