@@ -188,6 +188,15 @@ def test_a_cut_needs_real_edges_or_else_variables(arguments):
         gi.cut(nx.cycle_graph(4), **arguments)
 
 
+def test_best_cuts_find_the_weak_direction_of_a_grid():
+    grid = nx.grid_2d_graph(8, 8)
+    for axis in (0, 1):
+        couplings = {(u, v): 0.05 if u[axis] != v[axis] else 0.5 for u, v in grid.edges}
+        rows = gi.examples.ising(0, couplings).sample(5000, rng=0)
+        (best,) = best_cuts(grid, rows, count=1)
+        assert len({site[axis] for site in best.separator}) == 1
+
+
 def test_best_cuts_are_ranked_by_their_gap():
     grid = nx.grid_2d_graph(5, 6)
     rows = gi.examples.ising(0.1, 0.4, graph=grid).sample(2000, rng=0)
@@ -197,8 +206,8 @@ def test_best_cuts_are_ranked_by_their_gap():
     for cut in cuts:
         assert cut.result is cuts[0].result
         assert cut.gap == pytest.approx(gi.cut(cut, data=rows).gap, abs=1e-9)
-        assert len(cut.separator) <= 5
-        assert min(map(len, cut.sides)) >= 6
+        assert len(cut.separator) <= 6
+        assert min(map(len, cut.sides)) >= 5
     assert best_cuts(nx.complete_graph(4)) == []
     mended = gi.repair(grid, cuts[0], rows)
     assert mended.cut_before.gap == pytest.approx(cuts[0].gap, abs=1e-9)

@@ -10,6 +10,8 @@ from ..information.planning import Budget
 from ..information.source import DataLike, prepare
 from ..structure import Cut, GraphLike, Order, as_family, balanced_cuts
 
+_MEASURED_PER_CUT = 4  # on a grid, several diagonals come before the rows, whose gaps are smaller
+
 
 def best_cuts(
     graph: GraphLike,
@@ -24,8 +26,8 @@ def best_cuts(
 
     Cuts are chosen from the graph alone, for the fewest variables in the cut per variable that it
     parts from the largest side. Up to 16 variables every minimal separator is tried; past that,
-    the candidates are minimum cuts between distant parts of the atom. With data, the chosen cuts
-    are then ranked by the size of their gap. The whole graph is solved once, exactly.
+    the candidates are minimum cuts between distant parts of the atom. With data, four times `count`
+    cuts, and at least 20, are ranked by the size of their gap. The whole is solved once, exactly.
 
     Parameters
     ----------
@@ -61,9 +63,10 @@ def best_cuts(
     source, family = None, as_family(graph, order)
     if data is not None:
         source, family = prepare(data, family, None, pseudocount)
-    cuts = list(islice(balanced_cuts(family), count))
+    wanted = count if source is None else _MEASURED_PER_CUT * max(count, 5)
+    cuts = list(islice(balanced_cuts(family), wanted))
     if source is None or not cuts:
         return cuts
     whole = solve_exactly(source, family, budget)
     measured = [measure_cut(cut, whole, budget) for cut in cuts]
-    return [*sorted(measured, key=lambda cut: abs(cut.gap))]
+    return [*sorted(measured, key=lambda cut: abs(cut.gap))[:count]]
