@@ -258,3 +258,10 @@ def test_compared_graphs_are_bars_of_their_information():
     (ax,) = plot.figure(tests).axes
     expected = [gi.connected_information(DATA, order=order).value for order in (2, 3)]
     assert ax.containers[0].datavalues == pytest.approx(expected)
+
+
+def test_a_conditional_fit_is_drawn_without_its_covariate():
+    model = gi.maxent(DATA, given="family")
+    ax, expected = plot.matrix(model), model.coupling_matrix(coding="±1")
+    assert set(ticks(ax)) == set(DATA.variables) - {"family"}
+    assert ax.images[0].get_array().min() == pytest.approx(expected.min(axis=None))

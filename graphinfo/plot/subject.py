@@ -25,7 +25,16 @@ from ..interior import Motifs, Shares, shares_of
 from ..learning import Assessment
 from ..loading import Saved, SavedResult
 from ..modularity import Modules
-from ..structure import Cut, Decomposition, Family, Order, Repair, decompose, describe_order
+from ..structure import (
+    Conditional,
+    Cut,
+    Decomposition,
+    Family,
+    Order,
+    Repair,
+    decompose,
+    describe_order,
+)
 from .panels import ZERO, decimals_showing, number
 from .styles import PALETTE
 
@@ -306,7 +315,9 @@ def _read(subject: Any, order: Order | None) -> Subject:
         case Repair():
             return Subject(subject.after)
         case Model():
-            return Subject(subject.decomposition, source=subject)
+            family = subject.decomposition.family
+            family = family.base if isinstance(family, Conditional) else family  # no covariate
+            return Subject(decompose(family), source=subject)
         case ConnectedInformation():
             return _with_caveats(Subject(subject.decomposition, subject.terms, subject))
         case SavedResult():
