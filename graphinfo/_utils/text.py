@@ -3,8 +3,6 @@
 import math
 from collections.abc import Hashable, Iterable
 
-from .latex import escape_latex as escape_latex
-
 
 def fixed(value: float, decimals: int = 6) -> str:
     """A number to fixed decimals, never "-0.000"."""

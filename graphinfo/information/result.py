@@ -285,7 +285,19 @@ class ConnectedInformation(Reported, Saveable):
         return result_document(result_record(self))
 
     def describe_data(self) -> str:
-        """Return a sentence on what was analysed, followed by the data's notes."""
+        """Return a sentence on what was analysed, followed by the data's notes.
+
+        Returns
+        -------
+        str
+            Plain text, for a report or a caption.
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> gi.connected_information(gi.datasets.autoworkers()).describe_data()
+        '6 variables at order 2; 1,841 samples.'
+        """
         source = self.solution.source
         unused = source.available - len(source.variables)
         variables = plural(len(self.terms.variables) + unused, "variable")

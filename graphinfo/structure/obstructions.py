@@ -174,7 +174,7 @@ def obstructions(graph: GraphLike, *, order: Order | None = None) -> Obstruction
     Returns
     -------
     Obstructions
-        An iterator of `Obstruction`s, each with the interaction that it induces.
+        An iterator of obstructions, each with the interaction that it induces.
 
     References
     ----------
