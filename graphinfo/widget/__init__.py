@@ -1,8 +1,9 @@
-"""A graph to edit by hand in a notebook, with its atoms, obstructions and bits kept in step."""
+"""A graph to edit by hand in a notebook, with its atoms, cuts and bits kept in step."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._utils.files import require
+from ..information.source import DataLike
 from ..plot.layouts import Positions
 from ..structure import Order
 
@@ -15,26 +16,39 @@ __all__ = ["explore"]
 
 
 def explore(
-    graph: "nx.Graph | None",
-    data: Any = None,
+    graph: "nx.Graph | None" = None,
+    data: DataLike | None = None,
     *,
     order: Order | None = None,
     pos: Positions | None = None,
 ) -> "Explorer":
-    """An editor for a graph of up to 60 vertices. It needs the extra "explore".
+    """Return an editor for a graph of up to 60 vertices. It needs the extra "explore".
 
-    Click two vertices to join or part them, click an edge to remove it, shift-click a vertex to
-    hide it, and drag a vertex to move it. Each edit costs one `decompose` and, with `data`, one
-    exact `connected_information`, unless an atom would take over two seconds.
-    The widget hands back `.graph`, `.pos`, `.hidden`, `.result` and
-    `.figure()`, and the graph passed in is not changed.
+    Each edit is solved exactly. The bits are left out if an atom would take over two seconds.
 
     Parameters
     ----------
-    graph : nx.Graph, or None for the data's variables with no edges
-    data, order : optional
-        As for `connected_information`.
+    graph : nx.Graph, optional
+        The graph to start from, which is not changed. By default the data's variables with no
+        edges, or a blank canvas if there are no data or over 60 variables.
+    data : Distribution, Model, DataFrame, array or sparse matrix, optional
+        Any of its variables can be added as a vertex. Without data, the bits are those of an Ising
+        model on the graph, with no field and a coupling that a slider sets.
+    order : int or "all", optional
+        The largest cliques to match. By default `graph.graph["order"]`, or else 2.
     pos : mapping from variables to (x, y), optional
+        By default the nodes' attribute "pos", or else an automatic layout.
+
+    Returns
+    -------
+    Explorer
+        A widget, which hands back `.graph`, `.pos`, `.hidden`, `.cut`, `.result`, `.code` and
+        `.figure()`.
+
+    Raises
+    ------
+    TooLargeError
+        If the graph has over 60 vertices.
 
     Examples
     --------

@@ -1,195 +1,328 @@
-"""The widget: it keeps the graph, takes the browser's edits, and sends back what to show."""
+"""The widget: it keeps the history of edits, takes the browser's, and sends back what to show."""
 
+import functools
+import tempfile
 from collections.abc import Hashable
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import anywidget
+import matplotlib.pyplot as plt
 import networkx as nx
-import numpy as np
 import traitlets
+from IPython.display import DisplayHandle, display
 from matplotlib.figure import Figure
 
 from .. import plot
-from .._utils.errors import ConvergenceError, TooLargeError, check_choice, check_known
-from ..information.analysis import connected_information
-from ..information.planning import Budget
+from .._utils.errors import (
+    GraphinfoError,
+    Hint,
+    InputError,
+    TooLargeError,
+    check_choice,
+    check_known,
+)
+from ..data import Distribution, inputs
+from ..information.model import Model
 from ..information.result import ConnectedInformation
-from ..information.source import as_source
-from ..plot.layouts import Positions, points_of
+from ..information.source import DataLike, as_source
+from ..plot.layouts import Positions, layout
 from ..plot.styles import whole_figure
-from ..plot.subject import read
-from ..structure import Order, as_family
-from . import scene
+from ..structure import Cut, Order, as_family
+from .analysis import Analysis
+from .export import PICTURE_CSS, python_code, saved_output
+from .picture import Picture
 from .presets import preset_graph, preset_names
+from .state import CANVAS, State
 
 MOST_VERTICES = 60
 _START = "As given"
-_BUDGET = Budget(seconds=2)  # an atom: a click must not hold up the notebook
 
 
 class Explorer(anywidget.AnyWidget):
-    """What `explore` returns. Its methods make the same edits as the mouse does."""
+    """What `explore` returns. Its methods make the same edits as the mouse does.
+
+    Attributes
+    ----------
+    code : str
+        Python that rebuilds the graph and its layout.
+    """
 
     _esm = Path(__file__).with_name("editor.js").read_text(encoding="utf-8")
-    _css = Path(__file__).with_name("editor.css").read_text(encoding="utf-8")
-    view = traitlets.Dict().tag(sync=True)
+    _css = Path(__file__).with_name("editor.css").read_text(encoding="utf-8") + PICTURE_CSS
+    code = traitlets.Unicode().tag(sync=True)
+    _picture = traitlets.Unicode().tag(sync=True)
+    _controls = traitlets.Dict().tag(sync=True)
+    _findings = traitlets.Dict().tag(sync=True)
+    _repair = traitlets.Dict().tag(sync=True)
 
     def __init__(
-        self, graph: nx.Graph | None, data: Any, order: Order | None, pos: Positions | None
+        self,
+        graph: nx.Graph | None,
+        data: DataLike | None,
+        order: Order | None,
+        pos: Positions | None,
     ) -> None:
-        if graph is None and data is not None:
-            graph = nx.empty_graph(as_source(data).variables)
-        if not isinstance(graph, nx.Graph):
+        if not isinstance(graph, nx.Graph | None):
             raise TypeError(
-                "Call explore(graph, data) with an nx.Graph, such as nx.Graph(edges), or with None "
-                "to start from the data's variables and no edges."
+                "The graph comes first, as an nx.Graph such as nx.Graph(edges). To start from data "
+                "alone, call explore(data=data)."
             )
+        self._variables = () if data is None else _variables_of(data)
+        if graph is None:
+            graph = nx.empty_graph(self._variables if len(self._variables) <= MOST_VERTICES else ())
         if len(graph) > MOST_VERTICES:
             raise TooLargeError(
-                f"explore takes up to {MOST_VERTICES} vertices, not {len(graph):,}. "
-                "Pass a subgraph, or draw the whole with gi.plot.graph."
+                f"The editor takes up to {MOST_VERTICES} vertices, not {len(graph):,}. "
+                "Pass a subgraph.",
+                Hint("draw the whole", call="gi.plot.graph"),
             )
-        family = read(graph, order).family
-        self._data = None if data is None else as_source(data, family.variables).data
-        # Results list variables in the data's order, so the graph is kept in that order too.
-        known = () if self._data is None else self._data.variables
-        self._start = nx.empty_graph([name for name in known if name in graph])
-        self._start.update(family.with_order(2).graph())
-        self._start.graph.update(graph.graph, order=family.order)
-        self._graph, self._start_pos = self._start, pos
-        points_of(family, pos)  # a bad pos is refused before a widget is opened
+        self._read_data = None
+        if data is not None:
+            self._read_data = functools.lru_cache(1)(lambda names: as_source(data, [*names]).data)
+            if graph:
+                self._read_data(frozenset(graph))  # bad data are refused before a widget is opened
+        if pos is None and as_family(graph).pos is not None:
+            pos = layout(graph)
+        self._history, self._now = [State(graph.copy()).with_order(order).arranged(pos)], 0
+        self._analysis = Analysis(self._state, self._read_data)
+        self._keys: dict[Hashable, int] = {}
+        self._zoom, self._gesture = 1.0, None
+        self._saved: DisplayHandle | None = None
         super().__init__()
         self.on_msg(self._receive)
-        self.use_preset(_START)
+        self._show()
 
     def __repr__(self) -> str:
-        return f"<An editor, in a running notebook. {self._subject.summary()}>"
+        return "<An editor of a graph, which needs a running notebook>"
+
+    def _ipython_display_(self) -> None:
+        """Show the widget, and under it the still picture that a saved notebook keeps."""
+        bundle, metadata = self._repr_mimebundle_() or ({}, {})
+        display(bundle, metadata=metadata, raw=True)
+        self._saved = self._saved or DisplayHandle()
+        self._saved.display(self._saved_output(), raw=True)
 
     @property
     def graph(self) -> nx.Graph:
-        """A copy of the current graph, with its order in `graph.graph["order"]`."""
-        return self._graph.copy()
+        """A copy of the current graph with its attributes, and its order in `graph["order"]`."""
+        return self._state.graph.copy()
 
     @property
     def pos(self) -> dict[Hashable, tuple[float, float]]:
-        """Where the vertices now are."""
-        points = self._points.tolist()
-        return {name: (x, -y) for name, (x, y) in zip(self._graph, points, strict=True)}
+        """Where the vertices now are, in the coordinates that were given."""
+        return dict(self._state.pos)
 
     @property
     def hidden(self) -> list[Hashable]:
         """The vertices that are summed out."""
-        return [name for name in self._graph if name in self._hidden]
+        return [name for name in self._state.graph if name in self._state.hidden]
+
+    @property
+    def cut(self) -> Cut | None:
+        """The chosen cut, as `gi.cut` gives it; None if there is none."""
+        return self._analysis.cut(self._state.cut) if self._state.cut else None
 
     @property
     def result(self) -> ConnectedInformation | None:
-        """The current graph's connected information; None without data, or if out of reach."""
-        return self._result
+        """The connected information that is shown; None if it is out of reach."""
+        return self._analysis.result
 
     def figure(self, *, style: plot.Style | str = "page") -> Figure:
-        """A publication figure of the graph as arranged, or of what its hidden vertices induce."""
-        if not self._hidden:
-            shown = self._graph if self._result is None else self._result
-            return plot.figure(shown, pos=self.pos, style=style)
-        ax = plot.obstruction(self._graph, hidden=self.hidden, pos=self.pos, style=style)
-        return whole_figure(ax)
+        """Return a figure for print: of what is hidden, or else of the cut, or else of the graph.
+
+        Parameters
+        ----------
+        style : {"column", "page", "large", "slide"} or Style
+            As for `gi.plot.figure`.
+
+        Returns
+        -------
+        Figure
+            It has the editor's layout.
+        """
+        if self.hidden:
+            ax = plot.obstruction(self.graph, hidden=self.hidden, pos=self.pos, style=style)
+            return whole_figure(ax)
+        if (cut := self.cut) is None or cut.verdict == "no separator":
+            return plot.figure(self._analysis.subject, pos=self.pos, style=style)
+        # A cut's figure has no place to say that its bits come from an Ising model.
+        shown = cut if self._variables else Cut(cut.judgement)
+        return plot.figure(shown, pos=self.pos, style=style)
 
     def toggle_edge(self, one: Hashable, other: Hashable) -> None:
         """Join two vertices, or part them if they are joined."""
-        check_known([one, other], self._graph, "the graph")
+        check_known([one, other], self._state.graph, "the graph")
         if one == other:
-            raise ValueError(f"An edge needs two different vertices, not {one!r} twice.")
-        joined = self._graph.has_edge(one, other)
-        (self._graph.remove_edge if joined else self._graph.add_edge)(one, other)
-        self._analyse()
+            raise InputError(f"An edge needs two different vertices, not {one!r} twice.")
+        self._edit(self._state.with_edges([(one, other)], not self.graph.has_edge(one, other)))
 
     def toggle_hidden(self, vertex: Hashable) -> None:
         """Sum a vertex out, or bring it back."""
-        check_known([vertex], self._graph, "the graph")
-        self._hidden ^= {vertex}
-        self._redraw()
+        check_known([vertex], self._state.graph, "the graph")
+        self._edit(replace(self._state, hidden=self._state.hidden ^ {vertex}))
+
+    def toggle_cut(self, vertex: Hashable) -> None:
+        """Put a vertex in the cut, or take it out."""
+        check_known([vertex], self._state.graph, "the graph")
+        self._edit(replace(self._state, cut=self._state.cut ^ {vertex}))
 
     def use_order(self, order: Order) -> None:
         """Match the graph's cliques of up to this many vertices."""
-        self._graph.graph["order"] = as_family(self._graph, order).order
-        self._analyse()
+        self._edit(self._state.with_order(order))
 
     def use_preset(self, name: str) -> None:
         """Replace the edges by a preset's, such as "Cycle" or "Figure 3"."""
-        check_choice("name", name, self._presets())
-        order = self._graph.graph["order"]
+        check_choice("name", name, self._presets)
+        state = self._state
         if name == _START:
-            self._graph = self._start.copy()
+            fresh = self._history[0].with_order(state.order)
         else:
-            self._graph = preset_graph(name, list(self._graph), self._data is not None)
-        self._graph.graph["order"] = order
-        self._hidden: set[Hashable] = set()
-        self._arrange(self._start_pos if name == _START else None)
-        self._analyse()
+            fresh = State(preset_graph(name, state.graph, self._variables)).arranged()
+        self._edit(replace(fresh, coupling=state.coupling))
 
+    def undo(self) -> None:
+        """Take back the last edit, if there is one."""
+        self._now, self._gesture = max(self._now - 1, 0), None
+        self._show()
+
+    def redo(self) -> None:
+        """Make again the last edit that was taken back, if there is one."""
+        self._now = min(self._now + 1, len(self._history) - 1)
+        self._show()
+
+    @property
+    def _state(self) -> State:
+        return self._history[self._now]
+
+    @functools.cached_property
     def _presets(self) -> list[str]:
-        return [_START, *preset_names(len(self._graph), self._data is not None)]
+        return [_START, *preset_names(len(self._variables))]
 
-    def _arrange(self, pos: Positions | None = None) -> None:
-        points = points_of(as_family(self._graph, 2), pos)
-        if pos is None and not self._graph.number_of_edges():  # a ring leaves room for any edge
-            points = points_of(as_family(nx.cycle_graph(len(points))), None)
-        self._points = scene.to_screen(points, unit_edges=pos is None)
+    def _key(self, name: Hashable) -> int:
+        """Return the browser's number for a vertex, which lasts through every edit."""
+        return self._keys.setdefault(name, len(self._keys))
 
-    def _add_vertex(self) -> None:
-        self._graph.add_node(next(name for name in count(1) if name not in self._graph))
-        spots = (
-            np.mgrid[40 : scene.SIZE[0] - 30 : 40, 40 : scene.SIZE[1] - 30 : 40].reshape(2, -1).T
-        )
-        clearance = np.linalg.norm(spots[:, None] - self._points, axis=2).min(axis=1)
-        self._points = np.vstack([self._points, spots[np.argmax(np.minimum(clearance, 110))]])
-        self._analyse()
+    def _edit(self, state: State, gesture: Any = None) -> None:
+        """Go on to a new state. The steps of one gesture, such as a drag, are undone together."""
+        if state != self._state:
+            if gesture is None or gesture != self._gesture:
+                self._now += 1
+            self._history[self._now :], self._gesture = [state], gesture
+            self._show()
 
-    def _analyse(self) -> None:
-        self._result, problem = None, ""
-        if self._data is not None:
-            try:
-                self._result = connected_information(
-                    self._data, self._graph, method="exact", budget=_BUDGET
-                )
-            except TooLargeError:
-                problem = "Too large to solve while editing: try gi.connected_information."
-            except ConvergenceError as error:
-                problem = str(error)
-        self._subject = read(self._graph if self._result is None else self._result)
-        self._findings = scene.findings(self._subject) | {"problem": problem}
-        self._redraw()
+    def _show(self) -> None:
+        state, analysis = self._state, self._analysis
+        if state.graph is not analysis.graph or state.coupling != analysis.coupling:
+            analysis = self._analysis = Analysis(state, self._read_data)
+        with self.hold_sync():
+            self._picture = Picture(state, analysis, self._zoom, self._key).svg()
+            self._findings = analysis.findings(state)
+            self._controls = self._describe_controls()
+            self.code = python_code(state, bool(self._variables))
+        # The search for a repair can take as long as all the above, so the picture does not wait.
+        repair = analysis.repair(state.cut)
+        cut = [] if repair is None else list(map(self._key, repair.cut.separator))
+        self._repair = {} if repair is None else {"words": str(repair), "cut": cut}
+        if self._saved is not None:
+            self._saved.update(self._saved_output(), raw=True)
 
-    def _redraw(self) -> None:
-        hidden = self._subject.family.positions(self.hidden)
-        order = self._graph.graph["order"]
-        self.view = {
-            **scene.drawing(self._subject, self._points, hidden),
-            **self._findings,
-            "order": order,
-            "orders": list(dict.fromkeys([2, 3, 4, order, "all"])),
-            "presets": self._presets(),
-            "growable": self._data is None and len(self._graph) < MOST_VERTICES,
+    def _describe_controls(self) -> dict[str, Any]:
+        state = self._state
+        spare = [name for name in self._variables if name not in state.graph]
+        return {
+            "canvas": CANVAS.tolist(),
+            "frame": str(state.frame),
+            "saved": f"graphinfo-{self.model_id}",
+            "order": state.order,
+            "orders": list(dict.fromkeys([2, 3, 4, state.order, "all"])),
+            "presets": self._presets,
+            "spare": [[self._key(name), str(name)] for name in spare],
+            "coupling": None if self._variables else state.coupling,
+            "isFull": len(state.graph) >= MOST_VERTICES,
+            "canUndo": self._now > 0,
+            "canRedo": self._now < len(self._history) - 1,
         }
 
+    def _saved_output(self) -> dict[str, str]:
+        picture = self._picture
+        if self._zoom != 1:
+            picture = Picture(self._state, self._analysis, 1.0, self._key).svg()
+        subject = self._analysis.subject
+        words = " ".join([subject.summary(4), *subject.caveats])
+        return saved_output(picture, words, self._controls["saved"])
+
     def _receive(self, _: object, message: dict[str, Any], __: object) -> None:
-        names = list(self._graph)
-        match message:
-            case {"edge": [one, other]}:
-                self.toggle_edge(names[one], names[other])
-            case {"hide": vertex}:
-                self.toggle_hidden(names[vertex])
-            case {"move": vertex, "to": point}:
-                self._points[vertex] = np.clip(point, scene.RADIUS, scene.SIZE - scene.RADIUS)
-                self._redraw()
-            case {"order": order}:
+        """Act on a message, and always answer it, so that the browser knows the kernel is alive."""
+        answer: dict[str, Any] = {"id": message.get("id")}
+        try:
+            answer |= self._act(message) or {}
+        except GraphinfoError as error:
+            answer["problem"] = error.cause
+        finally:
+            file = answer.pop("file", None)
+            self.send(answer, None if file is None else [file])
+
+    def _act(self, message: dict[str, Any]) -> dict[str, Any] | None:
+        """Make an edit or answer a question. Edits name their outcome, so repeats do no harm."""
+        state, gesture, known = self._state, message.get("gesture"), list(self._keys)
+        names = [known[key] for key in message.get("vertices", [])]
+        if not all(name in state.graph for name in names):
+            return None  # one was removed while this message waited
+        value: Any = message.get("value")
+        match message["action"], value:
+            case "join", joined:
+                self._edit(state.with_edges([tuple(names)], joined))
+            case "hidden" | "cut" as mark, is_marked:
+                members = getattr(state, mark).difference(names).union(names if is_marked else ())
+                self._edit(replace(state, **{mark: members}))
+            case "move", pixel:
+                self._edit(state.moved(names[0], pixel), gesture)
+            case "add", key if len(state.graph) < MOST_VERTICES:
+                unused = (name for name in count(1) if name not in state.graph)
+                if (name := next(unused) if key is None else known[key]) not in state.graph:
+                    self._edit(state.with_vertex(name))
+            case "remove", _:
+                self._edit(state.without_vertex(names[0]))
+            case "repair", _ if repair := self._analysis.repair(frozenset(names)):
+                self._edit(state.with_edges(repair.edges).with_order(repair.order))
+            case "coupling", coupling:
+                self._edit(replace(state, coupling=float(coupling)), gesture)
+            case "order", order:
                 self.use_order(order)
-            case {"preset": name}:
+            case "preset", name:
                 self.use_preset(name)
-            case {"command": "tidy"}:
-                self._arrange()
-                self._redraw()
-            case {"command": "add"} if self.view["growable"]:
-                self._add_vertex()
+            case "tidy", _:
+                self._edit(state.arranged())
+            case "undo", _:
+                self.undo()
+            case "redo", _:
+                self.redo()
+            case "zoom", zoom:
+                self._zoom = float(zoom)
+                self._show()
+            case "point", _:
+                pair = names[0], names[1]
+                route = Picture(state, self._analysis, self._zoom, self._key).route(pair)
+                return {"words": self._analysis.describe_toggle(state, pair), "route": route}
+            case "download", suffix:
+                return {"file": self._figure_file(suffix)}
+        return None
+
+    def _figure_file(self, suffix: str) -> bytes:
+        check_choice("suffix", suffix, plot.FORMATS)
+        if not self._state.graph:
+            raise InputError("The graph has no vertices, so there is nothing to draw.")
+        figure = self.figure()
+        plt.close(figure)  # or the notebook would show it after the next cell
+        with tempfile.TemporaryDirectory() as folder:
+            return plot.save(figure, Path(folder, f"graph.{suffix}"))[0].read_bytes()
+
+
+def _variables_of(data: DataLike) -> tuple[Hashable, ...]:
+    """Return the data's variables without reading them, since some may not be discrete."""
+    if isinstance(data, Distribution | Model):
+        return data.variables
+    return tuple(inputs.column_names(inputs.as_samples(data), None))

@@ -6,9 +6,12 @@ import networkx as nx
 
 from ..examples import PAPER_FIGURES, paper_graph
 
+_BLANK = "Blank canvas"
+_SIZE = 6  # of a shape that is picked on a blank canvas
+
 
 def _ladder(size: int) -> nx.Graph:
-    """With rungs 0–1, 2–3 and so on. An odd vertex hangs from the end."""
+    """Return a ladder with rungs 0–1, 2–3 and so on. An odd vertex hangs from the end."""
     rungs = [(vertex, vertex + 1) for vertex in range(0, size - 1, 2)]
     return nx.Graph([*rungs, *((vertex, vertex + 2) for vertex in range(size - 2))])
 
@@ -25,22 +28,35 @@ _SHAPES: dict[str, Callable[[int], nx.Graph]] = {
 _FIGURES = {f"Figure {name}": name for name in PAPER_FIGURES if name[0] != "1"}
 
 
-def preset_names(size: int, has_data: bool) -> list[str]:
-    """With data, only the paper's graphs that there are enough variables for."""
+def preset_names(size: int | None) -> list[str]:
+    """Return the presets on offer. Data of `size` variables rule out the paper's larger graphs."""
     fitting = [
-        name
-        for name, figure in _FIGURES.items()
-        if not has_data or len(paper_graph(figure)) <= size
+        name for name, figure in _FIGURES.items() if not size or len(paper_graph(figure)) <= size
     ]
-    return [*_SHAPES, *fitting]
+    return [_BLANK, *_SHAPES, *fitting]
 
 
-def preset_graph(name: str, variables: Sequence[Hashable], has_data: bool) -> nx.Graph:
-    """The preset on `variables`. Without data, the paper's graphs bring their own vertices."""
-    shape = paper_graph(_FIGURES[name]) if name in _FIGURES else _SHAPES[name](len(variables))
-    if name in _FIGURES and not has_data:
-        return shape
-    names = dict(zip(sorted(shape), variables, strict=False))
-    graph = nx.empty_graph(variables)
+def preset_graph(name: str, current: nx.Graph, variables: Sequence[Hashable]) -> nx.Graph:
+    """Return a preset on the current vertices, with more of the data's `variables` if needed.
+
+    Without data, the paper's graphs bring their own vertices.
+    """
+    if name in _FIGURES:
+        shape = paper_graph(_FIGURES[name])
+    elif name == _BLANK:
+        shape = nx.Graph()
+    else:
+        shape = _SHAPES[name](len(current) or min(len(variables) or _SIZE, _SIZE))
+    if name == _BLANK or (name in _FIGURES and not variables):
+        vertices = list(shape)
+        names = dict(zip(shape, shape, strict=True))
+    else:
+        vertices = list(dict.fromkeys([*current, *(variables or range(1, len(shape) + 1))]))
+        vertices = vertices[: max(len(current), len(shape))]
+        names = dict(zip(sorted(shape), vertices, strict=False))
+    graph = nx.Graph()
+    graph.graph.update(current.graph)
+    graph.graph.pop("learned", None)  # these edges were not
+    graph.add_nodes_from((vertex, current.nodes.get(vertex, {})) for vertex in vertices)
     graph.add_edges_from((names[one], names[other]) for one, other in shape.edges if one != other)
     return graph
