@@ -51,7 +51,8 @@ def shares(cases: list, runs: int) -> None:
         exact = gi.shares(gi.Distribution.from_table(table), *graphs, **options)
         truths, covered = np.array(list(exact.edges.values())), []
         for rng in np.random.default_rng(n).spawn(runs):
-            found = gi.bootstrap(sampler(table, n, rng), *graphs, shares=True, rng=rng, **options)
+            data = sampler(table, n, rng)
+            found = gi.bootstrap(data, *graphs, n_resamples=200, shares=True, rng=rng, **options)
             edges = found.shares[: len(truths)]
             covered.append((edges["low"] <= truths) & (truths <= edges["high"]))
         rates = np.mean(covered, axis=0)
@@ -143,7 +144,7 @@ def main() -> None:
     jobs = {
         "intervals": lambda: intervals(models, options.runs),
         "tests": lambda: tests(nulls, options.runs),
-        "shares": lambda: shares([models[0], models[1], models[16]], options.runs),
+        "shares": lambda: shares([models[1], models[15], models[16]], options.runs),
         "conditions": lambda: conditions(options.runs),
         "power": lambda: power(options.runs),
         "bias": lambda: bias(options.runs),

@@ -146,6 +146,11 @@ def oscillating(table, n, rng):
     return 1 * (lfilter([1], [1, -2 * 0.97 * np.cos(np.pi / 5), 0.97**2], noise, axis=0)[500:] > 0)
 
 
+def faintly_oscillating(table, n, rng):
+    """The same, with a fifth of the values flipped."""
+    return oscillating(table, n, rng) ^ (rng.random((n, table.ndim)) < 0.2)
+
+
 def switching(table, n, rng):
     """The table's dependence is twice as strong, or absent, for about 100 rows at a time."""
     product = functools.reduce(
@@ -321,5 +326,6 @@ TRUE_NULLS = {
     "edges, faintly drifting": (ising(4, {}), faintly_drifting, 10_000, [], {"by": "edge"}),
     "trial shuffles, drifting": (ising(2, {}), drifting, 4000, PAIR, {"null": "trials"}),
     "pair, oscillating": (ising(2, {}), oscillating, 4000, PAIR, {}),
+    "pair, faintly oscillating": (ising(2, {}), faintly_oscillating, 4000, PAIR, {}),
     "pair, undersampled": (ising(2, {}, -1.7), undersampled, 3000, PAIR, {}),
 }

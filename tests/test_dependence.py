@@ -245,3 +245,8 @@ def test_the_memory_of_a_short_series_is_not_cut_off_where_the_test_loses_power(
 def test_rare_bursts_that_meet_by_chance_are_no_slow_drift():
     bursts = planted.independent_units("held", np.random.default_rng(0), 100)
     assert design_of(samples(bursts)).df > 12
+
+
+def test_a_faint_oscillation_lengthens_the_blocks():
+    rows = sim.faintly_oscillating(np.ones((2, 2)), 4000, np.random.default_rng(0))
+    assert 20 < design_of(samples(rows)).df < 90

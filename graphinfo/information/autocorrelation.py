@@ -90,11 +90,11 @@ def sort_keys(data: Distribution, found: Autocorrelation) -> list[int]:
     return [] if within.is_dependent and within.time.max() > 1 else keys
 
 
-def squared_autocorrelations(data: Distribution, place: int) -> float:
-    """Return 2·Σ autocorrelations² of one variable.
+def squared_autocorrelations(data: Distribution, place: int) -> np.ndarray:
+    """Return one variable's squared autocorrelations at the lags 1, 2, …, with 0 for mere noise.
 
-    An oscillation cancels out of a mean, but not out of a product of two variables, whose variance
-    it multiplies by one plus this sum (Bartlett 1935, J. R. Stat. Soc. 98, 536).
+    An oscillation cancels out of a mean, but not out of the product of two such variables, which
+    has these autocorrelations (Bartlett 1935, J. R. Stat. Soc. 98, 536).
     """
     (series,) = next(_series(data.select([data.variables[place]]), ()))
     length, lags = min(series.shape[1], _MOST_OSCILLATION_ROWS), _LONGEST_OSCILLATION
@@ -104,7 +104,7 @@ def squared_autocorrelations(data: Distribution, place: int) -> float:
     covariances = np.fft.irfft(spectrum.sum(axis=0))[: min(lags, length // 4)]
     correlations = covariances[1:] / (covariances[0] + 1e-30)
     is_clear = np.abs(correlations) > _SIGNIFICANT / math.sqrt(length)
-    return 2 * float(np.sum(correlations[is_clear] ** 2))
+    return np.where(is_clear, correlations**2, 0)
 
 
 def time_order(data: Distribution) -> np.ndarray | slice:

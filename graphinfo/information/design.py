@@ -9,7 +9,13 @@ import numpy as np
 from .._utils.errors import Hint, InputError
 from .._utils.text import plural
 from ..data import Distribution, Scope
-from .autocorrelation import Autocorrelation, autocorrelation, sort_keys, time_order
+from .autocorrelation import (
+    Autocorrelation,
+    autocorrelation,
+    sort_keys,
+    squared_autocorrelations,
+    time_order,
+)
 
 __all__ = ["FEWEST_UNITS", "Design", "UnknownDependence", "design_of", "time_order"]
 
@@ -147,7 +153,7 @@ def _by_block(data: Distribution, found: Autocorrelation) -> Design:
             f"series they hold too few independent stretches to show how a result varies. {advice}",
             *([] if data.rows else [Hint("declare that", call="gi.read", rows="independent")]),
         )
-    memory = _slowest_memory(found, n_variables)
+    memory = max(_slowest_memory(found, n_variables), _oscillation_memory(data, found))
     count = _count_blocks(n_rows, memory)
     labels = np.empty(n_rows, np.intp)
     labels[time_order(data)] = np.arange(n_rows) * count // n_rows
@@ -165,6 +171,15 @@ def _slowest_memory(found: Autocorrelation, n_variables: int) -> float:
     """
     variables = np.minimum(found.memory, (found.time - 1) ** 2 / 8)[:n_variables]
     return float(found.memory[n_variables:].max(initial=np.sort(variables)[-2:][0]))
+
+
+def _oscillation_memory(data: Distribution, found: Autocorrelation) -> float:
+    """Return the memory of a product of two oscillating variables, which their means hide."""
+    memories = [0.0, 0.0]
+    for place in np.flatnonzero(found.oscillates[: len(data.variables)]).tolist():
+        squares = squared_autocorrelations(data, place)
+        memories.append(2 * np.arange(1, len(squares) + 1) @ squares / (1 + 2 * squares.sum()))
+    return float(sorted(memories)[-2])
 
 
 def _count_blocks(n_rows: int, memory: float) -> int:

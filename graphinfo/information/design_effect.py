@@ -199,7 +199,7 @@ def _serial_bound(data: Distribution) -> tuple[np.ndarray, np.ndarray]:
         return np.ones(len(found.time)), np.zeros(len(found.time))
     squares = _squared_correlations(found.time, found.memory)
     for place in np.flatnonzero(found.oscillates).tolist():
-        squares[place] = max(squares[place], squared_autocorrelations(data, place))
+        squares[place] = max(squares[place], 2 * squared_autocorrelations(data, place).sum())
     return np.maximum(found.time, 1 + squares), squares
 
 
