@@ -4,6 +4,7 @@
 const SVG = "http://www.w3.org/2000/svg";
 const DRAG_THRESHOLD = 4; // pixels: a shakier press is still a click
 const MOST_ZOOM = 8;
+const PAUSE = 400; // milliseconds
 const JOIN =
   "Click two vertices to join them, or an edge to remove it. Drag a vertex to move it. " +
   "Point at an edge to see the bits that removing it would change.";
@@ -460,6 +461,13 @@ function render({ model, el }) {
   }
   use("join");
   showProgress();
+
+  // The notebook is slow to replace its saved picture, so that waits for a pause in the editing.
+  let pause = null;
+  model.on("change:code change:_findings", () => {
+    clearTimeout(pause);
+    pause = setTimeout(() => model.send({ action: "save" }), PAUSE);
+  });
 
   // JupyterLab tells of its kernel's end. Elsewhere, the notice of waiting has to do.
   const status = model.widget_manager?.kernel?.statusChanged;

@@ -226,8 +226,6 @@ class Explorer(anywidget.AnyWidget):
         repair = analysis.repair(state.cut)
         cut = [] if repair is None else list(map(self._key, repair.cut.separator))
         self._repair = {} if repair is None else {"words": str(repair), "cut": cut}
-        if self._saved is not None:
-            self._saved.update(self._saved_output(), raw=True)
 
     def _describe_controls(self) -> dict[str, Any]:
         state = self._state
@@ -307,6 +305,8 @@ class Explorer(anywidget.AnyWidget):
                 pair = names[0], names[1]
                 route = Picture(state, self._analysis, self._zoom, self._key).route(pair)
                 return {"words": self._analysis.describe_toggle(state, pair), "route": route}
+            case "save", _ if self._saved is not None:
+                self._saved.update(self._saved_output(), raw=True)
             case "download", suffix:
                 return {"file": self._figure_file(suffix)}
         return None
