@@ -24,7 +24,6 @@ from .state import State
 
 DECIMALS = 4
 _GAP_DECIMALS = 6  # gaps are often far smaller than atoms
-GREY = "#8b929c"  # for atoms past the palette
 _BUDGET = Budget(seconds=2)  # for one atom: a click must not hold up the notebook
 _POINTING_BUDGET = Budget(seconds=0.3)
 
@@ -52,6 +51,9 @@ class Analysis:
             model = f"The bits are those of an Ising model with J = {number(self.coupling, 2)}."
             self.subject = replace(self.subject, caveats=(model,))
         self.family = self.subject.family
+        # Without values, the graph alone decides the colours, so the slider does not change them.
+        self._structure = Subject(self.subject.decomposition)
+        self.colours = self._structure.colours
 
     def _solve(self, graph: nx.Graph, budget: Budget) -> ConnectedInformation:
         data: DataLike
@@ -114,7 +116,8 @@ class Analysis:
     def findings(self, state: State) -> dict[str, Any]:
         """Return the words beside the picture."""
         subject = self.subject
-        terms = [self._term("atom", atom, 1) for atom in subject.ranked]
+        atoms = sorted(subject.atoms, key=lambda atom: -round(subject.bits.get(atom, 0), DECIMALS))
+        terms = [self._term("atom", atom, 1) for atom in atoms]
         terms += [
             self._term("separator", part, -times)
             for part, times in subject.links.items()
@@ -122,7 +125,7 @@ class Analysis:
         ]
         return {
             "total": f"{subject.value(WHOLE, 1, DECIMALS)} bits" if subject.bits else "",
-            "summary": Subject(subject.decomposition).summary() if self.graph else "No vertices.",
+            "summary": self._structure.summary() if self.graph else "No vertices.",
             "warnings": [self._problem, *(subject.caveats if self._read_data else ())],
             "terms": terms,
             "cut": self._describe_cut(state.cut) if state.cut else None,
@@ -137,7 +140,7 @@ class Analysis:
         return {
             "kind": kind,
             "name": self._name(part) + (f" × {-factor}" if factor < -1 else ""),
-            "colour": self.subject.colours.get(part, GREY),
+            "colour": self.colours.get(part, ""),
             "bits": self.subject.value(part, factor, DECIMALS) if self.subject.bits else "",
         }
 

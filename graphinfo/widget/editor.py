@@ -32,7 +32,7 @@ from ..plot.layouts import Positions, layout
 from ..plot.styles import whole_figure
 from ..structure import Cut, Order, as_family
 from .analysis import Analysis
-from .export import PICTURE_CSS, python_code, saved_output
+from .export import python_code, read_asset, saved_output
 from .picture import Picture
 from .presets import preset_graph, preset_names
 from .state import CANVAS, State
@@ -50,8 +50,8 @@ class Explorer(anywidget.AnyWidget):
         Python that rebuilds the graph and its layout.
     """
 
-    _esm = Path(__file__).with_name("editor.js").read_text(encoding="utf-8")
-    _css = Path(__file__).with_name("editor.css").read_text(encoding="utf-8") + PICTURE_CSS
+    _esm = read_asset("canvas.js") + read_asset("editor.js")
+    _css = read_asset("picture.css") + read_asset("editor.css")
     code = traitlets.Unicode().tag(sync=True)
     _picture = traitlets.Unicode().tag(sync=True)
     _controls = traitlets.Dict().tag(sync=True)

@@ -11,12 +11,15 @@ import numpy as np
 
 from .state import CANVAS, State
 
-PICTURE_CSS = Path(__file__).with_name("picture.css").read_text(encoding="utf-8")
-
 # A reopened notebook has lost the widget, and JupyterLab puts an error in its place.
 _HIDE_LOST_WIDGET = (
     ".jp-OutputArea-child:has(+ * .graphinfo-saved):not(:has(.graphinfo-explorer)) {display: none}"
 )
+
+
+def read_asset(name: str) -> str:
+    """Return one of the package's scripts or style sheets."""
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 def python_code(state: State, has_data: bool) -> str:
@@ -51,7 +54,7 @@ def saved_output(picture: str, words: str, identifier: str) -> dict[str, str]:
     width, height = CANVAS
     svg = (
         f'<svg xmlns="http://www.w3.org/2000/svg" class="graphinfo-picture" width="{width}" '
-        f'height="{height}"><style>{PICTURE_CSS}</style>{picture}</svg>'
+        f'height="{height}"><style>{read_asset("picture.css")}</style>{picture}</svg>'
     )
     # An image, unlike inline SVG, is also shown in a notebook that is not trusted.
     source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()

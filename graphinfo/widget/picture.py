@@ -13,7 +13,7 @@ from ..plot.geometry import Points, edge_routes, outline, point_along, spacing
 from ..plot.labels import COMPASS, around
 from ..plot.panels import number
 from ..plot.subject import Part
-from .analysis import DECIMALS, GREY, Analysis
+from .analysis import DECIMALS, Analysis
 from .state import CANVAS, State
 
 _LINE = 13.0  # the height of a line of type
@@ -72,9 +72,7 @@ class Picture:
         return "".join(f"M{_coordinates(loop)}Z" for loop in loops)
 
     def _draw_regions(self, root: Element) -> None:
-        subject = self._analysis.subject
-        for atom in subject.atoms:
-            colour = subject.colours.get(atom, GREY)
+        for atom, colour in self._analysis.colours.items():
             SubElement(root, "path", {"class": "region"}, d=self._outline(atom, 6), color=colour)
         for part in dict.fromkeys(self._induced):
             if len(part) > 2:
@@ -132,6 +130,9 @@ class Picture:
             centres = around(point, size, self._radius + 7)
             outward = point - self._points.mean(axis=0)
             costs = _covered(on_edges, centres, size) - COMPASS @ outward / (np.hypot(*outward) + 1)
+            # A name that comes as near to another vertex could be taken for that one's.
+            others = np.delete(self._points, vertex, axis=0)
+            costs += 5 * _covered(others, centres, size + 2 * (self._radius + 12))
             if (centre := room.take(centres[np.argsort(costs)], size)) is None:
                 root.set("class", "crowded")
             else:
