@@ -1,6 +1,8 @@
+import copy
 import itertools
 import json
 import math
+import pickle
 
 import networkx as nx
 import numpy as np
@@ -198,7 +200,7 @@ def test_labels_constants_copies_and_gaps():
     graph = gi.learn_graph(gi.Distribution.from_samples(frame, missing="drop"))
     assert list(graph) == list(frame)
     assert (graph.number_of_edges(), graph.degree[2.5], graph.degree["z"]) == (2, 0, 0)
-    assert json.loads(json.dumps(graph.graph))["learned"]["n"] == 480
+    assert graph.graph["learned"]["n"] == 480
 
 
 @pytest.mark.parametrize("samples", [[[0], [1]], [[0, 1]], [[0, 0], [0, 0]], [[0, 1], [1, 0]]])
@@ -207,22 +209,107 @@ def test_tiny_data_give_a_graph_with_no_edge(samples):
     assert (len(graph), graph.number_of_edges()) == (len(samples[0]), 0)
 
 
+@pytest.mark.parametrize("order", [2, "all"])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_larger_cap_never_holds_less(order, seed):
+    samples = mixed_samples(np.random.default_rng(seed), [2] * 10, 1000)
+    graphs = [gi.learn_graph(samples, max_atom_size=k, order=order, alpha=1) for k in range(2, 10)]
+    bits = [gi.connected_information(samples, graph).value for graph in graphs]
+    assert min(np.diff(bits)) > -1e-9
+
+
+def test_a_large_model_gives_its_own_graph():
+    ladder = nx.ladder_graph(30)
+    model = planted_model(ladder, np.random.default_rng(0))
+    graph = gi.learn_graph(model)
+    assert edge_set(graph) == edge_set(ladder)
+    assert (graph.graph["learned"]["n"], graph.graph["learned"]["capped"]) == (None, False)
+
+
+def test_a_model_may_have_constants_and_unequal_alphabets():
+    samples = mixed_samples(np.random.default_rng(0), [3, 1, 2, 4], 2000)
+    model = gi.maxent(samples, [(0, 2), (2, 3), (1,)])
+    assert edge_set(gi.learn_graph(model)) == {frozenset([0, 2]), frozenset([2, 3])}
+
+
+def test_atoms_too_large_to_score_in_batches_are_found():
+    graph = nx.Graph([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4)])
+    model = gi.examples.random_model(graph, states=17, rng=0)
+    assert edge_set(gi.learn_graph(model.sample(50_000, rng=0))) == edge_set(graph)
+
+
+@pytest.mark.parametrize("as_counts", [False, True])
+@pytest.mark.parametrize("order", [2, 3])
+def test_tuning_finds_the_order_and_the_cap(order, as_counts):
+    truth = nx.ladder_graph(3) if order == 2 else nx.power(nx.path_graph(6), 2)
+    data = gi.examples.random_model(truth, order=order, rng=1).sample(20_000, rng=0).to_numpy()
+    if as_counts:
+        rows, counts = np.unique(data, axis=0, return_counts=True)
+        data = gi.Distribution.from_samples(rows, counts=counts)
+    graph = gi.learn_graph(data, tune=True)
+    best = gi.connected_information(data, truth, order=order).value
+    assert gi.connected_information(data, graph).value == pytest.approx(best, rel=0.01)
+    assert largest_atom(graph) <= 4
+    chosen = {key: graph.graph["learned"][key] for key in ("max_atom_size", "alpha", "serial")}
+    assert edge_set(gi.learn_graph(data, order=graph.graph["order"], **chosen)) == edge_set(graph)
+
+
+def test_tuning_takes_little_from_slow_noise_and_keeps_required_edges():
+    noise = independent_units("held", np.random.default_rng(0), units=12, rate=0.2)
+    square = nx.cycle_graph(4)
+    tuned = gi.learn_graph(noise, tune=True, require=square)
+    assert edge_set(square) <= edge_set(tuned)
+    assert len(tuned.edges) < len(gi.learn_graph(noise, serial=False).edges) / 2
+
+
+@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_graphml_xml, nx.write_gml])
+@pytest.mark.parametrize("options", [{}, {"max_atom_size": None, "order": "all"}, {"tune": True}])
+def test_networkx_can_write_the_graph_and_the_mark_survives(tmp_path, write, options):
+    graph = gi.learn_graph(gi.datasets.autoworkers(), **options)
+    path = tmp_path / ("graph.gml" if write is nx.write_gml else "graph.graphml")
+    for each in (graph, graph.copy(), copy.deepcopy(graph), pickle.loads(pickle.dumps(graph))):
+        assert type(each.graph["learned"]) is dict
+        write(each, path)
+        read = gi.read_graph(path)
+        assert (read.graph, edge_set(read)) == (graph.graph, edge_set(graph))
+
+
+def test_the_mark_is_saved_as_an_object_and_can_be_dropped(tmp_path):
+    data = gi.datasets.autoworkers()
+    graph = gi.learn_graph(data)
+    saved = gi.connected_information(data, graph).save(tmp_path / "result.json")
+    assert json.loads(saved.read_text("utf-8"))["settings"]["learned"] == graph.graph["learned"]
+    del graph.graph["learned"]
+    for each in (graph, gi.learn_graph(data, for_new_data=True)):
+        assert edge_set(each) == edge_set(graph)
+        assert gi.connected_information(data, each).corrected is not None
+
+
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("options", "at_fault"),
     [
         ({"max_atom_size": 1}, "max_atom_size"),
         ({"max_atom_size": 2.5}, "max_atom_size"),
         ({"alpha": 0}, "alpha"),
         ({"alpha": math.nan}, "alpha"),
         ({"order": 1}, "order"),
-        ({"require": [(0, 99)]}, "Not in the data"),
-        ({"require": [(0, 1, 2)]}, "two variables"),
-        ({"forbid": [(1, 1)]}, "repeat"),
-        ({"forbid": (0, 1)}, "list, tuple or set"),
-        ({"require": [(0, 1)], "forbid": [(1, 0)]}, "both required and forbidden"),
-        ({"require": nx.cycle_graph(4), "max_atom_size": 3}, "Raise max_atom_size"),
+        ({"tune": "yes"}, "tune"),
+        ({"tune": True, "order": 3}, "tune"),
+        ({"require": [(0, 99)]}, None),
+        ({"require": [(0, 1, 2)]}, "require"),
+        ({"forbid": [(1, 1)]}, None),
+        ({"require": [(0, 1)], "forbid": [(1, 0)]}, None),
     ],
 )
-def test_bad_options_are_named(dense, options, message):
-    with pytest.raises((ValueError, TypeError), match=message):
+def test_bad_options_are_named(dense, options, at_fault):
+    with pytest.raises(gi.InputError) as caught:
         gi.learn_graph(dense, **options)
+    assert caught.value.option == at_fault
+
+
+def test_required_edges_past_the_cap_are_refused_with_the_cap_that_they_need(dense):
+    with pytest.raises(gi.InputError) as caught:
+        gi.learn_graph(dense, require=nx.cycle_graph(4), max_atom_size=3)
+    assert caught.value.advice == {"max_atom_size": 4}
+    with pytest.raises(TypeError):
+        gi.learn_graph(dense, forbid=(0, 1))

@@ -10,11 +10,10 @@ from scipy import sparse
 
 import graphinfo as gi
 from graphinfo.data.pairs import count_pairs
-from graphinfo.learning.atom_tree import Skeleton
-from graphinfo.learning.evidence import evidence_for
+from graphinfo.information.source import as_source
+from graphinfo.learning.atom_tree import GrowingGraph
 from graphinfo.learning.moves import Moves
-from graphinfo.learning.problem import Problem
-from graphinfo.learning.scoring import Scorer
+from graphinfo.learning.scoring import Scorer, Thresholds
 
 
 def mixed_samples(rng, sizes, rows):
@@ -66,19 +65,19 @@ def is_region(graph, vertices, order):
 def test_the_tree_of_atoms_survives_any_edits(order):
     rng = np.random.default_rng(order)
     for _ in range(12):
-        graph, skeleton = nx.empty_graph(8), Skeleton(8, [], order)
+        graph, growing = nx.empty_graph(8), GrowingGraph(8, [], order)
         for _ in range(25):
             edges = {tuple(sorted(rng.choice(8, 2, replace=False).tolist())) for _ in range(2)}
-            skeleton.edit(sorted(edges))
+            growing.edit(sorted(edges))
             for edge in edges:
                 (graph.remove_edge if graph.has_edge(*edge) else graph.add_edge)(*edge)
-            held = set(skeleton.atoms.values())
+            held = set(growing.atoms.values())
             maximal = {atom for atom in held if not any(atom < other for other in held)}
             assert maximal == set(gi.decompose(graph, order=order).atoms)
 
             three = rng.choice(8, 3, replace=False).tolist()
-            assert is_region(graph, skeleton.closure(three, math.inf), order)
-            hull = skeleton.hull(*three[:2])
+            assert is_region(graph, growing.closure(three, math.inf), order)
+            hull = growing.hull(*three[:2])
             assert is_region(graph, hull, order)
             inner = sorted(hull - set(three[:2]))
             for size in range(min(len(inner), 3)):
@@ -92,14 +91,14 @@ def test_the_tree_of_atoms_survives_any_edits(order):
 def test_a_move_is_worth_what_the_exact_solver_says_of_the_whole_graph(order, sizes):
     rng, count = np.random.default_rng(1), len(sizes)
     data = gi.Distribution.from_samples(mixed_samples(rng, sizes, 150))
-    none, pairs = [set()] * count, count_pairs(data.store.rows)
-    problem = Problem(data, pairs, evidence_for(data, pairs, 1, 1), order, none, none)
-    kinds = set()
+    scorer, kinds = Scorer(as_source(data), seconds=2), set()
+    thresholds = Thresholds(scorer, alpha=1, n_tests=1, serial=False)
     for seed in range(4):
         graph = nx.gnm_random_graph(count, count + 2 * seed, seed=seed)
         edges = [tuple(sorted(edge)) for edge in graph.edges]
-        moves = Moves(problem, edges, 4 + seed, Scorer(problem))
-        proposed = [move for vertex in graph for move in moves.additions(vertex, True)]
+        moves = Moves(GrowingGraph(count, edges, order), scorer, thresholds, (), {})
+        moves.cap = 4 + seed
+        proposed = [move for vertex in graph for move in moves.additions(moves.partners(vertex))]
         proposed = list(dict.fromkeys(proposed))[::2] + list(moves.removals(edges[::2]))
         before = gi.connected_information(data, graph, order=order).value
         for move, value in zip(proposed, moves.values(proposed), strict=True):

@@ -1,4 +1,4 @@
-"""Honest numbers for a learned graph: each one reruns the search, or stands in for it."""
+"""What a learned graph is worth: the search rerun on folds, surrogates and halves of the data."""
 
 import functools
 from collections import Counter
@@ -10,23 +10,25 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import TooLargeError, check_choice, check_integer
+from .._utils.errors import InputError, TooLargeError, check_choice, check_integer
 from .._utils.parallel import spread
 from .._utils.report import Report, Reported
-from .._utils.text import fixed, plural
+from .._utils.text import decimals_for, fixed, plural
+from .._utils.threads import one_blas_thread
+from .._utils.types import Seed
 from ..data import Distribution
 from ..inference import (
     SURROGATES,
     CrossValidation,
     cross_validate,
+    random_halves,
     sample_of,
-    split_folds,
     surrogate_maker,
 )
-from ..information.analysis import connected_information
+from ..information.analysis import connected_information, plan
 from ..information.design import Design, design_of
 from ..information.result import ConnectedInformation
-from ..information.source import as_source
+from ..information.source import DataLike, as_source
 from ..structure import decompose
 from .learn import describe_learning, learn_graph
 
@@ -34,6 +36,7 @@ Learner = Callable[[Distribution], nx.Graph]
 Names = frozenset[Hashable]
 
 _STABLE = 0.8
+_MOST_FOR_ALL_PAIRS, _SECONDS_FOR_ALL_PAIRS = 40, 2.0  # variables, and the time of one planned fit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,18 +45,36 @@ class Assessment(Reported):
 
     Attributes
     ----------
-    graph : learned from all rows.
-    result : its connected information on those same rows, which is too high.
-    held_out : the cross-validation, with the search rerun in each fold; None if left out.
-    surrogates : the information that the search finds in each surrogate.
-    random_graphs : the data's information on each random graph.
-    edges, atoms : the share of resamples in which each recurs. Those of `graph` come first; the
-        rest were found in some resample only. Atoms of one variable are left out.
+    graph : nx.Graph
+        The graph learned from all rows.
+    result : ConnectedInformation
+        Its information on those same rows, which is too high.
+    held_out : CrossValidation or None
+        With the search rerun in each fold.
+    all_pairs : CrossValidation or None
+        The same for the complete graph at order 2, on the same folds, if it is quick to solve.
+    surrogates : ndarray
+        The information that the search finds in each surrogate.
+    random_graphs : ndarray
+        The data's information on each random graph.
+    edges, atoms : dict
+        The fraction of resamples in which each recurs. Those of `graph` come first; the rest were
+        found in some resample only. Atoms of one variable are left out.
+    notes : tuple of str
+        What was analysed, and how.
+
+    Examples
+    --------
+    >>> import graphinfo as gi
+    >>> found = gi.assess_learning(gi.datasets.autoworkers(), n_resamples=0, rng=0)
+    >>> round(found.held_out.value, 1), round(found.all_pairs.value, 1)
+    (0.3, 0.3)
     """
 
     graph: nx.Graph
     result: ConnectedInformation
     held_out: CrossValidation | None
+    all_pairs: CrossValidation | None
     surrogates: np.ndarray
     random_graphs: np.ndarray
     edges: dict[Names, float]
@@ -61,12 +82,25 @@ class Assessment(Reported):
     notes: tuple[str, ...]
 
     def to_frame(self) -> pd.DataFrame:
-        """One row an edge or atom: its recurrence, and whether `graph` has it."""
+        """Return one row per edge or atom.
+
+        Returns
+        -------
+        DataFrame
+            Its "kind", "variables", whether it is "in_graph", and its "recurrence".
+
+        Examples
+        --------
+        >>> import graphinfo as gi
+        >>> found = gi.assess_learning(gi.datasets.autoworkers(), n_resamples=2, rng=0)
+        >>> set(found.to_frame()["kind"]) == {"edge", "atom"}
+        True
+        """
         place = {name: number for number, name in enumerate(self.graph)}
         rows = [
-            (kind, tuple(sorted(names, key=place.__getitem__)), names in own, share)
-            for kind, shares, own in self._recurrences()
-            for names, share in shares.items()
+            (kind, tuple(sorted(names, key=place.__getitem__)), names in own, fraction)
+            for kind, fractions, own in self._recurrences()
+            for names, fraction in fractions.items()
         ]
         return pd.DataFrame(rows, columns=["kind", "variables", "in_graph", "recurrence"])
 
@@ -75,44 +109,45 @@ class Assessment(Reported):
         yield "edge", self.edges, dict.fromkeys(edges)
         yield "atom", self.atoms, dict.fromkeys(atoms)
 
-    def _leading_atoms(self) -> list[Names]:
-        bits = {atom: value for atom, value in self.result.atoms.items() if len(atom) > 1}
-        return sorted(bits, key=bits.__getitem__, reverse=True)[:5]
-
     def _report(self) -> Report:
-        rows = [("on the rows that chose it", fixed(self.result.value), "")]
-        if self.held_out is not None:
-            count, error = len(self.held_out.scores), self.held_out.error
-            spread_text = f"± {fixed(error)}" if count > 1 else ""
-            rows.append(
-                (f"held out ({plural(count, 'fold')})", fixed(self.held_out.value), spread_text)
-            )
+        decimals = 4 if self.held_out is None else decimals_for(self.held_out.error, 4)
+        rows = []
+        for label, found in (("held out", self.held_out), ("all pairs, held out", self.all_pairs)):
+            if found is not None:
+                error = f"± {fixed(found.error, decimals)}" if len(found.scores) > 1 else ""
+                rows.append((label, fixed(found.value, decimals), error))
+        rows.append(("on the rows that chose it", fixed(self.result.value, decimals), ""))
         for noun, values in (("surrogate", self.surrogates), ("random graph", self.random_graphs)):
             if len(values):
-                extent = f"{fixed(values.min())} to {fixed(values.max())}"
-                rows.append((plural(len(values), noun), fixed(values.mean()), extent))
+                extent = f"{fixed(values.min(), decimals)} to {fixed(values.max(), decimals)}"
+                rows.append((plural(len(values), noun), fixed(values.mean(), decimals), extent))
+        notes = list(self.notes)
         stable = [
-            f"{sum(shares[names] >= _STABLE for names in own):,} of {plural(len(own), kind)}"
-            for kind, shares, own in self._recurrences()
-            if shares and own
+            f"{sum(fractions[names] >= _STABLE for names in own):,} of {plural(len(own), kind)}"
+            for kind, fractions, own in self._recurrences()
+            if fractions and own
         ]
-        notes = [f"{' and '.join(stable)} recur in at least {_STABLE:.0%} of them."] * bool(stable)
-        if self.atoms and (leading := self._leading_atoms()):
-            shares = ", ".join(f"{self.atoms[atom]:.0%}" for atom in leading)
-            notes.append(f"The atoms that hold most recur in {shares}.")
-        header = ("information", "bits", "spread")
-        return Report(describe_learning(self.graph), header, rows, [*self.notes, *notes])
+        if stable:
+            bits = {atom: value for atom, value in self.result.atoms.items() if len(atom) > 1}
+            leading = sorted(bits, key=bits.__getitem__, reverse=True)[:5]
+            notes += [
+                f"{' and '.join(stable)} recur in at least {_STABLE:.0%} of them.",
+                "The atoms that hold most recur in "
+                f"{', '.join(f'{self.atoms[atom]:.0%}' for atom in leading)}.",
+            ]
+        return Report(describe_learning(self.graph), ("information", "bits", "spread"), rows, notes)
 
 
+@one_blas_thread()
 def assess_learning(
-    data: Any,
+    data: DataLike,
     *,
     folds: int | Iterable[Any] = 5,
     n_surrogates: int = 5,
     null: str = "auto",
     n_random: int = 10,
     n_resamples: int = 20,
-    rng: Any = None,
+    rng: Seed = None,
     n_jobs: int | None = None,
     **settings: Any,
 ) -> Assessment:
@@ -123,24 +158,38 @@ def assess_learning(
 
     Parameters
     ----------
-    data : as for `learn_graph`, with a sample size.
-    folds : as for `cross_validate`. The search is rerun on each fold's training rows.
-    n_surrogates, null : the search is rerun on data whose variables were made independent
+    data : Distribution, DataFrame, array or sparse matrix
+        Samples or counts.
+    folds : int, or each fold's test rows
+        As for `cross_validate`. The search is rerun on each fold's training rows.
+    n_surrogates : int
+        Reruns of the search on data whose variables were made independent.
+    null : {"auto", "shift", "permute", "trials"}
         "shift" rotates each variable in time, "permute" shuffles it, and "trials" shuffles its
         groups, which keeps the response to a repeated stimulus. "auto" shifts a series and
         permutes independent rows.
-    n_random : graphs of the learned one's motif, with the variables dealt to it at random.
-    n_resamples : the search is rerun on random halves of the rows, blocks or groups
-        A bootstrap's repeated rows would pass for evidence. Half of the data supports fewer edges,
-        so a true but weak one recurs seldom.
-    rng : seed or numpy Generator.
-    n_jobs : workers, as in joblib. The result does not depend on it.
-    **settings : the keywords of `learn_graph`, such as `max_atom_size`, `order` and `alpha`.
+    n_random : int
+        Copies of the learned graph with the variables assigned to its vertices at random.
+    n_resamples : int
+        Reruns of the search on random halves of the rows, blocks or groups; a bootstrap's repeated
+        rows would pass for evidence. Half of the data supports fewer edges, so a true but weak
+        one seldom recurs.
+    rng : int or Generator, optional
+        The source of folds, surrogates and resamples.
+    n_jobs : int, optional
+        Workers, as in joblib. The result does not depend on it.
+    **settings
+        The keywords of `learn_graph`, such as `max_atom_size`, `order` and `tune`.
+
+    Returns
+    -------
+    Assessment
+        Its `held_out` is the number to report.
 
     Examples
     --------
     >>> import graphinfo as gi
-    >>> found = assess_learning(gi.datasets.autoworkers(), rng=0)
+    >>> found = gi.assess_learning(gi.datasets.autoworkers(), rng=0)
     >>> found.held_out.value < found.result.value, found.edges[frozenset(["mental", "phys"])]
     (True, 1.0)
     """
@@ -148,6 +197,8 @@ def assess_learning(
     for name, count in counts.items():
         check_integer(name, count, 0)
     check_choice("null", null, ("auto", *SURROGATES))
+    if settings.get("for_new_data"):
+        raise InputError("does not apply: these rows choose the graph.", option="for_new_data")
     data = sample_of(as_source(data))
     settings = {key: list(v) if isinstance(v, Iterator) else v for key, v in settings.items()}
     search: Learner = functools.partial(learn_graph, **settings)
@@ -160,33 +211,49 @@ def assess_learning(
     design = design_of(data) if n_resamples or (n_surrogates and null == "auto") else None
     surrogates: list[float] = []
     if n_surrogates and null == "auto" and data.kind == "weights":
-        notes.append("No surrogates were made: they would part rows from their weights.")
+        notes.append("No surrogates were made: they would separate rows from their weights.")
     elif n_surrogates:
         if null == "auto" and design is not None:
             null = "permute" if design.unit == "row" or data.rows == "independent" else "shift"
         shared = search, surrogate_maker(data, null)
         surrogates = repeat(_search_surrogate, shared, n_surrogates, for_surrogates, "Surrogates")
         notes.append(f"The surrogates are of the kind {null!r}.")
-    held_out = None
+    held_out = all_pairs = None
     if isinstance(folds, Iterable) or folds != 0:
-        held_out = cross_validate(data, search, folds=folds, rng=for_folds, n_jobs=n_jobs)
+        folds = list(folds) if isinstance(folds, Iterable) else folds
+        seed = for_folds.integers(1 << 32)
+        held_out = cross_validate(data, search, folds=folds, rng=seed, n_jobs=n_jobs)
+        if _can_solve_all_pairs(data):
+            all_pairs = cross_validate(data, folds=folds, rng=seed, n_jobs=n_jobs)
+        else:
+            notes.append("The model with all pairs is left out: it would be slow to solve exactly.")
     random_graphs = repeat(_relabelled, (data, graph), n_random, for_graphs, "Random graphs")
     halves = repeat(_search_half, (search, data, design), n_resamples, for_halves, "Resamples")
     if halves and design is not None:
         notes.append(f"Resamples: {n_resamples:,} random halves of the {design.unit}s.")
     edges, atoms = (
-        _shares(own, [half[kind] for half in halves]) for kind, own in enumerate(_parts(graph))
+        _recurrence(own, [half[kind] for half in halves]) for kind, own in enumerate(_parts(graph))
     )
     return Assessment(
         graph,
         connected_information(data, graph),
         held_out,
+        all_pairs,
         np.array(surrogates),
         np.array(random_graphs),
         edges,
         atoms,
         tuple(notes),
     )
+
+
+def _can_solve_all_pairs(data: Distribution) -> bool:
+    if len(data.variables) > _MOST_FOR_ALL_PAIRS:
+        return False
+    try:
+        return plan(data, method="exact").seconds <= _SECONDS_FOR_ALL_PAIRS
+    except TooLargeError:
+        return False
 
 
 def _search_surrogate(shared: tuple[Learner, Callable], rng: np.random.Generator) -> float:
@@ -205,7 +272,7 @@ def _relabelled(shared: tuple[Distribution, nx.Graph], rng: np.random.Generator)
     places = rng.permutation(len(data.variables))
     try:
         return information(places)
-    except TooLargeError:  # large alphabets have met in one atom: deal like for like instead
+    except TooLargeError:  # large alphabets have met in one atom: swap only equal ones
         by_size = np.argsort(data.sizes, kind="stable")
         places[by_size] = places[np.argsort(data.sizes[places], kind="stable")]
         return information(places)
@@ -215,11 +282,8 @@ def _search_half(
     shared: tuple[Learner, Distribution, Design], rng: np.random.Generator
 ) -> tuple[list[Names], list[Names]]:
     search, data, design = shared
-    if design.labels is None:
-        half, _ = next(split_folds(replace(data, rows="independent", groups=None), 2, rng))
-    else:
-        count = int(design.labels.max()) + 1
-        half = data.take_rows((rng.permutation(count) < (count + 1) // 2)[design.labels])
+    half, _ = random_halves(data, design, rng)
+    if design.labels is not None:
         half = replace(half, rows=data.rows or "series")  # blocks of one state would look sorted
     return _parts(search(half))
 
@@ -229,6 +293,6 @@ def _parts(graph: nx.Graph) -> tuple[list[Names], list[Names]]:
     return list(map(frozenset, graph.edges)), atoms
 
 
-def _shares(own: list[Names], found: list[list[Names]]) -> dict[Names, float]:
+def _recurrence(own: list[Names], found: list[list[Names]]) -> dict[Names, float]:
     times = Counter(names for each in found for names in each)
     return {names: times[names] / len(found) for names in (*own, *times)} if found else {}

@@ -4,17 +4,63 @@ A *region* is a set of vertices that the rest of the graph touches only through 
 The MED's marginal on a region is the region's own MED, so an edit there is scored there alone.
 """
 
+import functools
 import itertools
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import networkx as nx
 
 from ..data import Scope
-from .problem import Edge
-from .small_graphs import Motif, atoms_of
+from ..structure import AtomTree, Family, as_family, split
+
+Edge = tuple[int, int]  # positions of variables, the lower first
 
 _ROOT = -1
+_FEW_VERTICES = 12  # subgraphs below this size recur, so they are worth caching
+
+cached = functools.lru_cache(maxsize=1 << 15)
 
 
-class Skeleton:
+def ordered(one: int, other: int) -> Edge:
+    """Return the edge between two vertices."""
+    return (one, other) if one < other else (other, one)
+
+
+class Subgraph(NamedTuple):
+    """A graph on the vertices 0..size−1, with its edges sorted, at an order."""
+
+    size: int
+    edges: tuple[Edge, ...]
+    order: int
+
+    def toggled(self, *edges: Edge) -> "Subgraph":
+        """Return it with each of these edges removed if present, and added if absent."""
+        return Subgraph(self.size, tuple(sorted(set(self.edges) ^ set(edges))), self.order)
+
+    def within(self, vertices: Scope) -> "Subgraph":
+        """Return the part on these sorted vertices."""
+        place = {vertex: number for number, vertex in enumerate(vertices)}
+        edges = [(place[a], place[b]) for a, b in self.edges if a in place and b in place]
+        return Subgraph(len(vertices), tuple(edges), self.order)
+
+
+def family_of(subgraph: Subgraph) -> Family:
+    graph = nx.empty_graph(subgraph.size)
+    graph.add_edges_from(subgraph.edges)
+    return as_family(graph, subgraph.order)
+
+
+@cached
+def atoms_of(subgraph: Subgraph) -> AtomTree:
+    return split(family_of(subgraph))
+
+
+def largest_atom(subgraph: Subgraph) -> int:
+    return max(map(len, atoms_of(subgraph).atoms))
+
+
+class GrowingGraph:
     """Atoms are numbered as they are made. One may lie inside another, which does no harm."""
 
     def __init__(self, size: int, edges: Iterable[Edge], order: int) -> None:
@@ -28,18 +74,15 @@ class Skeleton:
         self._top = [_ROOT] * size  # the highest atom that holds each vertex
         self._numbers = itertools.count()
         self._toggle(edges)
-        self._plant(tuple(range(size)), _ROOT, frozenset())
+        self._attach(tuple(range(size)), _ROOT, frozenset())
 
     def edges(self) -> list[Edge]:
         return [(a, b) for a, around in enumerate(self.neighbours) for b in sorted(around) if a < b]
 
-    def largest_atom(self) -> int:
-        return max(map(len, self.atoms.values()))
-
-    def motif(self, vertices: Scope) -> Motif:
-        """The subgraph on sorted vertices."""
+    def subgraph(self, vertices: Scope) -> Subgraph:
+        """Return the subgraph on sorted vertices."""
         around = self.neighbours
-        if len(vertices) < 12:
+        if len(vertices) < _FEW_VERTICES:
             pairs = itertools.combinations(range(len(vertices)), 2)
             edges = [(a, b) for a, b in pairs if vertices[b] in around[vertices[a]]]
         else:
@@ -47,10 +90,10 @@ class Skeleton:
             edges = sorted(
                 (a, place[b]) for v, a in place.items() for b in around[v] if v < b and b in place
             )
-        return Motif(len(vertices), tuple(edges), self.order)
+        return Subgraph(len(vertices), tuple(edges), self.order)
 
     def hull(self, one: int, other: int) -> set[int]:
-        """The smallest region that holds two vertices: the atom that an edge between them makes.
+        """Return the smallest region with two vertices: the atom that an edge between them makes.
 
         It has the minimal separators on the way from one to the other, and each atom in which two
         successive ones do not lie inside one marginal.
@@ -71,7 +114,7 @@ class Skeleton:
         return region
 
     def closure(self, vertices: Iterable[int], most: float) -> set[int]:
-        """The smallest region that holds all of `vertices`, or a set with more than `most`."""
+        """Return the smallest region that holds `vertices`, or a set with more than `most`."""
         region, size = set(vertices), 0
         while size < len(region) <= most:
             size = len(region)
@@ -82,12 +125,12 @@ class Skeleton:
         return region
 
     def around(self, edge: Edge) -> set[int]:
-        """The region that an edge's removal alters: every atom that holds it."""
+        """Return the region that an edge's removal alters: every atom that holds it."""
         shared = self._holding[edge[0]] & self._holding[edge[1]]
         return set().union(*map(self.atoms.__getitem__, shared))
 
     def is_matched(self, vertices: Collection[int]) -> bool:
-        """Whether `vertices` lie inside one matched marginal."""
+        """Return whether `vertices` lie inside one matched marginal."""
         if len(vertices) > self.order:
             return False
         return all(b in self.neighbours[a] for a, b in itertools.combinations(vertices, 2))
@@ -96,20 +139,20 @@ class Skeleton:
         """Remove those of these edges that are present, add the others, and split anew."""
         ends = [self._top[vertex] for edge in edges for vertex in edge]
         ends += [atom for a, b in edges for atom in self._holding[a] & self._holding[b]]
-        doomed = {atom for end in ends for atom in self._path(ends[0], end)[0]}
-        highest = next(atom for atom in doomed if self._parent[atom] not in doomed)
+        replaced = {atom for end in ends for atom in self._path(ends[0], end)[0]}
+        highest = next(atom for atom in replaced if self._parent[atom] not in replaced)
         parent, separator = self._parent[highest], self._separator[highest]
         self._children[parent].remove(highest)
         vertices: set[int] = set()
         orphans: set[int] = set()
-        for atom in doomed:
+        for atom in replaced:
             for vertex in self.atoms[atom]:
                 self._holding[vertex].remove(atom)
             vertices |= self.atoms.pop(atom)
-            orphans |= self._children.pop(atom) - doomed
+            orphans |= self._children.pop(atom) - replaced
             del self._parent[atom], self._separator[atom]
         self._toggle(edges)
-        made = self._plant(tuple(sorted(vertices)), parent, separator)
+        made = self._attach(tuple(sorted(vertices)), parent, separator)
         for orphan in orphans:
             shared = self._separator[orphan]
             self._parent[orphan] = next(atom for atom in made if shared <= self.atoms[atom])
@@ -120,10 +163,10 @@ class Skeleton:
             self.neighbours[one] ^= {other}
             self.neighbours[other] ^= {one}
 
-    def _plant(self, vertices: Scope, parent: int, separator: frozenset[int]) -> list[int]:
-        """Hang the atoms of a subgraph below `parent`. Returns them, each after its parent."""
-        motif = self.motif(vertices)
-        tree = (atoms_of if len(vertices) < 12 else atoms_of.__wrapped__)(motif)
+    def _attach(self, vertices: Scope, parent: int, separator: frozenset[int]) -> list[int]:
+        """Hang the atoms of a subgraph below `parent`, and return them, each after its parent."""
+        subgraph = self.subgraph(vertices)
+        tree = atoms_of(subgraph) if len(vertices) < _FEW_VERTICES else split(family_of(subgraph))
         pieces = [frozenset([vertices[place] for place in atom]) for atom in tree.atoms]
         linked: list[list[int]] = [[] for _ in pieces]
         for piece, above in enumerate(tree.parents[1:], 1):
@@ -150,7 +193,7 @@ class Skeleton:
         return atom
 
     def _path(self, start: int, end: int) -> tuple[list[int], list[int]]:
-        """The atoms from `start` to `end`, and for each step the one of its two that is lower."""
+        """Return the atoms from `start` to `end`, and the lower of the two at each step."""
         parent = self._parent
         up, down = [start], [end]
         seen_up, seen_down = {start}, {end}

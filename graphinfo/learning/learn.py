@@ -1,71 +1,108 @@
 """`learn_graph`: from data alone to the graph that explains most."""
 
+import functools
+import itertools
+import json
 import math
 import numbers
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 import networkx as nx
+import numpy as np
 
-from .._utils.errors import TooLargeError, check_choice, check_integer, check_known
-from .._utils.progress import progress
+from .._utils.errors import Hint, InputError, check_choice, check_integer, check_known
 from .._utils.text import braces, plural
-from ..data import Distribution, count_pairs
-from ..information.model import Model
-from ..information.source import as_source
-from ..structure import Order, collector_paused, decompose, describe_order, variable_set
-from .cap import detour, is_capped
-from .evidence import evidence_for
-from .forest import best_forest
-from .moves import Moves, ordered
-from .problem import Edge, Problem
+from .._utils.threads import one_blas_thread
+from .._utils.types import Seed
+from ..data import Distribution
+from ..inference import cross_validate, sample_of
+from ..information.design import design_of
+from ..information.source import DataLike, Source, as_source
+from ..structure import Order, decompose, describe_order, variable_set
+from .atom_tree import Edge, ordered
 from .scoring import Scorer
-from .search import Search
-from .synergy import completions, set_sizes
+from .search import Rules, Search
 
 Edges = Iterable[Iterable[Hashable]]
+Names = tuple[Hashable, ...]
 
-_MOST_MODEL_BITS = 20
+_SECONDS_CAPPED, _SECONDS_UNCAPPED = 0.3, 2.0  # the longest planned fit of one candidate atom
+_TUNED_ORDERS: tuple[Order, ...] = (2, "all")
+_TUNED_ALPHAS = (1e-80, 1e-40, 1e-20, 0.05, 1.0)
+_LARGEST_TUNED_CAP = 10
+_STRETCHES = 20
+_WORTH_A_LARGER_CAP, _FAR_BEHIND = 0.002, 0.02  # as fractions of the held-out information
 
 
+class _Attributes(dict):
+    """A graph's attributes. networkx writes files from `items`, and GraphML cannot hold a dict."""
+
+    def items(self) -> list[tuple[str, Any]]:  # type: ignore[override]
+        return [
+            (key, json.dumps(value) if key == "learned" and isinstance(value, dict) else value)
+            for key, value in super().items()
+        ]
+
+    def __reduce__(self) -> tuple[type, tuple[dict]]:
+        return _Attributes, (dict(self),)  # pickle and deepcopy would use `items` too
+
+
+class LearnedGraph(nx.Graph):
+    """A graph whose record of learning is written to GraphML and GML as JSON text."""
+
+    graph_attr_dict_factory = _Attributes
+
+
+@one_blas_thread()
 def learn_graph(
-    data: Any,
+    data: DataLike,
     *,
     max_atom_size: int | None = 6,
     order: Order = 2,
     alpha: float = 0.05,
     serial: bool = True,
+    tune: bool = False,
     require: Edges = (),
     forbid: Edges = (),
-    rng: Any = None,
+    for_new_data: bool = False,
+    rng: Seed = None,
 ) -> nx.Graph:
-    """The graph that explains most, with no atom above a cap and no edge that the data lack.
+    """Return the graph that explains most, with no atom above a cap and no unsupported edge.
 
     The search starts from the optimal forest, then adds, removes and exchanges edges, scoring each
-    move exactly on the atoms that it touches. Past size 2 it is a local search, and no proof of
-    optimality. It costs N² operations a row and N² memory for N binary variables (25,000 at most),
-    then a few milliseconds a variable.
+    move exactly on the atoms that it touches. Past size 2 it is a local search, with no proof of
+    optimality. It costs N² operations per row and N² memory for N binary variables (25,000 at
+    most), then a few milliseconds per variable.
 
     Information measured on the rows that chose the graph is too high: see `assess_learning`.
 
     Parameters
     ----------
-    data : Distribution, DataFrame, array or sparse matrix of samples × variables, or a small Model
+    data : Distribution, Model, DataFrame, array or sparse matrix
+        Samples × variables, or their distribution.
     max_atom_size : int or None
-        2 gives the optimal forest, 3 glued triangles, more allows squares and larger atoms. None
-        allows any atom that can be solved exactly in about two seconds, and can be slow. Under a
-        cap, large alphabets can likewise make an atom too costly, which counts as past the cap.
+        2 gives the optimal forest, 3 glued triangles, more allows squares and larger atoms. An
+        atom whose exact fit is planned at over 0.3 seconds counts as past the cap. None allows any
+        atom planned at up to 2 seconds, and can be slow.
     order : int or "all"
         The largest interaction. Above 2, cliques are glued along faces.
     alpha : float
         The chance of any edge among independent variables, allowing for the number of candidates.
         1 keeps every edge that adds information. The cap or a hidden unit can still induce an edge.
     serial : bool
-        Whether `alpha` allows, approximately, for dependence between rows. False counts each row as
-        a sample: in a series, `alpha` is then a dial to set by held-out information, and no bound.
-    require, forbid : pairs of variables, or an nx.Graph
-    rng : seed or numpy Generator
-        The search draws no random numbers, so every seed gives the same graph.
+        Whether `alpha` allows, approximately, for dependence between rows. False counts each row
+        as a sample, so that in a series `alpha` is no bound.
+    tune : bool
+        Choose the four settings above to predict best a fifth of the data that is held out, and
+        then learn from all of it. The edges are then useful, and need not be significant.
+    require, forbid : nx.Graph or list of pairs
+        Edges that the graph must have, and must not.
+    for_new_data : bool
+        Declare that the graph will be analysed only on rows that played no part in learning it.
+        It is then not marked as learned, so it gets intervals and p-values.
+    rng : int or Generator, optional
+        Chooses the rows that `tune` holds out; by default always the same. Nothing else is random.
 
     Returns
     -------
@@ -74,123 +111,152 @@ def learn_graph(
         uses. `G.graph["learned"]` holds the settings, the sample size "n", and "capped": whether
         the data support a change that the cap ruled out.
 
+    Raises
+    ------
+    InputError
+        If the required edges break the cap, or `tune` comes with a setting that it chooses.
+    TooLargeError
+        If there are too many variables to count all pairs.
+
+    References
+    ----------
+    Chow and Liu, Approximating discrete probability distributions with dependence trees, IEEE
+    Transactions on Information Theory 14(3), 1968.
+
     Examples
     --------
     >>> import graphinfo as gi
-    >>> G = learn_graph(gi.datasets.autoworkers())
+    >>> G = gi.learn_graph(gi.datasets.autoworkers())
     >>> G.has_edge("mental", "phys"), G.degree["family"], G.graph["learned"]["capped"]
     (True, 0, False)
     """
     cap = math.inf if max_atom_size is None else check_integer("max_atom_size", max_atom_size, 2)
     if isinstance(alpha, bool) or not (isinstance(alpha, numbers.Real) and 0 < alpha <= 1):
-        raise ValueError(f"alpha must be above 0 and at most 1, not {alpha!r}.")
-    check_choice("serial", serial, (True, False))
+        raise InputError(f"must be above 0 and at most 1, not {alpha!r}.", option="alpha")
+    for name, switch in (("serial", serial), ("tune", tune), ("for_new_data", for_new_data)):
+        check_choice(name, switch, (True, False))
     if not (isinstance(order, str) and order == "all"):
         order = check_integer("order", order, 2)
-    data = _as_distribution(data)
-    names, count = data.variables, len(data.variables)
-    required, forbidden = _edges(require, "require", names), _edges(forbid, "forbid", names)
-    _check_rules(required, forbidden, names, cap, order)
+    if tune and (cap, order, alpha, serial) != (6, 2, 0.05, True):
+        raise InputError("chooses the order, cap and threshold, so leave those out.", option="tune")
+    source = as_source(data)
+    names = source.variables
+    rules = Rules(_edges(require, "require", names), _edges(forbid, "forbid", names))
+    least_cap = _check_rules(rules, names, cap, order)
+    if tune:
+        cap, order, alpha = _tuned(sample_of(source), rules, least_cap, 0 if rng is None else rng)
+        serial = False
 
-    top = max(int(min(count if order == "all" else order, cap)), 2)
-    n_tests = sum(math.comb(count, size) for size in (2, *set_sizes(count, top)))
-    pairs = count_pairs(data.store.rows)
-    evidence = evidence_for(data, pairs, float(alpha), n_tests, serial)
-    rules = _partners(required, count), _partners(forbidden, count)
-    edges, capped = _search(Problem(data, pairs, evidence, top, *rules), required, cap)
+    scorer = Scorer(source, _SECONDS_UNCAPPED if cap == math.inf else _SECONDS_CAPPED)
+    search = Search(scorer, order, float(alpha), serial, rules)
+    graph = _named(search.grow(cap), source, order)
+    if not for_new_data:
+        graph.graph["learned"] = {
+            "max_atom_size": None if cap == math.inf else cap,
+            "alpha": float(alpha),
+            "serial": bool(serial),
+            "tune": bool(tune),
+            "capped": search.is_capped(),
+            "n": source.data.n,
+            "required": len(rules.required),
+            "forbidden": len(rules.forbidden),
+        }
+    return graph
 
-    learned = {
-        "max_atom_size": None if max_atom_size is None else int(max_atom_size),
-        "alpha": float(alpha),
-        "serial": bool(serial),
-        "capped": capped,
-        "n": data.n,
-        "required": len(required),
-        "forbidden": len(forbidden),
-    }
-    graph = nx.Graph(order=order, learned=learned)
+
+def describe_learning(graph: nx.Graph) -> str:
+    """Return how a graph was learned, in a sentence or two."""
+    learned = graph.graph["learned"]
+    cap = learned["max_atom_size"]
+    atoms = "any size" if cap is None else f"at most {cap} variables"
+    text = (
+        f"Learned {plural(graph.number_of_edges(), 'edge')} among {plural(len(graph), 'variable')} "
+        f"{describe_order(graph.graph['order'])}, with atoms of {atoms} and edges tested at the "
+        f"level {learned['alpha']:g}."
+    )
+    if learned["tune"]:
+        text += " These settings were chosen by held-out information."
+    elif learned["capped"]:
+        limit = "The cost of solving" if cap is None else "The cap"
+        text += f" {limit} stopped the search short of changes that the data support."
+    return text
+
+
+def _tuned(data: Distribution, rules: Rules, least_cap: int, rng: Seed) -> tuple[int, Order, float]:
+    """Return the cap, order and alpha whose graph best predicts held-out rows.
+
+    Every order and alpha grows its graph one cap at a time. Those that fall far behind drop out,
+    and the race ends when a larger cap no longer helps.
+    """
+    generator = np.random.default_rng(rng)
+    folds, seed = _held_out_rows(data, generator), generator.integers(1 << 32)
+    scorers: dict[int, Scorer] = {}
+    searches: dict[tuple[int, Order, float], Search] = {}
+
+    def grow(cap: int, order: Order, alpha: float, turn: Iterator[int], rows: Distribution) -> Any:
+        fold = next(turn)
+        if fold not in scorers:
+            scorers[fold] = Scorer(as_source(rows), _SECONDS_CAPPED)
+        if (fold, order, alpha) not in searches:
+            searches[fold, order, alpha] = Search(scorers[fold], order, alpha, False, rules)
+        return _named(searches[fold, order, alpha].grow(cap), scorers[fold].source, order)
+
+    def held_out(cap: int, order: Order, alpha: float) -> float:
+        search = functools.partial(grow, cap, order, alpha, itertools.count())
+        return cross_validate(data, search, folds=folds, rng=seed, n_jobs=1).value
+
+    racing = list(itertools.product(_TUNED_ORDERS, _TUNED_ALPHAS))
+    best, best_bits = (least_cap, *racing[0]), -math.inf
+    for cap in range(least_cap, _LARGEST_TUNED_CAP + 1):
+        bits = {settings: held_out(cap, *settings) for settings in racing}
+        leader = max(racing, key=bits.__getitem__)
+        if bits[leader] - best_bits <= _WORTH_A_LARGER_CAP * abs(bits[leader]):
+            break
+        best, best_bits = (cap, *leader), bits[leader]
+        racing = [each for each in racing if best_bits - bits[each] <= _FAR_BEHIND * abs(best_bits)]
+    return best
+
+
+def _held_out_rows(data: Distribution, rng: np.random.Generator) -> int | list[np.ndarray]:
+    """Return one fold with a fifth of the rows; for counts, which are quick, five folds."""
+    labels = design_of(data).labels
+    if labels is not None:
+        # Long stretches of whole blocks or groups, so that few test rows are near a training row.
+        count = int(labels.max()) + 1
+        stretches = labels * min(_STRETCHES, count) // count
+        return [stretches % 5 == rng.integers(min(count, 5))]
+    return 5 if data.kind == "counts" else [rng.permutation(len(data.store.rows)) % 5 == 0]
+
+
+def _named(edges: list[Edge], source: Source, order: Order) -> nx.Graph:
+    graph, names = LearnedGraph(order=order), source.variables
     graph.add_nodes_from(names)
     graph.add_edges_from((names[one], names[other]) for one, other in edges)
     return graph
 
 
-def describe_learning(graph: nx.Graph) -> str:
-    """How a graph was learned, in a sentence or two."""
-    learned = graph.graph["learned"]
-    cap = learned["max_atom_size"]
-    said = (
-        f"Learned {plural(graph.number_of_edges(), 'edge')} among {plural(len(graph), 'variable')} "
-        f"{describe_order(graph.graph['order'])}, with max_atom_size={cap} and "
-        f"alpha={learned['alpha']:g}."
-    )
-    limit = "The cost of solving" if cap is None else "The cap"
-    return (
-        said
-        + f" {limit} stopped the search short of changes that the data support." * learned["capped"]
-    )
-
-
-def _as_distribution(data: Any) -> Distribution:
-    """Any `data` on one common set of rows. A model becomes its joint table."""
-    data = as_source(data).data
-    if not isinstance(data, Model):
-        return data
-    if sum(map(math.log2, data.plan.sizes)) > _MOST_MODEL_BITS:
-        raise TooLargeError(
-            f"Learning from a model is limited to 2^{_MOST_MODEL_BITS} joint states. "
-            "Learn from its samples: model.sample(n)."
-        )
-    return data.marginal(list(data.variables))
-
-
-@collector_paused
-def _search(problem: Problem, required: list[Edge], cap: float) -> tuple[list[Edge], bool]:
-    moves = Moves(problem, {*best_forest(problem), *required}, cap, Scorer(problem, cap))
-    if cap > 2:
-        with progress("Learning the graph") as bar:
-            search = Search(moves, bar)
-            search.run()
-            for size in set_sizes(len(problem.pairs), problem.order):
-                if search.climb(completions(moves, size), with_exchanges=False):
-                    search.prune()
-            moves = detour(moves, bar)
-    return moves.graph.edges(), is_capped(moves)
-
-
-def _edges(given: Edges, keyword: str, names: tuple[Hashable, ...]) -> list[Edge]:
+def _edges(given: Edges, option: str, names: Names) -> list[Edge]:
     if isinstance(given, str) or not isinstance(given, Iterable):
-        raise TypeError(f"{keyword} must list pairs of variables, such as [('a', 'b')].")
+        raise TypeError(f"{option} must list pairs of variables, such as [('a', 'b')].")
     position, edges = {name: place for place, name in enumerate(names)}, set()
     for pair in given.edges if isinstance(given, nx.Graph) else given:
-        ends = variable_set(pair, f"Each edge in {keyword}=")
+        ends = variable_set(pair, f"Each edge to {option}")
         if len(ends) != 2:
-            raise ValueError(f"Each edge in {keyword}= must have two variables, unlike {ends!r}.")
+            raise InputError(f"must list pairs of variables, unlike {ends!r}.", option=option)
         check_known(ends, position, "the data")
         edges.add(ordered(position[ends[0]], position[ends[1]]))
     return sorted(edges)
 
 
-def _check_rules(
-    required: list[Edge],
-    forbidden: list[Edge],
-    names: tuple[Hashable, ...],
-    cap: float,
-    order: Order,
-) -> None:
-    for edge in sorted(set(required) & set(forbidden)):
-        raise ValueError(f"{braces(names[end] for end in edge)} is both required and forbidden.")
-    graph = nx.Graph((names[one], names[other]) for one, other in required)
-    for atom in decompose(graph, order=order).atoms if required else ():
-        if len(atom) > cap:
-            raise ValueError(
-                f"The required edges make the atom {braces(v for v in names if v in atom)}, of "
-                f"{len(atom):,} variables. Raise max_atom_size={cap}, or require fewer."
-            )
-
-
-def _partners(edges: list[Edge], count: int) -> list[set[int]]:
-    partners: list[set[int]] = [set() for _ in range(count)]
-    for one, other in edges:
-        partners[one].add(other)
-        partners[other].add(one)
-    return partners
+def _check_rules(rules: Rules, names: Names, cap: float, order: Order) -> int:
+    """Return the smallest cap that the required edges allow, which `cap` must reach."""
+    for edge in sorted(set(rules.required) & set(rules.forbidden)):
+        raise InputError(f"{braces(names[end] for end in edge)} is both required and forbidden.")
+    atom = max(decompose(nx.Graph(rules.required), order=order).atoms, key=len, default=())
+    if len(atom) > cap:
+        raise InputError(
+            f"The required edges make the atom {braces(names[end] for end in sorted(atom))}, of "
+            f"{len(atom):,} variables, which is past the cap of {cap}.",
+            Hint("allow it", max_atom_size=len(atom)),
+        )
+    return max(len(atom), 2)

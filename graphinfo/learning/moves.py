@@ -1,24 +1,32 @@
 """The edits that a search considers, and what each is worth."""
 
 import itertools
+import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ..data import Scope
-from . import small_graphs as motifs
-from .atom_tree import Skeleton
-from .evidence import NEGLIGIBLE
-from .problem import Edge, Problem
-from .scoring import Atom, Scorer
-from .screen import Screen
-from .small_graphs import Motif
+from ..data import Scope, Shape
+from .atom_tree import (
+    Edge,
+    GrowingGraph,
+    Subgraph,
+    atoms_of,
+    cached,
+    family_of,
+    largest_atom,
+    ordered,
+)
+from .scoring import NEGLIGIBLE, Atom, Scorer, Thresholds
 
-# New edges scored at one visit to a vertex. A large atom costs as much as a hundred small ones.
-_WIDTHS = {"small": 6, "large": 2, "exchange": 3}
-_LOOKED_AT = 40  # partners whose region is found, at each distance
-_FAR_PARTNERS = 3
+PROMISING = 0.4  # a strength. Partial correlations can show as little as half of an edge's gain.
+
+_PROMISING_FAR = 0.7  # of thousands of distant variables, some pass the lower bar by chance
+_MOST_STRENGTHS = 1 << 23  # numbers cached
+_NEW_EDGES = 6  # scored at one visit to a vertex
+_NEAR_PARTNERS, _FAR_PARTNERS = 12, 3  # considered at each distance, and anywhere
 _EXCHANGE_ROOM = 2  # vertices past the cap, in a region where an exchange is tried
 _MOST_EXCHANGE_REGION = 8
 
@@ -29,39 +37,51 @@ class Move(NamedTuple):
     added: tuple[Edge, ...]
     removed: tuple[Edge, ...]
     region: Scope
-    before: Motif
-    after: Motif
+    before: Subgraph
+    after: Subgraph
 
     def terms(self) -> list[tuple[int, Atom]]:
-        """The gain in information, as multiples of that of atoms."""
+        """Return the gain in information, as multiples of that of atoms."""
         vertex = self.region.__getitem__
         return [
-            (times, (tuple(map(vertex, part)), motif))
-            for times, part, motif in motifs.difference(self.before, self.after)
+            (times, (tuple(map(vertex, part)), subgraph))
+            for times, part, subgraph in _difference(self.before, self.after)
         ]
 
 
 class Moves:
-    """Proposes and values moves on one graph, which the search edits."""
+    """Proposes and values moves on one graph, which the search edits.
 
-    def __init__(self, problem: Problem, edges: Iterable[Edge], cap: float, scorer: Scorer) -> None:
-        self.problem, self.cap, self.scorer = problem, cap, scorer
-        self.graph = Skeleton(len(problem.pairs), edges, problem.order)
-        self.screen = Screen(problem.pairs)
-        self._freedoms = problem.evidence.freedoms.tolist()
+    An edge's *strength* is its estimated gain, on the scale where chance gives 0 and the threshold
+    is 1. `forbidden` holds each vertex's partners.
+    """
+
+    def __init__(
+        self,
+        graph: GrowingGraph,
+        scorer: Scorer,
+        thresholds: Thresholds,
+        required: Collection[Edge],
+        forbidden: dict[int, list[int]],
+    ) -> None:
+        self.graph, self.scorer, self.thresholds = graph, scorer, thresholds
+        self.required, self.forbidden = set(required), forbidden
+        self.cap: float = 2
+        self._sizes = (thresholds.degrees + 1).tolist()
+        self._cached: dict[int, tuple[set[int], np.ndarray]] = {}
 
     def values(self, moves: Collection[Move]) -> list[float]:
-        """Each move's gain in nats, less the price of what it adds. NaN if it cannot be solved."""
+        """Return each move's gain minus its threshold, in nats; NaN if it cannot be solved."""
         terms = [move.terms() for move in moves]
-        self.scorer.learn(atom for each in terms for _, atom in each)
+        self.scorer.score(atom for each in terms for _, atom in each)
         known = self.scorer.known
         return [
-            sum([times * known[atom] for times, atom in each]) - self._price(move)
+            sum([times * known[atom] for times, atom in each]) - self._threshold(move)
             for move, each in zip(moves, terms, strict=True)
         ]
 
     def make(self, added: tuple[Edge, ...], removed: tuple[Edge, ...]) -> Move | None:
-        """The move as the graph now stands; None if it no longer applies or breaks the cap."""
+        """Return the move as the graph now stands; None if it no longer applies or fits the cap."""
         graph = self.graph
         if any(b in graph.neighbours[a] for a, b in added):
             return None
@@ -73,114 +93,118 @@ class Moves:
             region = graph.hull(*added[0])
         else:
             region = graph.closure(itertools.chain(*added), self.cap)
-        if len(region) > self.cap + _EXCHANGE_ROOM * bool(added and removed):
+        if len(region) > self.cap + (_EXCHANGE_ROOM if added and removed else 0):
             return None
         if not all(graph.around(edge) <= region for edge in removed):
             return None
         move = self.within(region, added, removed)
-        return move if motifs.largest_atom(move.after) <= self.cap else None
+        return move if len(region) <= self.cap or largest_atom(move.after) <= self.cap else None
 
     def within(self, region: set[int], added: tuple[Edge, ...], removed: tuple[Edge, ...]) -> Move:
+        """Return a move in a known region, whatever the cap."""
         vertices = tuple(sorted(region))
-        before = self.graph.motif(vertices)
+        before = self.graph.subgraph(vertices)
         local = [(vertices.index(a), vertices.index(b)) for a, b in added + removed]
         return Move(added, removed, vertices, before, before.toggled(*local))
 
-    def hints(self, vertex: int) -> np.ndarray:
-        """The screen's guess at the gain of an edge to each variable; −1 where none can go."""
-        around = self.graph.neighbours[vertex]
-        hints = self.screen.hints(vertex, around)
-        hints[[vertex, *around, *self.problem.forbidden[vertex]]] = -1
-        return hints
+    def _strengths(self, vertex: int, given: Collection[int]) -> np.ndarray:
+        """Return the strength of an edge from `vertex` to each variable, given these others."""
+        chance, threshold = self.thresholds.of_pairs(slice(vertex, vertex + 1))
+        gains = self.scorer.estimates(vertex, given)
+        return np.ravel((gains - chance) / np.maximum(threshold - chance, NEGLIGIBLE))
 
-    def edge_strength(self, one: int, other: int) -> float:
-        """The screen's guess at what removing an edge would lose, as a `strength`."""
-        one, other = sorted((one, other), key=lambda end: len(self.graph.neighbours[end]))
-        hints = self.screen.hints(one, self.graph.neighbours[one] - {other})
-        return self.strength(hints[other], one, other)
+    def strength_of(self, edge: Edge) -> float:
+        """Return the strength of an edge that the graph has."""
+        one, other = sorted(edge, key=lambda end: len(self.graph.neighbours[end]))
+        return self._strengths(one, self.graph.neighbours[one] - {other})[other]
 
-    def strength(self, hint: float, one: int, other: int) -> float:
-        """A hint for a pair, on the scale where chance gives 0 and a supported edge 1."""
-        evidence, df = self.problem.evidence, self._freedoms[one] * self._freedoms[other]
-        if not df:
-            return 0
-        chance = df * evidence.noise(one, other)
-        return (hint - chance) / max(evidence.price((one, other), df) - chance, NEGLIGIBLE)
+    def partners(self, vertex: int) -> list[tuple[float, Edge, set[int]]]:
+        """Return the strength and region of promising new edges at a vertex, strongest first.
 
-    def additions(self, vertex: int, with_exchanges: bool) -> Iterator[Move]:
-        """The most promising new edges at a vertex, some in exchange for an old one."""
-        hints, left = self.hints(vertex), dict(_WIDTHS)
-        most = min(self.cap + _EXCHANGE_ROOM, _MOST_EXCHANGE_REGION) if with_exchanges else 0
-        for other, region in sorted(self._partners(vertex, hints), key=lambda p: -hints[p[0]]):
-            if len(region) > max(self.cap, most):
-                continue
-            is_small = self.scorer.is_small(region)
-            kind = "exchange" if len(region) > self.cap else "small" if is_small else "large"
-            if not left[kind] or (kind == "exchange" and not is_small):
-                continue
-            if kind != "small" and self.strength(hints[other], vertex, other) < 0.5:
-                continue
-            left[kind] -= 1
-            if kind == "exchange":
-                yield from self._exchanges(ordered(vertex, other), region)
-            else:
-                yield self.within(region, (ordered(vertex, other),), ())
-
-    def removals(self, edges: Iterable[Edge], *, screened: bool = False) -> Iterator[Move]:
-        """Those that keep the cap. `screened` leaves out edges of large atoms that look strong."""
-        for one, other in edges:
-            region = self.graph.around((one, other))
-            if len(region) > self.cap or other in self.problem.required[one]:
-                continue
-            is_tried = not screened or self.scorer.is_small(region)
-            if is_tried or self.edge_strength(one, other) < 5:
-                yield self.within(region, (), ((one, other),))
-
-    def _partners(self, vertex: int, hints: np.ndarray) -> Iterator[tuple[int, set[int]]]:
-        """The best anywhere, then the best nearby, going outwards as long as regions have room."""
-        graph, seen = self.graph, set[int]()
-        frontier = list(graph.neighbours[vertex])
-        far = np.argpartition(-hints, min(_FAR_PARTNERS, len(hints) - 1))[:_FAR_PARTNERS]
+        They are the best anywhere, and the best nearby, going outwards while regions have room.
+        """
+        graph, around = self.graph, self.graph.neighbours[vertex]
+        given, strengths = self._cached.get(vertex, (None, np.empty(0)))
+        if given != around:
+            strengths = self._strengths(vertex, around)
+            strengths[[vertex, *around, *self.forbidden.get(vertex, ())]] = -math.inf
+            if vertex * len(strengths) < _MOST_STRENGTHS:
+                self._cached[vertex] = set(around), strengths
+        # An edge that closes a triangle brings higher interactions, which its strength leaves out.
+        least = PROMISING if graph.order == 2 else -1e9
+        regions, frontier = {}, list(around)
         for _ in range(2, int(min(self.cap, 5))):
-            ring = {other for near in frontier for other in graph.neighbours[near]} - seen
+            ring = {other for near in frontier for other in graph.neighbours[near]} - regions.keys()
             ranked = np.array(sorted(ring), np.intp)
-            ranked = ranked[np.argsort(-hints[ranked], kind="stable")[:_LOOKED_AT]]
-            seen |= ring
+            ranked = ranked[np.argsort(-strengths[ranked], kind="stable")[:_NEAR_PARTNERS]]
             frontier = []
-            for other in ranked[hints[ranked] >= 0].tolist():
-                region = graph.hull(vertex, other)
-                yield other, region
-                if len(region) < self.cap:
+            for other in ranked[strengths[ranked] >= least].tolist():
+                regions[other] = graph.hull(vertex, other)
+                if len(regions[other]) < self.cap:
                     frontier.append(other)
-                    if len(frontier) == _WIDTHS["small"]:
+                    if len(frontier) == _NEW_EDGES:
                         break
-        for other in far[hints[far] >= 0].tolist():
-            if other not in seen:
-                yield other, graph.hull(vertex, other)
+            least = PROMISING
+        far = np.argpartition(-strengths, min(_FAR_PARTNERS, len(strengths) - 1))[:_FAR_PARTNERS]
+        for other in set(far[strengths[far] >= _PROMISING_FAR].tolist()) - regions.keys():
+            regions[other] = graph.hull(vertex, other)
+        found = [(strengths[other], ordered(vertex, other), regions[other]) for other in regions]
+        return sorted(found, key=lambda partner: (-partner[0], partner[1]))
+
+    def additions(self, partners: list[tuple[float, Edge, set[int]]]) -> list[Move]:
+        """Return moves in small regions that add these edges, one in exchange for an old edge."""
+        small = [partner for partner in partners if self.scorer.is_small(partner[2])]
+        fitting = [(edge, region) for _, edge, region in small if len(region) <= self.cap]
+        moves = [self.within(region, (edge,), ()) for edge, region in fitting[:_NEW_EDGES]]
+        most = min(self.cap + _EXCHANGE_ROOM, _MOST_EXCHANGE_REGION)
+        for strength, edge, region in small:
+            if self.cap < len(region) <= most and strength >= PROMISING:
+                return [*moves, *self._exchanges(edge, region)]
+        return moves
+
+    def removals(self, edges: Iterable[Edge]) -> Iterator[Move]:
+        """Yield the moves in small regions that remove one of these edges and keep the cap."""
+        for edge in sorted(set(edges) - self.required):
+            region = self.graph.around(edge)
+            if len(region) <= self.cap and self.scorer.is_small(region):
+                yield self.within(region, (), (edge,))
 
     def _exchanges(self, new: Edge, region: set[int]) -> Iterator[Move]:
-        vertices = tuple(sorted(region))
-        before = self.graph.motif(vertices)
-        local = vertices.index(new[0]), vertices.index(new[1])
-        for one, other in motifs.exchanges(before, local, self.cap):
-            old = vertices[one], vertices[other]
-            if old[1] not in self.problem.required[old[0]] and self.graph.around(old) <= region:
-                yield Move((new,), (old,), vertices, before, before.toggled(local, (one, other)))
+        addition = self.within(region, (new,), ())
+        for one, other in addition.before.edges:
+            old = addition.region[one], addition.region[other]
+            if old not in self.required and self.graph.around(old) <= region:
+                after = addition.after.toggled((one, other))
+                if largest_atom(after) <= self.cap:
+                    yield addition._replace(removed=(old,), after=after)
 
-    def _price(self, move: Move) -> float:
-        """What the added edges must bring, less what the removed ones had to."""
-        evidence, freedoms = self.problem.evidence, tuple([self._freedoms[v] for v in move.region])
-        both = move.after if move.added else move.before
+    def _threshold(self, move: Move) -> float:
+        """Return what the added edges must gain, minus what the removed ones had to."""
+        sizes = tuple([self._sizes[vertex] for vertex in move.region])
+        both, total = (move.after if move.added else move.before), 0.0
         if move.added and move.removed:
             one, other = map(move.region.index, move.removed[0])
-            both = both.toggled((one, other))
-        count, price = motifs.parameters(both, freedoms), 0.0
+            both, total = both.toggled((one, other)), 10 * NEGLIGIBLE  # so that a tie is no gain
         for sign, edges, without in ((1, move.added, move.before), (-1, move.removed, move.after)):
             if edges:
-                df = count - motifs.parameters(without, freedoms)
-                price += sign * evidence.price(list(set().union(*edges)), df)
-        return price + 1e-9 * bool(move.added and move.removed)
+                df = _n_parameters(both, sizes) - _n_parameters(without, sizes)
+                total += sign * self.thresholds.of_move(list(set().union(*edges)), df)
+        return total
 
 
-def ordered(one: int, other: int) -> Edge:
-    return (one, other) if one < other else (other, one)
+@cached
+def _n_parameters(subgraph: Subgraph, sizes: Shape) -> int:
+    return family_of(subgraph).n_parameters(sizes)
+
+
+@cached
+def _difference(before: Subgraph, after: Subgraph) -> list[tuple[int, Scope, Subgraph]]:
+    """Return I(after) − I(before), as multiples of the information of atoms and separators."""
+    times: Counter[tuple[Scope, Subgraph]] = Counter()
+    for sign, subgraph in ((-1, before), (1, after)):
+        tree = atoms_of(subgraph)
+        for factor, parts in ((sign, tree.atoms), (-sign, tree.separators)):
+            for part in parts:
+                if len(part) > 1:
+                    times[part, subgraph.within(part)] += factor
+    return [(factor, *key) for key, factor in times.items() if factor]

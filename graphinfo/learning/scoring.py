@@ -1,114 +1,192 @@
-"""The information of candidate atoms, each worked out once, and thousands at a time."""
+"""What a candidate atom holds, and what an edge must add to be more than chance. All in nats."""
 
 import functools
+import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from .._utils.errors import ConvergenceError, TooLargeError
-from ..data import NATS_PER_BIT, Scope, dense, entropies
-from ..information.planning import Budget, make_plan
-from ..information.solving import solve
+from ..data import NATS_PER_BIT, Pairs, Scope, Shape, count_pairs, entropies
+from ..information.design_effect import PairBound, pair_bound
+from ..information.model import Model
+from ..information.solving import atom_information
 from ..information.source import Source
-from ..solver import Features, count_features
-from .problem import Problem
-from .small_graphs import Motif, cliques_of, family_of, marginals_of
+from ..solver import Budget, Limits, features_of, is_small
+from .atom_tree import Subgraph, cached, family_of
 
-Atom = tuple[Scope, Motif]
+Atom = tuple[Scope, Subgraph]
 
-MOST_SMALL_CELLS = 1 << 13  # larger atoms are solved one by one
-_MOST_FEATURES = 300
-_MOST_SATURATED_CELLS = 1 << 16
-_MOST_DENSIFIED = 1 << 29
+NEGLIGIBLE = 1e-10  # the accuracy of the scores
+
+_MOST_SMALL_CELLS = 1 << 12
 _BATCH_ENTRIES = 1 << 18
 _MOST_REMEMBERED = 1 << 19
+_MOST_GIVEN = 24  # of a hub's neighbours, only the most correlated are conditioned on
+_RIDGE = 1e-7
+_MOST_INFLATION = 1.3  # G² exceeds χ² most at one or two samples per cell, by about this
 
 
 class Scorer:
-    """`known` maps an atom to its information in nats, or NaN if it is too costly to solve."""
+    """The information of candidate atoms, each worked out once, and thousands at a time.
 
-    def __init__(self, problem: Problem, cap: float = math.inf) -> None:
-        # For one of many candidates. A low cap asks for a quick search, whatever the alphabets.
-        self._budget = Budget(seconds=min(max(cap / 20, 0.3), 2), memory=5e8)
-        self._pairs, self._order = problem.pairs, problem.order
-        data, rows = problem.data, problem.data.store.rows
-        self._sizes = np.maximum(rows.sizes, 2)  # as in `Pairs`
-        self._size_of = self._sizes.tolist().__getitem__
-        fits = self._order > 2 and math.prod(rows.codes.shape) <= _MOST_DENSIFIED
-        codes = dense(rows.codes) if fits else rows.codes  # dense codes are counted bit by bit
-        self._data = replace(data, store=replace(rows, codes=codes, sizes=self._sizes))
+    `known` maps an atom to its information, or to NaN if its fit is planned at over `seconds`.
+    """
+
+    def __init__(self, source: Source, seconds: float) -> None:
+        self.source, self.pairs = source, _pairs_of(source)
         self.known: dict[Atom, float] = {}
+        # A fit is never stopped by the clock, so the graph does not depend on the machine's load.
+        self._limits = Limits(Budget(seconds, memory=5e8), overrun=math.inf)
+        self._size_of = np.maximum(source.sizes, 2).tolist().__getitem__  # as in `Pairs`
+        self._means = self.pairs.means[1:]
+        self._deviations = np.sqrt(np.maximum(self._means * (1 - self._means), 0)) + 1e-9
+        self._starts = (self.pairs.starts - 1).tolist()
 
     def is_small(self, vertices: Iterable[int]) -> bool:
-        return math.prod(map(self._size_of, vertices)) <= MOST_SMALL_CELLS
+        """Return whether atoms on these vertices are quick enough to score by the thousand."""
+        return math.prod(map(self._size_of, vertices)) <= _MOST_SMALL_CELLS
 
-    def learn(self, atoms: Iterable[Atom]) -> None:
+    def score(self, atoms: Iterable[Atom]) -> None:
         """Make these atoms `known`. Those of earlier calls may be forgotten."""
         if len(self.known) > _MOST_REMEMBERED:
             self.known.clear()
         groups = defaultdict(list)
         for atom in dict.fromkeys(atom for atom in atoms if atom not in self.known):
-            groups[tuple(map(self._size_of, atom[0])), _top_order(atom[1])].append(atom)
-        for (sizes, order), alike in groups.items():
-            self.known.update(zip(alike, self._informations(sizes, order, alike), strict=True))
-
-    def _informations(self, sizes: Scope, order: int, atoms: list[Atom]) -> list[float]:
-        cells, is_saturated = math.prod(sizes), order == len(sizes)
-        if cells > (_MOST_SATURATED_CELLS if is_saturated else MOST_SMALL_CELLS):
-            return [self._solve_alone(*atom) for atom in atoms]
-        n_features = 1 if is_saturated else count_features(sizes, order)
-        if n_features > _MOST_FEATURES:
-            return [self._solve_alone(*atom) for atom in atoms]
-        step, found = _BATCH_ENTRIES // max(cells, n_features**2) + 1, []
-        for start in range(0, len(atoms), step):
-            part = atoms[start : start + step]
-            scopes = np.array([scope for scope, _ in part])
-            if is_saturated and order > 2:
-                joint = entropies(self._data.probabilities(scopes))
-            elif is_saturated:
-                joint = entropies(_features(sizes, 2).basis.cells(self._moments(sizes, 2, scopes)))
+            is_pairwise = max(map(len, _marginals(atom[1]))) == 2
+            groups[tuple(map(self._size_of, atom[0])), is_pairwise].append(atom)
+        for (sizes, is_pairwise), alike in groups.items():
+            if is_pairwise and (is_small(sizes, 2) or sizes == (2, 2)):
+                found = self._from_pairs(sizes, alike)
             else:
-                free = np.array([_free_features(motif, sizes, order) for _, motif in part])
-                target = self._moments(sizes, order, scopes)
-                joint = _features(sizes, order).entropies(target, free)
-            found += (self._pairs.entropies[scopes].sum(axis=1) - joint).tolist()
+                found = self._solve(alike)
+            self.known.update(zip(alike, found, strict=True))
+
+    def estimates(self, vertex: int, given: Collection[int]) -> np.ndarray:
+        """Return a quick estimate of I(vertex; other | given) for every other variable.
+
+        It comes from partial correlations of indicators, so it shows a dependence that other paths
+        cancel. It only chooses which moves get an exact score.
+        """
+        others, starts, pairs = sorted(given), self._starts, self.pairs
+        if len(others) > _MOST_GIVEN:
+            alone = self.estimates(vertex, ())[others]
+            others = [others[place] for place in np.argsort(-alone)[:_MOST_GIVEN]]
+        rows = np.array([r for v in (*others, vertex) for r in range(starts[v], starts[v + 1])])
+        split = len(rows) - (starts[vertex + 1] - starts[vertex])
+        correlation = np.divide(pairs.counts[rows + 1, 1:], pairs.total, dtype=float)
+        correlation -= self._means[rows, None] * self._means
+        correlation /= self._deviations
+        correlation /= self._deviations[rows, None]
+        block = correlation[:, rows]
+        block.flat[:: len(rows) + 1] += _RIDGE
+        explained = np.square(np.linalg.inv(np.linalg.cholesky(block)) @ correlation)
+        left = np.maximum(1 - explained[:split].sum(axis=0), 1e-3)
+        return pairs.by_variable(explained[split:].sum(axis=0) / (2 * left))
+
+    def _from_pairs(self, sizes: Shape, atoms: list[Atom]) -> list[float]:
+        """Fit small pairwise atoms to the counts of all pairs, without going back to the rows."""
+        features, pairs, found = features_of(sizes, 2), self.pairs, []
+        basis = features.basis
+        step = _BATCH_ENTRIES // max(math.prod(sizes), basis.n_features**2) + 1
+        for part in (atoms[start : start + step] for start in range(0, len(atoms), step)):
+            scopes = np.array([scope for scope, _ in part])
+            index = pairs.indicators(scopes[:, basis.variables], basis.states)
+            target = np.divide(pairs.counts[index[..., 0], index[..., 1]], pairs.total, dtype=float)
+            if len(sizes) == 2:
+                joint = entropies(basis.cells(target))
+            else:
+                free = features.inside([subgraph.edges for _, subgraph in part])
+                joint = features.entropies(target, free)
+            found += (pairs.entropies[scopes].sum(axis=1) - joint).tolist()
         return found
 
-    def _moments(self, sizes: Scope, order: int, scopes: np.ndarray) -> np.ndarray:
-        """Pairwise moments are looked up: only a higher order goes back to the rows."""
-        if order > 2:
-            return _features(sizes, order).kernel.moments(self._data.probabilities(scopes))
-        basis = _features(sizes, 2).basis
-        index = self._pairs.indicators(scopes[:, basis.variables], basis.states)
-        counts = self._pairs.counts[index[..., 0], index[..., 1]]
-        return np.divide(counts, self._pairs.total, dtype=float)
-
-    def _solve_alone(self, scope: Scope, motif: Motif) -> float:
-        names = tuple(self._data.variables[vertex] for vertex in scope)
-        states = {
-            name: tuple(range(self._size_of(v))) for name, v in zip(names, scope, strict=True)
-        }
-        source = Source(replace(self._data.select(names), states=states), names, len(names))
+    def _solve(self, atoms: list[Atom]) -> list[float]:
+        models = [(scope, _marginals(subgraph)) for scope, subgraph in atoms]
         try:
-            plan = make_plan(family_of(motif), source.sizes, "exact", budget=self._budget)
-            return float(solve(plan, source).total[0]) * NATS_PER_BIT
+            bits = atom_information(self.source, models, limits=self._limits)[0, 0]
         except (TooLargeError, ConvergenceError):
-            return math.nan
+            return [self._solve([atom])[0] for atom in atoms] if len(atoms) > 1 else [math.nan]
+        return (bits * NATS_PER_BIT).tolist()
 
 
-@functools.lru_cache(maxsize=1 << 15)
-def _top_order(motif: Motif) -> int:
-    return 2 if motif.order == 2 else max(map(len, marginals_of(motif)))
+def _pairs_of(source: Source) -> Pairs:
+    if not isinstance(source.data, Model):
+        return count_pairs(source.data.store.rows)
+    table, firsts = source.data.pair_marginals(), np.cumsum([0, *source.sizes])
+    # Each variable's first state is left out, and a constant gets an indicator that is always 0.
+    states = [list(range(a + 1, b)) or [-1] for a, b in itertools.pairwise(firsts)]
+    kept = np.concatenate([[-1], *states])
+    counts = np.pad(table, (0, 1))[np.ix_(kept, kept)]
+    counts[0] = counts[:, 0] = counts.diagonal().copy()
+    counts[0, 0] = 1
+    return Pairs(counts, np.cumsum([1, *map(len, states)]))
 
 
-_features = functools.lru_cache(maxsize=256)(Features)
+@cached
+def _marginals(subgraph: Subgraph) -> tuple[Scope, ...]:
+    if subgraph.order == 2:
+        return subgraph.edges
+    return tuple(family_of(subgraph).marginals(range(subgraph.size)))
 
 
-@functools.lru_cache(maxsize=1 << 15)
-def _free_features(motif: Motif, sizes: Scope, order: int) -> np.ndarray:
-    """Which features of the complete graph the motif's model has."""
-    cliques = cliques_of(motif)
-    return np.array([len(part) == 1 or part in cliques for part in _features(sizes, order).scopes])
+class Thresholds:
+    """G² tests at the level `alpha` / `n_tests` (Bonferroni), as information that must be gained.
+
+    `degrees` is each variable's number of states that occur, minus one.
+    """
+
+    def __init__(self, scorer: Scorer, alpha: float, n_tests: int, serial: bool) -> None:
+        pairs, data = scorer.pairs, scorer.source.data
+        means, first = pairs.means[1:], pairs.reference_shares
+        occurs, first_occurs = means > 0, first > 1e-12
+        states = pairs.by_variable(1 * occurs) + first_occurs
+        logs = pairs.by_variable(np.log(np.where(occurs, means, 1)))
+        logs += np.log(np.where(first_occurs, first, 1))
+        self.degrees = states - 1
+        # The typical 1/p of a variable's states, per degree of freedom.
+        self._rarity = (1 + np.exp(-logs / states)) / np.maximum(self.degrees, 1)
+        self._alphabets, self._alphabet_of = np.unique(self.degrees, return_inverse=True)
+        self._unit, self._level = 0.0, 1.0  # exact probabilities hold no chance to allow for
+        self._effects = PairBound(*np.ones((3, len(pairs))))
+        if alpha < 1 and not isinstance(data, Model) and data.n is not None:
+            self._unit, self._level = 0.5 / pairs.total, alpha / max(n_tests, 1)
+            self._effects = pair_bound(data, serial=serial)
+
+    def of_move(self, variables: Sequence[int], df: int) -> float:
+        """Return what `df` new parameters must add. The pair of largest design effect decides."""
+        if self._level == 1 or df == 0:
+            return NEGLIGIBLE
+        effect = max(itertools.starmap(self._effects.of_pair, itertools.combinations(variables, 2)))
+        rarity = df * math.prod([self._rarity[variable] for variable in variables])
+        return float(_threshold(_critical_value(self._level, df), rarity, self._unit * effect))
+
+    def of_pairs(self, variables: slice) -> tuple[Any, Any]:
+        """Return the mean by chance, and the threshold, for edges from these variables to all."""
+        if self._level == 1:
+            return 0.0, NEGLIGIBLE
+        noise = self._unit * self._effects.of_pairs((variables, None), slice(None))
+        critical = self._critical_values[self._alphabet_of[variables]][:, self._alphabet_of]
+        df = self.degrees[variables, None] * self.degrees
+        rarity = df * self._rarity[variables, None] * self._rarity
+        return df * noise, _threshold(critical, rarity, noise)
+
+    @functools.cached_property
+    def _critical_values(self) -> np.ndarray:
+        each = self._alphabets
+        return np.array([[_critical_value(self._level, a * b) for b in each] for a in each])
+
+
+def _threshold(critical: Any, rarity: Any, noise: Any) -> Any:
+    """G² runs above χ² in thin tables. Williams's correction, doubled, holds down to them."""
+    return NEGLIGIBLE + noise * critical * np.minimum(1 + rarity * noise / 1.5, _MOST_INFLATION)
+
+
+@functools.lru_cache(maxsize=4096)
+def _critical_value(level: float, df: int) -> float:
+    from scipy.special import chdtri
+
+    return float(chdtri(df, level)) if df else math.inf

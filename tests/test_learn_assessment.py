@@ -1,4 +1,4 @@
-"""`assess_learning` and `timeline`."""
+"""`assess_learning`."""
 
 import networkx as nx
 import numpy as np
@@ -6,12 +6,7 @@ import pytest
 
 import graphinfo as gi
 
-from .planted import edge_set, independent_units, planted_model, switching_modules
-
-
-@pytest.fixture(scope="module")
-def switching():
-    return switching_modules(np.random.default_rng(0))
+from .planted import edge_set, independent_units, planted_model
 
 
 def test_information_found_in_noise_is_exposed():
@@ -29,6 +24,7 @@ def test_a_real_graph_stands():
     found = gi.assess_learning(model.sample(20_000, rng=0), n_resamples=6, rng=0)
     truth = gi.connected_information(model, ladder).value
     assert found.held_out.value == pytest.approx(truth, abs=0.02)
+    assert found.all_pairs.value == pytest.approx(found.held_out.value, abs=0.002)
     assert found.surrogates.max() < 0.002
     assert found.random_graphs.mean() < 0.7 * truth
     frame = found.to_frame().query("in_graph")
@@ -60,3 +56,12 @@ def test_a_learned_graph_gets_no_in_sample_correction():
     result = gi.connected_information(data, gi.learn_graph(data))
     assert result.corrected is None
     assert "learned" in result.correction_reason
+
+
+def test_all_pairs_are_scored_on_the_same_folds_or_left_out():
+    only_folds = {"n_surrogates": 0, "n_random": 0, "n_resamples": 0}
+    data = gi.datasets.autoworkers()
+    found = gi.assess_learning(data, alpha=1, **only_folds)
+    assert found.all_pairs.scores == pytest.approx(found.held_out.scores, abs=1e-8)
+    wide = np.random.default_rng(0).integers(2, size=(200, 35))
+    assert gi.assess_learning(wide, folds=2, **only_folds).all_pairs is None
