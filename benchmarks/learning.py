@@ -2,9 +2,10 @@
 
     python -m benchmarks.learning [JOB ...] [--data FOLDER] [--agrum PYTHON] [--seeds N]
 
-FOLDER holds retina160.npz, hippocampus1485.npz and cortex11445.npz, each with an array "samples" of
-bins × cells. PYTHON is an interpreter that has pyAgrum, pandas and SciPy. Jobs that lack what they
-need are skipped.
+FOLDER holds worm128.npz, retina160.npz, hippocampus1485.npz and cortex11445.npz, each with an array
+"samples" of bins × cells, and nltcs.npz, plants.npz and audio.npz, each with "train" and "test".
+PYTHON is an interpreter that has pyAgrum, pandas and SciPy. Jobs that lack what they need are
+skipped.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 
 import graphinfo as gi
@@ -127,34 +129,49 @@ def switches(options):
 def held_out(options):
     """20 contiguous blocks, every fifth one tested; the search sees only the others."""
     yield "data", "settings", "edges", "training bits", "held-out bits"
-    larger = {
-        "retina160": {"order": 6},
-        "hippocampus1485": {"max_atom_size": 4, "order": 4, "alpha": 1},
-    }
-    for name, settings in larger.items():
+    for name in ("worm128", "retina160", "hippocampus1485"):
         samples = load(options, name)
-        searches = {
-            spelled(each): functools.partial(gi.learn_graph, **each)
-            for each in ({}, TRIANGLES, settings)
-        }
-        if name == "hippocampus1485":
-            searches["max_atom_size=5, order=5, serial=False, alpha chosen in training"] = tuned
-        for label, search in searches.items():
+        for settings in ({}, TRIANGLES, {"tune": True}):
+            search = functools.partial(gi.learn_graph, **settings)
             found = gi.cross_validate(samples, search, folds=[every_fifth_block(len(samples))])
-            (graph,) = found.graphs
-            label += f" ({graph.graph['learned']['alpha']:g})" * (search is tuned)
-            yield name, label, len(graph.edges), f"{found.training:.2f}", f"{found.value:.2f}"
+            bits = f"{found.training:.2f}", f"{found.value:.2f}"
+            yield name, spelled(settings), len(found.graphs[0].edges), *bits
 
 
-def tuned(training):
-    """The graph whose alpha does best on blocks held out of the training rows."""
-    searches = [
-        functools.partial(gi.learn_graph, max_atom_size=5, order=5, serial=False, alpha=alpha)
-        for alpha in (1e-80, 1e-40, 1e-20, 0.05)
-    ]
-    folds = [every_fifth_block(training.n)]
-    best = max(searches, key=lambda search: gi.cross_validate(training, search, folds=folds).value)
-    return best(training)
+def densities(options):
+    """Mean test log-likelihood in nats, with a pseudocount of 32."""
+    yield "data", "settings", "edges", "log-likelihood"
+    for name in ("nltcs", "plants", "audio"):
+        parts = np.load(options.data / f"{name}.npz")
+        for settings in ({"order": "all"}, {"tune": True}):
+            graph = gi.learn_graph(parts["train"], **settings)
+            logs = gi.maxent(parts["train"], graph, pseudocount=32).log_prob(parts["test"])
+            yield name, spelled(settings), len(graph.edges), f"{logs.mean():.3f}"
+
+
+def slow_cases(options):
+    """One large atom, many searches, and large alphabets."""
+    cells = load(options, "retina160")[:, :22]
+    ladder = gi.examples.ising(0, dict.fromkeys(nx.ladder_graph(600).edges, 0.4))
+    jobs = {
+        "22 retina cells, no cap": functools.partial(gi.learn_graph, cells, max_atom_size=None),
+        "assessing a ladder, 1,200 × 5,000": functools.partial(
+            gi.assess_learning, ladder.sample(5000, rng=0), rng=0
+        ),
+        "simulated alignment, 75 × 3,000": functools.partial(gi.learn_graph, alignment()),
+    }
+    yield "job", "time"
+    for label, job in jobs.items():
+        yield label, duration(best_time(job)[0])
+
+
+def alignment(rows=3000, columns=75, families=12):
+    """Sequences of 21 letters. Each column mixes its own frequencies with its family's."""
+    rng = np.random.default_rng(0)
+    of_family = rng.dirichlet(np.full(21, 0.3), size=(families, columns))
+    family = rng.integers(families, size=rows)
+    frequencies = (of_family + rng.dirichlet(np.full(21, 0.3), size=columns)) / 2
+    return (rng.random((rows, columns, 1)) > frequencies.cumsum(2)[family]).sum(2).clip(0, 20)
 
 
 def every_fifth_block(n_rows):
@@ -173,10 +190,9 @@ def spelled(settings):
     return ", ".join(f"{key}={value}" for key, value in settings.items()) or "defaults"
 
 
-JOBS = {
-    job.__name__: job for job in (trees, recordings, cortex, nulls, recovery, switches, held_out)
-}
-NEEDS = {"trees": "agrum", "recordings": "data", "cortex": "data", "held_out": "data"}
+ON_DATA = recordings, cortex, held_out, densities, slow_cases
+JOBS = {job.__name__: job for job in (trees, nulls, recovery, switches, *ON_DATA)}
+NEEDS = {"trees": "agrum"} | {job.__name__: "data" for job in ON_DATA}
 
 
 def main():

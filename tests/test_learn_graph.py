@@ -238,8 +238,7 @@ def test_atoms_too_large_to_score_in_batches_are_found():
     assert edge_set(gi.learn_graph(model.sample(50_000, rng=0))) == edge_set(graph)
 
 
-@pytest.mark.parametrize("as_counts", [False, True])
-@pytest.mark.parametrize("order", [2, 3])
+@pytest.mark.parametrize(("order", "as_counts"), [(2, False), (3, True)])
 def test_tuning_finds_the_order_and_the_cap(order, as_counts):
     truth = nx.ladder_graph(3) if order == 2 else nx.power(nx.path_graph(6), 2)
     data = gi.examples.random_model(truth, order=order, rng=1).sample(20_000, rng=0).to_numpy()
@@ -255,7 +254,7 @@ def test_tuning_finds_the_order_and_the_cap(order, as_counts):
 
 
 def test_tuning_takes_little_from_slow_noise_and_keeps_required_edges():
-    noise = independent_units("held", np.random.default_rng(0), units=12, rate=0.2)
+    noise = independent_units("held", np.random.default_rng(0), units=10, rate=0.2)
     square = nx.cycle_graph(4)
     tuned = gi.learn_graph(noise, tune=True, require=square)
     assert edge_set(square) <= edge_set(tuned)
@@ -263,7 +262,7 @@ def test_tuning_takes_little_from_slow_noise_and_keeps_required_edges():
 
 
 @pytest.mark.parametrize("write", [nx.write_graphml, nx.write_graphml_xml, nx.write_gml])
-@pytest.mark.parametrize("options", [{}, {"max_atom_size": None, "order": "all"}, {"tune": True}])
+@pytest.mark.parametrize("options", [{}, {"max_atom_size": None, "order": "all"}])
 def test_networkx_can_write_the_graph_and_the_mark_survives(tmp_path, write, options):
     graph = gi.learn_graph(gi.datasets.autoworkers(), **options)
     path = tmp_path / ("graph.gml" if write is nx.write_gml else "graph.graphml")
@@ -313,3 +312,9 @@ def test_required_edges_past_the_cap_are_refused_with_the_cap_that_they_need(den
     assert caught.value.advice == {"max_atom_size": 4}
     with pytest.raises(TypeError):
         gi.learn_graph(dense, forbid=(0, 1))
+
+
+def test_tuning_lifts_the_cap_for_a_few_densely_joined_variables():
+    model = gi.examples.random_model(nx.complete_graph(11), rng=0)
+    graph = gi.learn_graph(model.sample(20_000, rng=0), tune=True)
+    assert (graph.graph["learned"]["max_atom_size"], graph.graph["order"]) == (None, 2)

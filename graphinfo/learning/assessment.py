@@ -221,7 +221,7 @@ def assess_learning(
     held_out = all_pairs = None
     if isinstance(folds, Iterable) or folds != 0:
         folds = list(folds) if isinstance(folds, Iterable) else folds
-        seed = for_folds.integers(1 << 32)
+        seed = int(for_folds.integers(1 << 32))
         held_out = cross_validate(data, search, folds=folds, rng=seed, n_jobs=n_jobs)
         if _can_solve_all_pairs(data):
             all_pairs = cross_validate(data, folds=folds, rng=seed, n_jobs=n_jobs)

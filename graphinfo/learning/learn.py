@@ -26,13 +26,15 @@ from .search import Rules, Search
 
 Edges = Iterable[Iterable[Hashable]]
 Names = tuple[Hashable, ...]
+Settings = tuple[float, Order, float]  # the cap, the order and alpha
 
 _SECONDS_CAPPED, _SECONDS_UNCAPPED = 0.3, 2.0  # the longest planned fit of one candidate atom
 _TUNED_ORDERS: tuple[Order, ...] = (2, "all")
-_TUNED_ALPHAS = (1e-80, 1e-40, 1e-20, 0.05, 1.0)
+_TUNED_ALPHAS = (1e-40, 1e-20, 0.05, 1.0)
 _LARGEST_TUNED_CAP = 10
-_STRETCHES = 20
-_WORTH_A_LARGER_CAP, _FAR_BEHIND = 0.002, 0.02  # as fractions of the held-out information
+_UNCAPPED, _MOST_UNCAPPED_CELLS = [(math.inf, 2, 0.05), (math.inf, 3, 0.05)], 1 << 16
+_STRETCHES, _ENOUGH_HELD_OUT = 20, 3000  # stretches of a series, and rows to test
+_WORTH_HAVING, _FAR_BEHIND = 0.002, 0.02  # as fractions of the held-out information
 
 
 class _Attributes(dict):
@@ -94,8 +96,8 @@ def learn_graph(
         Whether `alpha` allows, approximately, for dependence between rows. False counts each row
         as a sample, so that in a series `alpha` is no bound.
     tune : bool
-        Choose the four settings above to predict best a fifth of the data that is held out, and
-        then learn from all of it. The edges are then useful, and need not be significant.
+        Choose the four settings above to predict held-out rows best, and then learn from all
+        rows. The edges are then useful, and need not be significant.
     require, forbid : nx.Graph or list of pairs
         Edges that the graph must have, and must not.
     for_new_data : bool
@@ -182,50 +184,67 @@ def describe_learning(graph: nx.Graph) -> str:
     return text
 
 
-def _tuned(data: Distribution, rules: Rules, least_cap: int, rng: Seed) -> tuple[int, Order, float]:
+def _tuned(data: Distribution, rules: Rules, least_cap: int, rng: Seed) -> Settings:
     """Return the cap, order and alpha whose graph best predicts held-out rows.
 
     Every order and alpha grows its graph one cap at a time. Those that fall far behind drop out,
-    and the race ends when a larger cap no longer helps.
+    and the race ends when a larger cap no longer helps. If large atoms help and the variables
+    are few, no cap at all is tried too.
     """
     generator = np.random.default_rng(rng)
-    folds, seed = _held_out_rows(data, generator), generator.integers(1 << 32)
+    folds, seed = _held_out_rows(data, generator), int(generator.integers(1 << 32))
     scorers: dict[int, Scorer] = {}
     searches: dict[tuple[int, Order, float], Search] = {}
 
-    def grow(cap: int, order: Order, alpha: float, turn: Iterator[int], rows: Distribution) -> Any:
+    def grow(
+        cap: float, order: Order, alpha: float, turn: Iterator[int], rows: Distribution
+    ) -> Any:
         fold = next(turn)
         if fold not in scorers:
             scorers[fold] = Scorer(as_source(rows), _SECONDS_CAPPED)
-        if (fold, order, alpha) not in searches:
-            searches[fold, order, alpha] = Search(scorers[fold], order, alpha, False, rules)
-        return _named(searches[fold, order, alpha].grow(cap), scorers[fold].source, order)
+        if (key := (fold, order, alpha)) not in searches or cap == math.inf:
+            searches[key] = Search(scorers[fold], order, alpha, False, rules)
+        return _named(searches[key].grow(cap), scorers[fold].source, order)
 
-    def held_out(cap: int, order: Order, alpha: float) -> float:
+    def held_out(cap: float, order: Order, alpha: float) -> float:
         search = functools.partial(grow, cap, order, alpha, itertools.count())
         return cross_validate(data, search, folds=folds, rng=seed, n_jobs=1).value
 
     racing = list(itertools.product(_TUNED_ORDERS, _TUNED_ALPHAS))
-    best, best_bits = (least_cap, *racing[0]), -math.inf
+    best: Settings = (least_cap, *racing[0])
+    best_bits = -math.inf
+
+    def improves(bits: float) -> bool:
+        return bits - best_bits > _WORTH_HAVING * abs(bits)
+
     for cap in range(least_cap, _LARGEST_TUNED_CAP + 1):
         bits = {settings: held_out(cap, *settings) for settings in racing}
         leader = max(racing, key=bits.__getitem__)
-        if bits[leader] - best_bits <= _WORTH_A_LARGER_CAP * abs(bits[leader]):
+        if improves(bits[leader]):
+            best, best_bits = (cap, *leader), bits[leader]
+        elif cap > 3:  # triangles can be useless where squares help
             break
-        best, best_bits = (cap, *leader), bits[leader]
-        racing = [each for each in racing if best_bits - bits[each] <= _FAR_BEHIND * abs(best_bits)]
+        least = bits[leader] - _FAR_BEHIND * abs(bits[leader])
+        racing = [settings for settings in racing if bits[settings] >= least]
+    if best[0] > 4 and math.prod(data.sizes.tolist()) <= _MOST_UNCAPPED_CELLS:
+        for settings in _UNCAPPED:
+            if improves(uncapped := held_out(*settings)):
+                best, best_bits = settings, uncapped
     return best
 
 
 def _held_out_rows(data: Distribution, rng: np.random.Generator) -> int | list[np.ndarray]:
-    """Return one fold with a fifth of the rows; for counts, which are quick, five folds."""
-    labels = design_of(data).labels
-    if labels is not None:
-        # Long stretches of whole blocks or groups, so that few test rows are near a training row.
+    """Return folds that each hold a fifth of the data: up to five, until they have enough rows."""
+    labels, n_rows = design_of(data).labels, len(data.store.rows)
+    if labels is None and data.kind == "counts":
+        return 5
+    if labels is None:
+        fifths = rng.permutation(n_rows) % 5
+    else:  # long stretches of whole blocks or groups, so that few test rows are near a training row
         count = int(labels.max()) + 1
-        stretches = labels * min(_STRETCHES, count) // count
-        return [stretches % 5 == rng.integers(min(count, 5))]
-    return 5 if data.kind == "counts" else [rng.permutation(len(data.store.rows)) % 5 == 0]
+        fifths = labels * min(_STRETCHES, count) // count % 5
+    chosen = rng.permutation(np.unique(fifths))[: math.ceil(5 * _ENOUGH_HELD_OUT / n_rows)]
+    return [fifths == fifth for fifth in chosen]
 
 
 def _named(edges: list[Edge], source: Source, order: Order) -> nx.Graph:
@@ -252,10 +271,11 @@ def _check_rules(rules: Rules, names: Names, cap: float, order: Order) -> int:
     """Return the smallest cap that the required edges allow, which `cap` must reach."""
     for edge in sorted(set(rules.required) & set(rules.forbidden)):
         raise InputError(f"{braces(names[end] for end in edge)} is both required and forbidden.")
-    atom = max(decompose(nx.Graph(rules.required), order=order).atoms, key=len, default=())
+    graph = nx.Graph((names[one], names[other]) for one, other in rules.required)
+    atom = max(decompose(graph, order=order).atoms, key=len, default=frozenset())
     if len(atom) > cap:
         raise InputError(
-            f"The required edges make the atom {braces(names[end] for end in sorted(atom))}, of "
+            f"The required edges make the atom {braces(v for v in names if v in atom)}, of "
             f"{len(atom):,} variables, which is past the cap of {cap}.",
             Hint("allow it", max_atom_size=len(atom)),
         )

@@ -132,7 +132,8 @@ class Moves:
                 self._cached[vertex] = set(around), strengths
         # An edge that closes a triangle brings higher interactions, which its strength leaves out.
         least = PROMISING if graph.order == 2 else -1e9
-        regions, frontier = {}, list(around)
+        regions: dict[int, set[int]] = {}
+        frontier = list(around)
         for _ in range(2, int(min(self.cap, 5))):
             ring = {other for near in frontier for other in graph.neighbours[near]} - regions.keys()
             ranked = np.array(sorted(ring), np.intp)

@@ -15,7 +15,7 @@ from ..information.design_effect import PairBound, pair_bound
 from ..information.model import Model
 from ..information.solving import atom_information
 from ..information.source import Source
-from ..solver import Budget, Limits, features_of, is_small
+from ..solver import Budget, Features, Limits, is_small
 from .atom_tree import Subgraph, cached, family_of
 
 Atom = tuple[Scope, Subgraph]
@@ -89,7 +89,7 @@ class Scorer:
 
     def _from_pairs(self, sizes: Shape, atoms: list[Atom]) -> list[float]:
         """Fit small pairwise atoms to the counts of all pairs, without going back to the rows."""
-        features, pairs, found = features_of(sizes, 2), self.pairs, []
+        features, pairs, found = _features(sizes, 2), self.pairs, []
         basis = features.basis
         step = _BATCH_ENTRIES // max(math.prod(sizes), basis.n_features**2) + 1
         for part in (atoms[start : start + step] for start in range(0, len(atoms), step)):
@@ -111,6 +111,9 @@ class Scorer:
         except (TooLargeError, ConvergenceError):
             return [self._solve([atom])[0] for atom in atoms] if len(atoms) > 1 else [math.nan]
         return (bits * NATS_PER_BIT).tolist()
+
+
+_features = functools.lru_cache(maxsize=256)(Features)
 
 
 def _pairs_of(source: Source) -> Pairs:
