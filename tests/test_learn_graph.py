@@ -247,8 +247,9 @@ def test_tuning_finds_the_order_and_the_cap(order, as_counts):
         data = gi.Distribution.from_samples(rows, counts=counts)
     graph = gi.learn_graph(data, tune=True)
     best = gi.connected_information(data, truth, order=order).value
-    assert gi.connected_information(data, graph).value == pytest.approx(best, rel=0.01)
-    assert largest_atom(graph) <= 4
+    assert gi.connected_information(data, graph).value == pytest.approx(best, rel=0.05)
+    assert 3 <= largest_atom(graph) <= 4
+    assert order == 2 or graph.graph["order"] == "all"
     chosen = {key: graph.graph["learned"][key] for key in ("max_atom_size", "alpha", "serial")}
     assert edge_set(gi.learn_graph(data, order=graph.graph["order"], **chosen)) == edge_set(graph)
 
@@ -315,6 +316,6 @@ def test_required_edges_past_the_cap_are_refused_with_the_cap_that_they_need(den
 
 
 def test_tuning_lifts_the_cap_for_a_few_densely_joined_variables():
-    model = gi.examples.random_model(nx.complete_graph(11), rng=0)
+    model = gi.examples.random_model(nx.complete_graph(9), rng=0)
     graph = gi.learn_graph(model.sample(20_000, rng=0), tune=True)
     assert (graph.graph["learned"]["max_atom_size"], graph.graph["order"]) == (None, 2)

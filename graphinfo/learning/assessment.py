@@ -202,6 +202,8 @@ def assess_learning(
     data = sample_of(as_source(data))
     settings = {key: list(v) if isinstance(v, Iterator) else v for key, v in settings.items()}
     search: Learner = functools.partial(learn_graph, **settings)
+    # Where only the edges are needed, no time is spent on the record of whether the cap mattered.
+    rerun: Learner = functools.partial(learn_graph, **{**settings, "for_new_data": True})
     graph, notes = search(data), list(data.notes)
     for_folds, for_surrogates, for_graphs, for_halves = np.random.default_rng(rng).spawn(4)
 
@@ -215,7 +217,7 @@ def assess_learning(
     elif n_surrogates:
         if null == "auto" and design is not None:
             null = "permute" if design.unit == "row" or data.rows == "independent" else "shift"
-        shared = search, surrogate_maker(data, null)
+        shared = rerun, surrogate_maker(data, null)
         surrogates = repeat(_search_surrogate, shared, n_surrogates, for_surrogates, "Surrogates")
         notes.append(f"The surrogates are of the kind {null!r}.")
     held_out = all_pairs = None
@@ -228,7 +230,7 @@ def assess_learning(
         else:
             notes.append("The model with all pairs is left out: it would be slow to solve exactly.")
     random_graphs = repeat(_relabelled, (data, graph), n_random, for_graphs, "Random graphs")
-    halves = repeat(_search_half, (search, data, design), n_resamples, for_halves, "Resamples")
+    halves = repeat(_search_half, (rerun, data, design), n_resamples, for_halves, "Resamples")
     if halves and design is not None:
         notes.append(f"Resamples: {n_resamples:,} random halves of the {design.unit}s.")
     edges, atoms = (

@@ -169,12 +169,12 @@ def learn_graph(
 def describe_learning(graph: nx.Graph) -> str:
     """Return how a graph was learned, in a sentence or two."""
     learned = graph.graph["learned"]
-    cap = learned["max_atom_size"]
+    cap, alpha = learned["max_atom_size"], learned["alpha"]
     atoms = "any size" if cap is None else f"at most {cap} variables"
+    edges = "no test of edges" if alpha == 1 else f"edges tested at the level {alpha:g}"
     text = (
         f"Learned {plural(graph.number_of_edges(), 'edge')} among {plural(len(graph), 'variable')} "
-        f"{describe_order(graph.graph['order'])}, with atoms of {atoms} and edges tested at the "
-        f"level {learned['alpha']:g}."
+        f"{describe_order(graph.graph['order'])}, with atoms of {atoms} and {edges}."
     )
     if learned["tune"]:
         text += " These settings were chosen by held-out information."
@@ -243,6 +243,8 @@ def _held_out_rows(data: Distribution, rng: np.random.Generator) -> int | list[n
     else:  # long stretches of whole blocks or groups, so that few test rows are near a training row
         count = int(labels.max()) + 1
         fifths = labels * min(_STRETCHES, count) // count % 5
+    if not fifths.any():
+        raise InputError("needs at least two rows, so that one can be held out.", option="tune")
     chosen = rng.permutation(np.unique(fifths))[: math.ceil(5 * _ENOUGH_HELD_OUT / n_rows)]
     return [fifths == fifth for fifth in chosen]
 

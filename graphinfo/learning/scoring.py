@@ -5,12 +5,13 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._utils.errors import ConvergenceError, TooLargeError
-from ..data import NATS_PER_BIT, Pairs, Scope, Shape, count_pairs, entropies
+from ..data import NATS_PER_BIT, Pairs, Scope, Shape, count_pairs, dense, entropies
 from ..information.design_effect import PairBound, pair_bound
 from ..information.model import Model
 from ..information.solving import atom_information
@@ -25,6 +26,7 @@ NEGLIGIBLE = 1e-10  # the accuracy of the scores
 _MOST_SMALL_CELLS = 1 << 12
 _BATCH_ENTRIES = 1 << 18
 _MOST_REMEMBERED = 1 << 19
+_MOST_DENSIFIED = 1 << 29
 _MOST_GIVEN = 24  # of a hub's neighbours, only the most correlated are conditioned on
 _RIDGE = 1e-7
 _MOST_INFLATION = 1.3  # G² exceeds χ² most at one or two samples per cell, by about this
@@ -106,11 +108,21 @@ class Scorer:
 
     def _solve(self, atoms: list[Atom]) -> list[float]:
         models = [(scope, _marginals(subgraph)) for scope, subgraph in atoms]
+        source = self._dense_source if atoms[0][1].order > 2 else self.source
         try:
-            bits = atom_information(self.source, models, limits=self._limits)[0, 0]
+            bits = atom_information(source, models, limits=self._limits)[0, 0]
         except (TooLargeError, ConvergenceError):
             return [self._solve([atom])[0] for atom in atoms] if len(atoms) > 1 else [math.nan]
         return (bits * NATS_PER_BIT).tolist()
+
+    @functools.cached_property
+    def _dense_source(self) -> Source:
+        """Above order 2 every atom is counted, which is several times quicker from dense rows."""
+        data = self.source.data
+        if isinstance(data, Model) or math.prod(data.store.rows.codes.shape) > _MOST_DENSIFIED:
+            return self.source
+        rows = replace(data.store.rows, codes=dense(data.store.rows.codes))
+        return replace(self.source, data=replace(data, store=rows))
 
 
 _features = functools.lru_cache(maxsize=256)(Features)
