@@ -2,8 +2,9 @@
 
     python -m benchmarks.reading [JOB ...]
 
-Each file but the wide one holds a million rows × 20 columns. The library call gives a DataFrame or
-an array; `gi.read` also checks and encodes it, as `Distribution.from_samples` would afterwards.
+Each file holds a million rows × 20 columns, unless its name says otherwise. The library call gives
+a DataFrame or an array; `gi.read` also checks and encodes it, as `Distribution.from_samples` would
+afterwards.
 """
 
 import sys
@@ -24,8 +25,8 @@ from .harness import best_time, duration, factor_samples, print_table
 N_ROWS, N_COLUMNS = 1_000_000, 20
 
 
-def numbers() -> pd.DataFrame:
-    return pd.DataFrame(factor_samples(N_COLUMNS, N_ROWS)).add_prefix("x")
+def numbers(n_rows: int = N_ROWS) -> pd.DataFrame:
+    return pd.DataFrame(factor_samples(N_COLUMNS, n_rows)).add_prefix("x")
 
 
 def words() -> pd.DataFrame:
@@ -43,6 +44,10 @@ def genotypes() -> pd.DataFrame:
     return pd.DataFrame(cells).add_prefix("snp")
 
 
+def raster() -> pd.DataFrame:
+    return pd.DataFrame(factor_samples(2000, 3000)).add_prefix("x")
+
+
 def survey() -> pd.DataFrame:
     """Six-level answers, 2% of them blank."""
     rng = np.random.default_rng(0)
@@ -55,12 +60,19 @@ def save_csv(frame: pd.DataFrame, path: Path) -> None:
     frame.to_csv(path, index=False)
 
 
+def save_spss(frame: pd.DataFrame, path: Path) -> None:
+    import pyreadstat
+
+    pyreadstat.write_sav(frame, path)
+
+
 # Each job: the file's name, its contents, how to write it, and the library call that reads it.
 FILES: dict[str, tuple[str, Callable[[], Any], Callable[..., Any], Callable[..., Any]]] = {
     "csv": ("numbers.csv", numbers, save_csv, pd.read_csv),
     "words": ("words.csv", words, save_csv, pd.read_csv),
     "phrases": ("phrases.csv", phrases, save_csv, pd.read_csv),
-    "wide": ("genotypes.csv", genotypes, save_csv, pd.read_csv),
+    "wide": ("words_1000x2000.csv", genotypes, save_csv, pd.read_csv),
+    "raster": ("numbers_3000x2000.csv", raster, save_csv, pd.read_csv),
     "blanks": ("blanks.csv", survey, save_csv, pd.read_csv),
     "parquet": ("numbers.parquet", numbers, pd.DataFrame.to_parquet, pd.read_parquet),
     "stata": (
@@ -68,6 +80,13 @@ FILES: dict[str, tuple[str, Callable[[], Any], Callable[..., Any], Callable[...,
         numbers,
         partial(pd.DataFrame.to_stata, write_index=False),
         pd.read_stata,
+    ),
+    "spss": ("numbers_50000x20.sav", partial(numbers, 50_000), save_spss, pd.read_spss),
+    "excel": (
+        "numbers_5000x20.xlsx",
+        partial(numbers, 5000),
+        partial(pd.DataFrame.to_excel, index=False),
+        pd.read_excel,
     ),
     "npy": ("numbers.npy", numbers, lambda frame, path: np.save(path, frame), np.load),
     "npz": (
@@ -85,9 +104,14 @@ FILES: dict[str, tuple[str, Callable[[], Any], Callable[..., Any], Callable[...,
 }
 
 
-def compare(name: str, library: Callable[[], Any], ours: Callable[[], Any]) -> list[str]:
+def compare(
+    name: str,
+    library: Callable[[], Any],
+    ours: Callable[[], Any],
+    encode: Callable[[Any], gi.Distribution] = gi.Distribution.from_samples,
+) -> list[str]:
     theirs_time, parsed = best_time(library)
-    encoding_time, expected = best_time(partial(gi.Distribution.from_samples, parsed), seconds=0.5)
+    encoding_time, expected = best_time(partial(encode, parsed), seconds=0.5)
     our_time, data = best_time(ours)
     assert data.n == expected.n
     assert list(data.states.values()) == list(expected.states.values())
@@ -107,10 +131,20 @@ def spikes() -> list[str]:
     )
 
 
+def spike_table(path: Path) -> list[str]:
+    """As many spikes in a CSV file. The library only parses it, and does not bin them."""
+    rng = np.random.default_rng(0)
+    times = np.sort(rng.uniform(0, 1200, 1_200_000)).round(5)
+    save_csv(pd.DataFrame({"unit": rng.integers(200, size=len(times)), "time": times}), path)
+    binned = partial(gi.bin_spikes, width=0.02, start=0, stop=1200)
+    return compare(path.name, partial(pd.read_csv, path), partial(binned, path), binned)
+
+
 def rows(jobs: list[str], folder: Path) -> Iterator[list[str]]:
     for job in jobs:
         if job == "spikes":
             yield spikes()
+            yield spike_table(folder / "spikes.csv")
             continue
         name, make, save, library = FILES[job]
         save(make(), folder / name)
@@ -118,7 +152,7 @@ def rows(jobs: list[str], folder: Path) -> Iterator[list[str]]:
 
 
 def main(jobs: list[str]) -> None:
-    header = ["input", "library", "library + from_samples", "graphinfo", "÷ library", "÷ both"]
+    header = ["input", "library", "library + encoding", "graphinfo", "÷ library", "÷ both"]
     with tempfile.TemporaryDirectory() as folder:
         print_table(header, rows(jobs or [*FILES, "spikes"], Path(folder)))
 

@@ -35,7 +35,7 @@ def shape(graph):
         "\ufeffa,b\r\n\r\n b , c\r\nd,\r\nb,a\r\n",
         "# my graph, by hand\na\tb\nb\tc\nd\td\n",
         "source;target\na;b\nb;c\nd;\n",
-        "Edges\n\nweight,To,From\n0.5,a,b\n2,c,b\n,d,\n",
+        "# Edges\n\nweight,To,From\n0.5,a,b\n2,c,b\n,d,\n",
         "a b 0.5\nb c 2\nd\n",
         "a b {'weight': 3}\nb c {}\nd\n",
         "a-b\nb-c\nd\n",
@@ -57,7 +57,7 @@ def test_inline(text, variables):
 
 def test_names_match_the_data_however_typed(reading):
     assert list(reading("1 2\n2 3.0\n").nodes) == [1, 2, 3]
-    assert list(reading("one,other\n1,2\n2,3\n").nodes) == [1, 2, 3]
+    assert list(reading("one,other\n1,2\n2,3\n", header=True).nodes) == [1, 2, 3]
     assert list(read_graph("1-2", variables=["1", 2]).nodes) == ["1", 2]
     assert list(reading("u v\nv w\n").nodes) == ["u", "v", "w"]
     assert list(reading("x,y\nu,v\n").nodes) == ["x", "y", "u", "v"]
@@ -93,6 +93,32 @@ def test_graphml_keeps_its_order(tmp_path):
 def test_refusals(reading, text, message):
     with pytest.raises(InputError, match=message):
         reading(text, variables=["a", "b", "c", 0, 1])
+
+
+@pytest.mark.parametrize("variables", [None, [1, 2, 3]])
+@pytest.mark.parametrize("top", ["one,other", "Edges\nsource,target", "Edges, all\nfrom,to"])
+def test_a_first_line_unlike_the_edges_is_asked_about(reading, top, variables):
+    with pytest.raises(InputError) as refusal:
+        reading(f"{top}\n1,2\n2,3\n", variables=variables)
+    assert refusal.value.hints[0].options == {"header": True}
+
+
+def test_the_ends_are_found_among_other_columns(reading):
+    graph = reading("id,x,source,target\n1,5,a,b\n2,6,b,c\n3,7,d,\n")
+    assert shape(graph) == shape(PATH)
+
+
+@pytest.mark.parametrize("text", ["a-b--b-c", '"a-b"-"b-c"', "a-b -- b-c"])
+@pytest.mark.parametrize("variables", [None, ["a", "b", "c", "a-b", "b-c"]])
+def test_quotes_or_two_hyphens_settle_where_a_name_ends(text, variables):
+    graph = read_graph(text, variables=variables)
+    assert list(graph.edges) == [("a-b", "b-c")]
+
+
+@pytest.mark.parametrize("text", ["a-b -c", "-a", "a-, b", 'a-"b', "a---b"])
+def test_an_edge_needs_both_ends(text):
+    with pytest.raises(InputError, match="lacks an end"):
+        read_graph(text)
 
 
 def test_inline_refusals():
@@ -136,13 +162,14 @@ def test_numbered_nodes(reading, text, variables):
 
 
 def test_no_edge_is_taken_for_a_header_or_a_comment(reading):
+    assert len(reading("0 1\n").edges) == 1
     assert len(reading("v1 v2\nv3 v4\n").edges) == 2
     assert len(reading("x1 x2\nx3 x4\n").edges) == 2
     assert len(reading("x1,x2\na,b\n", variables=["x1", "x2", "a", "b"]).edges) == 2
     assert len(reading("# of kids,a\na,b\n", variables=["# of kids", "a", "b"]).edges) == 2
 
 
-@pytest.mark.parametrize("text", ["a,b b,c", "a b, c d", "a b b c"])
+@pytest.mark.parametrize("text", ["a,b b,c", "a b, c d", "a b b c", "a b\nc d"])
 def test_inline_pairs_are_not_isolated_nodes(text):
     with pytest.raises(InputError, match="names no edge"):
         read_graph(text)

@@ -34,6 +34,13 @@ def reading(tmp_path):
     return read_text
 
 
+@pytest.fixture(params=["short", "long"])
+def either_parser(request, monkeypatch):
+    """Let a short file take the route of a long one too, which pandas parses."""
+    if request.param == "long":
+        monkeypatch.setattr("graphinfo.io.text.ROWS_JUDGED", 20)
+
+
 def values(data):
     return data.to_frame().to_numpy().tolist()
 
@@ -81,6 +88,7 @@ SPELLINGS = {
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.usefixtures("either_parser")
 def test_spellings_give_the_clean_result(reading, spelling):
     data = reading(SPELLINGS[spelling])
     assert data.variables == tuple(FRAME.columns)
@@ -104,6 +112,7 @@ def test_spellings_give_the_clean_result(reading, spelling):
         (CLEAN.replace(",", ";").replace(";1;", ";1,0;", 2), {"decimal": ","}),
     ],
 )
+@pytest.mark.usefixtures("either_parser")
 def test_an_ambiguous_file_names_the_option_that_settles_it(reading, text, options):
     offered = advice(reading, text)
     assert all(offered[name] in (value, ...) for name, value in options.items())
@@ -145,7 +154,7 @@ def test_values_first_met_far_down(reading, marker, early):
         (with_line(4, "no.,1,None"), r"'no\.' on line 6.*case="),
         (with_line(4, "ｎｏ,1,None"), "on line 6.*case="),
         (COUNTS + "y,y,2\n", "counts='count'.*counts=False"),
-        (COUNTS + ",,42\n", "line 6"),
+        (COUNTS + ",,42\n", "counts='count'"),
         (COUNTS.replace("count", "n"), "counts='n'"),
         ("id,a,count\n1,y,2\n2,y,0\n3,n,1\n4,n,3\n", "may be counts"),
         (with_line(4, "no,n/a,None"), r"'n/a' on line 6.*na_values=\['n/a'\]"),
@@ -248,6 +257,24 @@ def test_signals_are_discretised_on_the_way_in(reading):
     assert values(data) == (signals > signals.median()).astype(int).to_numpy().tolist()
 
 
+@pytest.mark.parametrize(
+    "levels", [[0, 1], [-1, 1], [3, 12], ["AA", "AG"], ["a long answer", "no"]]
+)
+def test_a_wide_table(reading, levels):
+    table = pd.DataFrame(np.random.default_rng(0).choice(levels, (600, 500))).add_prefix("x")
+    assert values(reading(table.to_csv(index=False))) == table.to_numpy().tolist()
+
+
+def test_an_open_quotation_far_down_swallows_no_rows(reading):
+    with pytest.raises(InputError, match="after line 901"):
+        reading("a,b\n" + "x,y\ny,x\n" * 450 + 'x,"y\nx,y\n')
+
+
+@pytest.mark.usefixtures("either_parser")
+def test_blank_rows_inside_the_table_are_noted(reading):
+    assert reading(with_line(30, "\n,,") + "\n\n\n").notes == ("Passed over 2 blank rows.",)
+
+
 def test_gzip(reading):
     assert values(reading(gzip.compress(CLEAN.encode()), "d.csv.gz")) == FRAME.to_numpy().tolist()
 
@@ -341,6 +368,7 @@ def test_variables_in_the_index_of_a_parquet_file(tmp_path):
     assert (data.variables, data.n) == (tuple(FRAME), 40)
 
 
+@pytest.mark.usefixtures("either_parser")
 def test_a_line_break_in_a_cell_does_not_shift_the_line_to_skip(reading):
     text = with_line(40, "Total,37,").replace("north east", '"north\neast"')
     line = text.count("\n") + 1

@@ -145,11 +145,14 @@ def test_single_precision_beside_double():
     assert np.flatnonzero(data.to_frame()[0]).tolist() == edges.tolist()
 
 
-@pytest.mark.parametrize("names", [["sample", "cluster"], [0, 1]])
-def test_whole_times_before_their_units(names):
+def test_whole_times_before_their_units():
+    names = ["sample", "cluster"]
     table = pd.DataFrame(zip([5, 15, 17, 25, 31, 38], [7, 9] * 3, strict=True), columns=names)
     data = bin_spikes(table, 10, start=0, stop=40)
     assert data.to_frame().to_dict("list") == {7: [1, 1, 0, 1], 9: [0, 1, 1, 1]}
+    with pytest.raises(InputError, match="columns="):
+        bin_spikes(table.to_numpy(), 10, start=0, stop=40)
+    assert bin_spikes(table.to_numpy(), 10, start=0, stop=40, columns=[1, 0]).variables == (7, 9)
 
 
 def test_one_column_a_unit():
@@ -224,7 +227,9 @@ def test_a_matrix_padded_with_nan(turn):
 
 def test_a_padded_matrix_with_more_units_than_spikes():
     matrix = np.array([[0.1, 0.2, 0.3], [0.5, np.nan, np.nan], [0.0, 0.1, np.nan], [0.2, 0.3, 0.4]])
-    assert bin_spikes(matrix, 0.1, start=0, stop=1).variables == (0, 1, 2, 3)
+    with pytest.raises(InputError, match="unit_axis="):
+        bin_spikes(matrix, 0.1, start=0, stop=1)
+    assert bin_spikes(matrix, 0.1, start=0, stop=1, unit_axis=0).variables == (0, 1, 2, 3)
 
 
 def test_units_that_are_numbered_within_each_channel():

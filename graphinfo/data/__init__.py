@@ -9,7 +9,13 @@ from .inputs import MOST_DENSE_VALUES
 from .lags import split_lag
 from .missing import MISSING_STATE
 from .pairs import Pairs, count_pairs
-from .screening import check_are_samples, check_discrete, figure_columns, find_count_column
+from .screening import (
+    check_are_samples,
+    check_discrete,
+    figure_columns,
+    find_count_column,
+    is_discrete,
+)
 from .tables import (
     NATS_PER_BIT,
     Scope,
@@ -53,6 +59,7 @@ __all__ = [
     "entropies",
     "figure_columns",
     "find_count_column",
+    "is_discrete",
     "labelled_frame",
     "log_of",
     "marginals_of",

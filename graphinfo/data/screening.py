@@ -32,7 +32,7 @@ _SURE_REPEATS = 12  # where chance gives this many pairs of equal rows, none has
 
 def check_discrete(states: Mapping[Hashable, States], n_samples: float) -> None:
     """Refuse variables that look like measurements or identifiers."""
-    verdicts = {levels: _is_discrete(levels, n_samples) for levels in set(states.values())}
+    verdicts = {levels: is_discrete(levels, n_samples) for levels in set(states.values())}
     if any(math.inf in levels or -math.inf in levels for levels in verdicts):
         name = next(name for name in states if {math.inf, -math.inf} & set(states[name]))
         raise InputError(f"Column {name!r} holds infinity. Recode it, or make it a missing value.")
@@ -53,7 +53,8 @@ def check_discrete(states: Mapping[Hashable, States], n_samples: float) -> None:
     )
 
 
-def _is_discrete(levels: States, n_samples: float) -> bool:
+def is_discrete(levels: States, n_samples: float) -> bool:
+    """Return whether a variable has few enough states not to be a measurement or an identifier."""
     levels = tuple(level for level in levels if level != MISSING_STATE)
     rarely_repeats, never_repeats = len(levels) > n_samples / 2, len(levels) == n_samples
     if any(isinstance(level, float) for level in levels):

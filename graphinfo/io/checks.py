@@ -2,15 +2,15 @@
 
 1. Every row is data: `check_no_stray_rows`.
 2. In a table of counts every row is a cell, and every other column a variable: `check_cells`.
-3. No state is a customary code for a gap: `check_no_missing_codes`.
-4. No answer is spelled in two ways: `with_one_spelling`.
+3. No state is a customary code for a gap: `check_states`.
+4. No answer is spelled in two ways: `check_states`.
 """
 
 import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,8 @@ import pandas as pd
 
 from .._utils.errors import Hint, InputError
 from .._utils.text import listing
-from ..data import MISSING_STATE, Distribution, figure_columns
-from .table import Table, as_number, factorise, locate, recode
+from ..data import MISSING_STATE, Distribution, check_discrete, figure_columns, is_discrete
+from .table import Table, as_number, as_numbers, factorise, locate, recode
 
 _AS_THEY_ARE = Hint("take every value as it is", discrete=True)
 _COLUMNS_JUDGED, _ROWS_JUDGED = 50, 1000
@@ -78,12 +78,7 @@ def _summary_cells(column: pd.Series) -> list[int]:
     """Return the last few cells that could be a sum, or a mean of whole numbers, and no answer."""
     n_body = len(column) - min(_MOST_SUMMARY_ROWS, len(column) // 3)
     places = np.r_[0 : n_body : n_body // _ROWS_JUDGED + 1, n_body : len(column)]
-    if column.dtype.kind == "O":
-        codes, levels = factorise(column)
-        numbers = [level if isinstance(level, int | float) else None for level in levels]
-        values = np.array([*numbers, None], float)[codes[places]]
-    else:
-        values = column.to_numpy()[places].astype(float)
+    values = as_numbers(column.iloc[places]).astype(float)
     is_known = np.isfinite(values)
     body, is_tail = values[is_known & (places < n_body)], is_known & (places >= n_body)
     if not len(body):
@@ -166,44 +161,72 @@ def _margins(codes: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
     return is_margin
 
 
-def check_no_missing_codes(data: Distribution, samples: Any) -> None:
-    """Refuse the customary codes for a gap, until the user says whether they are answers."""
-    is_table = isinstance(samples, pd.DataFrame)
-    first_names: dict[tuple[Hashable, ...], Hashable] = {}
+def check_states(
+    data: Distribution, samples: Any, case: str | None, discrete: bool, decimal: str
+) -> list[str]:
+    """Ask about states that may not be what they seem, and return a note on any unusual ones."""
+    alike: dict[tuple[Hashable, ...], list[Hashable]] = {}
     for name, levels in data.states.items():
-        first_names.setdefault(levels, name)
-    for levels, name in first_names.items():
-        levels = tuple(level for level in levels if level != MISSING_STATE)
-        codes = _text_codes(levels) or _number_codes(levels)
-        if not codes and is_table and (data.n or 0) >= 30:
-            codes = _digit_codes(levels)
-        if codes:
-            found = locate(samples[name], codes) if is_table else repr(codes[0])
+        alike.setdefault(levels, []).append(name)
+    is_table = isinstance(samples, pd.DataFrame)
+
+    def found(name: Hashable, *values: Hashable) -> str:
+        return locate(samples[name], values) if is_table else repr(values[0])
+
+    unusual: list[str] = []
+    for levels, names in alike.items():
+        texts = [level for level in levels if isinstance(level, str) and level != MISSING_STATE]
+        numbers = [level for level in levels if isinstance(level, int | float)]
+        # A few labels such as "1,5" do as well as numbers, but not beside numbers.
+        commas = [text for text in texts if "," in text and as_number(text, ",") is not None]
+        if commas and (numbers or len(commas) > 16) and not discrete:
+            hint = Hint("read its commas as decimal points", decimal=",")
+            cause = f"Column {names[0]!r} has {found(names[0], *commas)} among numbers."
+            raise InputError(cause, hint, _AS_THEY_ARE)
+        for text, first in _first_spellings(texts, decimal).items() if case is None else ():
+            if text != first:
+                raise InputError(
+                    f"Column {names[0]!r} has {found(names[0], first)} and "
+                    f"{found(names[0], text)}.",
+                    Hint("take them as one answer", case="merge"),
+                    Hint("keep them apart, as alleles and codes are", case="keep"),
+                )
+        codes = _text_codes(texts, numbers) or _number_codes(numbers, texts)
+        if not codes and not texts and is_table and (data.n or 0) >= 30:
+            codes = _digit_codes(numbers)
+        if codes and not discrete and is_discrete(levels, data.n or 0):
             raise InputError(
-                f"Column {name!r} has {found}, which looks like a code for a missing value.",
+                f"Column {names[0]!r} has {found(names[0], *codes)}, which looks like a code for a "
+                "missing value.",
                 Hint("declare it missing", na_values=codes),
                 _AS_THEY_ARE,
             )
+        # Text among numbers, a number among words, or text with markup.
+        odd: list[Any] = numbers if len(numbers) < len(texts) else texts
+        if odd := odd or [text for text in texts if _MARKUP.search(text)]:
+            unusual += [f"{name!r} has {found(name, *odd)}" for name in names]
+    if not discrete:
+        check_discrete(data.states, data.n or 0)
+    note = f"Counted as a state of its own, though unusual: {listing(unusual, 4)}."
+    return [note] if unusual else []
 
 
-def _text_codes(levels: Sequence[Hashable]) -> list[Hashable]:
-    texts = [level for level in levels if isinstance(level, str)]
-    patterns = [_TEXT_CODE, _TEXT_CODE_AMONG_NUMBERS] if len(texts) < len(levels) else [_TEXT_CODE]
+def _text_codes(texts: list[str], numbers: list[float]) -> list[Hashable]:
+    """Return codes such as N/A and a full stop."""
+    patterns = [_TEXT_CODE, _TEXT_CODE_AMONG_NUMBERS] if numbers else [_TEXT_CODE]
     # A dash is a state beside a plus sign, and among the letters of an alignment.
     words = [text for text in texts if not _DASHES.fullmatch(text)]
-    has_others = bool(words) or len(texts) < len(levels)
-    if has_others and all(len(word) > 1 and "+" not in word for word in words):
+    if (words or numbers) and all(len(word) > 1 and "+" not in word for word in words):
         patterns.append(_DASHES)
     return [text for text in texts if any(pattern.fullmatch(text) for pattern in patterns)]
 
 
-def _number_codes(levels: Sequence[Hashable]) -> list[Hashable]:
+def _number_codes(numbers: list[float], texts: list[str]) -> list[Hashable]:
     """Return codes such as 99 and −9, if they stand among words or far off a scale."""
-    numbers = [level for level in levels if isinstance(level, int | float)]
     scale = set(numbers) - _NUMBER_CODES
     codes = [number for number in numbers if number in _NUMBER_CODES]
     if not scale:
-        return list(codes) if len(levels) - len(numbers) > 1 else []
+        return list(codes) if len(texts) > 1 else []
     reach = max(4, *map(abs, scale))
     has_unit_steps = any(number + 1 in scale for number in scale)
     return [
@@ -214,7 +237,7 @@ def _number_codes(levels: Sequence[Hashable]) -> list[Hashable]:
     ]
 
 
-def _digit_codes(levels: Sequence[Hashable]) -> list[Hashable]:
+def _digit_codes(levels: list[float]) -> list[Hashable]:
     """Return −1, 8 and 9, if they stand beside a short unbroken scale such as 1 to 5."""
     scale = [level for level in levels if level not in (-1, 8, 9)]
     is_rating = 2 <= len(scale) <= 5 and scale == [*range(1, len(scale) + 1)]
@@ -225,52 +248,25 @@ def _digit_codes(levels: Sequence[Hashable]) -> list[Hashable]:
     return []
 
 
-def with_one_spelling(column: pd.Series, case: str | None, decimal: str) -> pd.Series:
-    """Return a column with its variant spellings merged if `case` says so, or ask about them."""
-    firsts: dict[Hashable, Hashable] = {}
-    merged = {}
-    texts = _texts(column)
-    if case == "merge":  # into the commonest spelling
-        times = column.value_counts().to_dict()
-        texts.sort(key=lambda text: -times[text])
+def with_one_spelling(column: pd.Series, decimal: str) -> pd.Series:
+    """Return a column in which each answer is spelled as its number, or in its commonest way."""
+    times = column.value_counts().to_dict()
+    firsts = _first_spellings(sorted(_texts(column), key=lambda text: -times[text]), decimal)
+    numbers = {text: as_number(text, decimal) for text in firsts}
+    merged = firsts | {text: number for text, number in numbers.items() if number is not None}
+    return recode(column, lambda value: merged.get(value, value))
+
+
+def _first_spellings(texts: list[str], decimal: str) -> dict[Any, Any]:
+    """Map each text to the first that is the same number, or the same but for case and marks."""
+    firsts: dict[Hashable, str] = {}
+    spellings = {}
     for text in texts:
+        folded = "".join(unicodedata.normalize("NFKC", text).casefold().split())
+        gist = folded.strip("*_`\"'“”‘’").removesuffix(".") or folded
         number = as_number(text, decimal)
-        first = firsts.setdefault(_gist(text) if number is None else number, text)
-        if first != text and case is None:
-            raise InputError(
-                f"Column {column.name!r} has {locate(column, [first])} and "
-                f"{locate(column, [text])}.",
-                Hint("take them as one answer", case="merge"),
-                Hint("keep them apart, as alleles and codes are", case="keep"),
-            )
-        merged[text] = first if number is None else number
-    return recode(column, lambda value: merged.get(value, value)) if case == "merge" else column
-
-
-def check_no_decimal_commas(column: pd.Series) -> None:
-    """Refuse "1,5" among numbers or as measurements. A few such labels do as well as numbers."""
-    texts = [text for text in _texts(column) if "," in text and as_number(text, ",") is not None]
-    if texts and (len(_texts(column)) < len(factorise(column)[1]) or len(texts) > 16):
-        raise InputError(
-            f"Column {column.name!r} has {locate(column, texts)} among numbers.",
-            Hint("read its commas as decimal points", decimal=","),
-            _AS_THEY_ARE,
-        )
-
-
-def _gist(text: str) -> str:
-    """Return a text without its case, letter width, spaces and surrounding marks."""
-    folded = "".join(unicodedata.normalize("NFKC", text).casefold().split())
-    return folded.strip("*_`\"'“”‘’").removesuffix(".") or folded
-
-
-def unusual_states(column: pd.Series) -> str | None:
-    """Describe text among numbers, a number among words, or text with markup, for a note."""
-    texts = _texts(column)
-    numbers = [level for level in factorise(column)[1] if isinstance(level, int | float)]
-    odd: list[Any] = numbers if len(numbers) < len(texts) else texts
-    odd = odd or [text for text in texts if _MARKUP.search(text)]
-    return f"{column.name!r} has {locate(column, odd)}" if odd else None
+        spellings[text] = firsts.setdefault(gist if number is None else number, text)
+    return spellings
 
 
 def _texts(column: pd.Series) -> list[str]:

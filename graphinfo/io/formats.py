@@ -10,7 +10,7 @@ from .._utils.files import FilePath, existing, parsing, require
 from .._utils.names import as_name, as_names, tidy
 from . import arrays, text
 from .layout import Row, table_of_rows
-from .table import MISSING, Format, Table, parse_column, recode
+from .table import MISSING, Format, Table, as_cells, parse_columns, recode
 
 # For each suffix: the format's name, its reader, and the package and extra that the reader needs.
 _FRAMES = {
@@ -96,5 +96,5 @@ def _read_frame(path: Path, form: Format) -> Table:
             frame[name] = recode(column, lambda level: None if level in MISSING else level)
         else:
             cells = column.map(str, na_action="ignore") if column.dtype == object else column
-            frame[name] = parse_column(cells, form.decimal)[0]
+            frame[name] = parse_columns([as_cells(cells)], form.decimal)[0]
     return Table(frame, form=form)

@@ -3,8 +3,11 @@
 Each gives paths of names as typed: one name for a node, two for an edge.
 """
 
+import math
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from itertools import compress, zip_longest
+from string import digits
 
 import numpy as np
 
@@ -18,12 +21,13 @@ Paths = list[list[str]]
 
 _END = re.compile(
     r"(source|target|from|to|src|dst|head|tail|node|vertex|var|variable|unit|neuron|name|[uvij])"
-    r"[ _.]?(id|[12ab])?",
+    r"[ _.]?(id|[12ab])?|x[12]",
     re.IGNORECASE,
 )
 _ENTRIES = {"false": 0, "true": 1} | {cell.lower(): 0 for cell in MISSING}
-_LAGGED = r'[^\s,;"-]+\[t-\d+\]'
-_MOST_HYPHENS_IN_A_NAME = 12
+_DASH = r"[ \t]*(?:--|[–—])[ \t]*|[ \t]+-[ \t]+"  # beside it, a hyphen is part of a name
+_LETTER = r'[^\s,;"–—-]'
+_HYPHENATED = rf"{_LETTER}+(?:-{_LETTER}+)*"
 
 
 def is_edge(weight: object) -> bool:
@@ -36,127 +40,140 @@ def _weight(cell: str) -> float | None:
 
 
 def inline_paths(text: str, names: Names | None) -> Paths:
-    """Return paths such as a-b-c, between spaces; or between commas, where names hold spaces."""
-    # Quoted names, lagged names and known names with punctuation are set aside for the split.
-    known = sorted((str(name) for name in (names.known if names else ())), key=len, reverse=True)
-    awkward = [re.escape(name) for name in known if re.search(r"[,;–—\[]|--|\s-\s", name)]
-    pattern = "|".join(['"[^"]+"', *(rf"(?<!\w){name}(?!\w)" for name in awkward), _LAGGED])
-    aside = {f"\0{k}\0": found for k, found in enumerate(set(re.findall(pattern, tidy(text))))}
-    stand_ins = {found: stand_in for stand_in, found in aside.items()}
-    text = re.sub(pattern, lambda match: stand_ins[match[0]], tidy(text))
-    if names and aside:
-        extended: list[Hashable] = [*names.known, *aside]
-        names = Names(extended)
-    return [[aside.get(node, node).strip('"') for node in path] for path in _split(text, names)]
-
-
-def _split(text: str, names: Names | None) -> Paths:
-    paths = []
-    for piece in re.split(r"[,;\n]", re.sub(r"\s*(--|[–—])\s*|\s+-\s+", "--", text)):
-        whole = _path(piece.strip(), names)
-        if names and all(node in names for node in whole):
-            paths.append(whole)
-        else:
-            paths += [_path(word, names) for word in piece.split()]
-    if any("" in path for path in paths):
+    """Return paths such as a-b-c. A name with marks in it must be quoted, lagged or known."""
+    text = tidy(text)
+    known = sorted((tidy(str(name)) for name in (names.known if names else ())), key=len)
+    marked = [re.escape(name) for name in known[::-1] if not re.fullmatch(f"{_LETTER}*", name)]
+    lagged, beside_dash = rf"{_LETTER}+\[t-\d+\]", rf"{_HYPHENATED}(?(dash)|(?={_DASH}))"
+    forms = "|".join(['"[^"]+"', *marked, lagged, beside_dash, f"{_LETTER}+"])
+    node = re.compile(rf"(?P<link>(?P<dash>{_DASH})|-)?(?P<name>{forms})(?!{_LETTER})", re.I)
+    # Each name stands as one letter, and each link as a hyphen, to check the grammar.
+    outline = node.sub(lambda found: "-n" if found["link"] else "n", text)
+    if not re.fullmatch(r"([\s,;]|n(-n)*(?!n))*", outline):
         raise InputError(f"An edge in {text!r} lacks an end. Write edges as in 'a-b b-c'.")
-    lone = [path[0] for path in paths if len(path) == 1]
-    is_paired = re.search(r"\w,\w+ \w|\w \w+,", text) and not (names and " " in "".join(lone))
-    if len(lone) == len(paths) and (len(set(lone)) < len(lone) or is_paired):
+    paths: Paths = []
+    for found in node.finditer(text):
+        if names and not found["dash"] and not re.compile(_DASH).match(text, found.end()):
+            _check_is_one_name(found, names)
+        if not found["link"]:
+            paths.append([])
+        paths[-1].append(found["name"].strip('"'))
+    is_paired = re.search(r"n,n n|n n[,;\n]", outline) or len(set(map(tuple, paths))) < len(paths)
+    if is_paired and "-" not in outline:
         raise InputError(f"{text[:60]!r} names no edge. Write edges as in 'a-b b-c'.")
     return paths
 
 
-def _path(word: str, names: Names | None) -> list[str]:
-    if "--" in word:
-        return word.split("--")
-    parts = word.split("-")
-    if names is None:
-        return parts
-    # readings[k] holds up to two ways to read the first k parts as known names.
-    readings: list[Paths] = [[[]]]
-    for end in range(1, len(parts) + 1):
-        starts = range(max(end - _MOST_HYPHENS_IN_A_NAME, 0), end)
-        known = [(start, name) for start in starts if (name := "-".join(parts[start:end])) in names]
-        readings.append([[*way, name] for start, name in known for way in readings[start]][:2])
-    if len(readings[-1]) > 1:
-        ways = " or ".join(repr("--".join(way)) for way in readings[-1])
-        raise InputError(f"{word!r} could be {ways}. Join the ends of an edge with two hyphens.")
-    if readings[-1]:
-        return readings[-1][0]
-    end = max(place for place, ways in enumerate(readings) if ways)
-    return [*readings[end][0], "-".join(parts[end:])] if end else parts
+def _check_is_one_name(found: re.Match[str], names: Names) -> None:
+    """Refuse a name with a hyphen that could also join two of the data's names."""
+    name = found["name"]
+    for hyphen in re.finditer("-", name):
+        rest = found.re.match(found.string, found.start("name") + hyphen.start())
+        if rest and name[: hyphen.start()] in names and rest["name"] in names:
+            raise InputError(
+                f"{name!r} could be a name or an edge. Put names in double quotes, or join "
+                "the ends of an edge with two hyphens."
+            )
 
 
 def table_paths(rows: Sequence[Row], names: Names | None, header: bool | None) -> Paths:
-    """Return the nodes and edges in an adjacency matrix or an edge list."""
-    ends = None if header is False else _find_header(rows, names)
-    could_be_matrix = not header and (ends is None or not rows[0].cells[0])
-    if could_be_matrix and (paths := _matrix_paths(_numbered(rows, names))) is not None:
+    """Return the nodes and edges in an adjacency matrix, an edge list, or lines of inline edges."""
+    if not header and (paths := _matrix_paths(rows, names)) is not None:
         return paths
-    if rows and (ends is not None or header):
-        top, places = ends or (0, [0, 1])
-        return _list_paths(_without_row_names(rows[top + 1 :], rows[top]), places, rows[top])
-    if all(len(row.cells) == 1 for row in rows) or _is_inline(rows, names):
-        return inline_paths("\n".join(cell for row in rows for cell in row.cells), names)
-    if any(row.cells[1:2] in (["-"], ["--"]) for row in rows):
-        return inline_paths("\n".join(" ".join(row.cells) for row in rows), names)
-    _check_bare_list(rows, names, header)
-    rows = [Row(line, [*[*cells, ""][:2], _bare_weight(cells[2:])]) for line, cells in rows]
-    return _list_paths(rows, [0, 1], Row(0, ["source", "target", "weight"]))
+    cells = [cell for row in rows for cell in row.cells]
+    are_edges = names and all("-" in cell and cell not in names for cell in cells[:2])
+    has_dashes = any(row.cells[1:2] in (["-"], ["--"]) for row in rows)
+    if are_edges or len(cells) == len(rows) or has_dashes:
+        joined = ("," if are_edges else " ").join
+        return inline_paths("\n".join(joined(row.cells) for row in rows), names)
+    ends = _end_columns(rows, names, header)
+    return _list_paths(rows[1:], ends, rows[0].cells) if ends else _bare_paths(rows)
 
 
-def _bare_weight(cells: list[str]) -> str:
-    """Return the weight after an edge's ends, which networkx writes as {'weight': 2}."""
-    if not cells or not cells[0].startswith("{"):
-        return "".join(cells)
-    found = re.search(r"'weight': *([^,} ]+)", " ".join(cells))
-    return found[1] if found else ""
+def _end_columns(rows: Sequence[Row], names: Names | None, header: bool | None) -> list[int]:
+    """Return the two columns of an edge's ends if the first row is a header. Ask if it may be."""
+    first = rows[0].cells
+    ends = [place for place, cell in enumerate(first) if _END.fullmatch(cell)][:2]
+    if first in (["0", "1"], ["", "0", "1"]):  # pandas' own titles
+        ends = [len(first) - 2, len(first) - 1]
+    if header is not None:
+        return (ends if len(ends) == 2 else [0, 1]) if header else []
+    # Without the data's names, a cell is a node if it is like one below, as v1 is like v3.
+    stems = {cell.rstrip(digits) for row in rows[1:] for cell in row.cells[:2]} or {""}
+    is_node = [cell in names if names else cell.rstrip(digits) in stems for cell in first]
+    if len(ends) == 2 and not (first[0] and any(is_node[place] for place in ends)):
+        return ends
+    has_later_header = any({"source", "from"} & {*map(str.lower, row.cells)} for row in rows[1:9])
+    if not any(is_node[:2]) and (has_later_header or (first[1:] and (names or stems == {""}))):
+        raise InputError(
+            f"Line {rows[0].line} of the graph ({listing(first)}) is unlike the edges. If it is a "
+            "header, make it source,target; if it is a title, start it with '# '.",
+            Hint("take it as a header", header=True),
+            Hint("take it as an edge", header=False),
+        )
+    return []
 
 
-def _list_paths(body: Sequence[Row], ends: list[int], titles: Row) -> Paths:
-    """Return the edges of a list, and the nodes of its lines that have weight 0."""
-    for row in body if titles.line else ():
-        if any(row.cells[len(titles.cells) :]):
-            raise InputError(
-                f"Line {row.line} has more cells than the header on line {titles.line}."
-            )
-
-    def column(place: int) -> list[str]:
-        return [row.cells[place] if place < len(row.cells) else "" for row in body]
-
-    paths = [[one for one in pair if one] for pair in zip(*map(column, ends), strict=True)]
-    if paths and max(map(len, paths)) < 2:
-        raise InputError(f"No line below line {titles.line} of the graph names two nodes.")
-    n_nodes = len({node for path in paths for node in path})
-    n_pairs = len({frozenset(path) for path in paths if len(set(path)) == 2})
-    is_long_matrix = n_pairs == n_nodes * (n_nodes - 1) // 2
-    others = {title.lower(): column(p) for p, title in enumerate(titles.cells) if p not in ends}
-    others = {
-        title: cells
-        for title, cells in others.items()
-        if title not in ("", "id") and any(cells) and None not in map(_weight, cells)
-    }
-    title: str | None = next((title for title in ("weight", "value") if title in others), None)
-    if title is None and len(others) == 1 and is_long_matrix:
-        (title,) = others
-    if title is None:
-        for name, cells in others.items():
-            if any(cell and not is_edge(cell) for cell in cells):
+def _bare_paths(rows: Sequence[Row]) -> Paths:
+    """Return the edges of a list with no header, whose lines may end in a weight."""
+    nodes = {cell for row in rows for cell in row.cells[:2]}
+    thirds = {row.cells[2] for row in rows if len(row.cells) > 2}
+    weighted = []
+    for line, cells in rows:
+        weight = " ".join(cells[2:]).strip()
+        if weight.startswith("{"):  # networkx's attributes
+            weight = found[1] if (found := re.search(r"'weight': *([^,} ]+)", weight)) else ""
+        elif weight:
+            # In 1 2 3, the last may be a second neighbour.
+            may_be_node = weight in nodes or (cells[0].isdecimal() and weight.isdecimal())
+            if _weight(weight) is None or (may_be_node and not len(thirds) == 1 < len(rows)):
                 raise InputError(
-                    f"Column {name!r} of the graph has 0 or False. Name it weight if that means "
-                    "no edge, and otherwise delete it."
+                    f"Line {line} of the graph has {plural(len(cells), 'cell')} "
+                    f"({listing(cells, 5)}), but an edge has two. An adjacency matrix needs its "
+                    "names above it, and a list with more columns needs a header such as "
+                    "source,target,weight."
                 )
-        return paths
-    linked = [is_edge(cell) or not (cell or is_long_matrix) for cell in others[title]]
-    if (
-        len({tuple(path) for path in paths if len(set(path)) == 2}) == 2 * n_pairs
-        and is_long_matrix
-    ):
-        between = [k for k, path in enumerate(paths) if len(set(path)) == 2]
-        _check_not_dense(np.array([_weight(others[title][k]) for k in between]), n_nodes)
-    pairs = zip(paths, linked, strict=True)
-    return [part for path, kept in pairs for part in ([path] if kept else [[n] for n in path])]
+        weighted.append(Row(line, [*[*cells, ""][:2], weight]))
+    return _list_paths(weighted, [0, 1], ["source", "target", "weight"])
+
+
+def _list_paths(body: Sequence[Row], ends: list[int], titles: list[str]) -> Paths:
+    """Return the edges of a list, and the nodes of its lines that have weight 0."""
+    if not body:
+        return []
+    width = len(titles)
+    if all(cells[0] == str(k) and cells[width:] for k, (_, cells) in enumerate(body, 1)):
+        body = [Row(line, cells[1:]) for line, cells in body]  # R's untitled row numbers
+    if long := [line for line, cells in body if any(cells[width:])]:
+        raise InputError(f"Line {long[0]} of the graph has more cells than its header.")
+    columns = list(zip(*((cells + [""] * width)[: width + 1] for _, cells in body), strict=True))
+    paths = [list(filter(None, pair)) for pair in zip(*(columns[p] for p in ends), strict=True)]
+    if max(map(len, paths)) < 2:
+        raise InputError("No line of the graph names two nodes.")
+
+    # A list of every pair is a matrix in long form, where a blank weight is no edge.
+    links = {tuple(path): k for k, path in enumerate(paths) if len(set(path)) == 2}
+    n_nodes = len({node for path in paths for node in path})
+    is_matrix = len(set(map(frozenset, links))) == math.comb(n_nodes, 2)
+    numeric = {
+        title.lower(): cells
+        for place, (title, cells) in enumerate(zip(titles, columns, strict=False))
+        if place not in ends and title.lower() not in ("", "id")
+        if any(cells) and None not in map(_weight, set(cells))
+    }
+    for title in ("weight", "value", *(numeric if is_matrix and len(numeric) == 1 else ())):
+        if weights := numeric.get(title):
+            if len(links) == n_nodes * (n_nodes - 1):
+                _check_not_dense(np.array([_weight(weights[k]) for k in links.values()]), n_nodes)
+            linked = (is_edge(cell) or not (cell or is_matrix) for cell in weights)
+            return [[node] for path in paths for node in path] + list(compress(paths, linked))
+    for title, cells in numeric.items():
+        if not all(map(is_edge, filter(None, cells))):
+            raise InputError(
+                f"Column {title!r} of the graph has 0 or False. Name it weight if that means no "
+                "edge, and otherwise delete it."
+            )
+    return paths
 
 
 def _check_not_dense(weights: np.ndarray, n_nodes: int) -> None:
@@ -168,120 +185,15 @@ def _check_not_dense(weights: np.ndarray, n_nodes: int) -> None:
         )
 
 
-def _without_row_names(body: Sequence[Row], titles: Row) -> Sequence[Row]:
-    """R's write.table starts each row with its number, and gives that column no title."""
-    width = len(titles.cells) + 1
-    if all(len(cells) == width and cells[0] == str(k) for k, (_, cells) in enumerate(body, 1)):
-        return [Row(line, cells[1:]) for line, cells in body]
-    return body
-
-
-def _numbered(rows: Sequence[Row], names: Names | None) -> Sequence[Row]:
-    """Put the names 0..N−1, which an array's columns have, above a bare symmetric matrix."""
-    size = len(rows)
-    if size < 3 or any(len(row.cells) != size or not _is_numeric(row) for row in rows):
-        return rows
-    if names and not (len(names.known) == size and all(k in names for k in range(size))):
-        return rows
-    cells = np.array([row.cells for row in rows])
-    if cells[0, 0] and (cells == cells.T).all():  # a blank corner is that of a row of names
-        return [Row(0, [*map(str, range(size))]), *rows]
-    return rows
-
-
-def _is_inline(rows: Sequence[Row], names: Names | None) -> bool:
-    """Whether cells such as a-b are edges, as they must be if the data have no such names."""
-    cells = [cell for row in rows for cell in row.cells]
-    return names is not None and all("-" in cell and cell not in names for cell in cells[:2])
-
-
-def _find_header(rows: Sequence[Row], names: Names | None) -> tuple[int, list[int]] | None:
-    """Return the row of column names, below any title, and the two columns of an edge's ends."""
-    for top, row in enumerate(rows[:12]):
-        places = [place for place, cell in enumerate(row.cells) if _END.fullmatch(cell)]
-        if len(places) < 2 and not top and _is_numbering(rows, names):
-            return 0, [len(row.cells) - 2, len(row.cells) - 1]
-        titles = {row.cells[place] for place in places}
-        if len(places) >= 2:
-            if names:
-                are_nodes = any(title in names for title in titles)
-            else:
-                below = {_stem(cell) for other in rows[top + 1 :] for cell in other.cells}
-                are_nodes = not below.isdisjoint(map(_stem, titles))
-                are_nodes = are_nodes or any(
-                    all(r.cells[:2]) and r.line + 1 == row.line for r in rows[:top]
-                )
-            if not are_nodes:
-                return top, places[:2]
-        if (names and any(cell in names for cell in row.cells)) or (top and _is_numeric(row)):
-            break
-    over_numbers = len(rows) > 2 and all(map(_is_numeric, rows[1:])) and len(rows[0].cells) == 2
-    if over_numbers and not any(
-        as_number(c) is not None or (names and c in names) for c in rows[0].cells
-    ):
-        return 0, [0, 1]
-    return None
-
-
-def _stem(cell: str) -> str:
-    """Return what v1, v2 and v30 have in common."""
-    return cell.rstrip("0123456789")
-
-
-def _is_numbering(rows: Sequence[Row], names: Names | None) -> bool:
-    """Whether the first row is two columns' default titles, as 0,1 and X1,X2, and no edge."""
-    titles = rows[0].cells[not rows[0].cells[0] :]
-    if len(titles) != 2 or len(rows) < 2:
-        return False
-    stem = _stem(titles[0])
-    if titles not in ([f"{stem}0", f"{stem}1"], [f"{stem}1", f"{stem}2"]):
-        return False
-    if not rows[0].cells[0]:
-        return True
-    if names:
-        return not any(title in names for title in titles)
-    return all(_stem(cell) != stem for row in rows[1:] for cell in row.cells)
-
-
-def _is_numeric(row: Row) -> bool:
-    return all(as_number(cell) is not None for cell in row.cells if cell)
-
-
-def _check_bare_list(rows: Sequence[Row], names: Names | None, header: bool | None) -> None:
-    """Refuse lines that hold more than an edge and its weight, and a header that is not known."""
-    nodes = {cell for row in rows for cell in row.cells[:2]}
-    thirds = {row.cells[2] for row in rows if len(row.cells) > 2}
-    for line, cells in rows:
-        extra = [cell for cell in cells[2:] if cell]
-        if not extra or extra[0].startswith("{"):  # networkx's attributes
-            continue
-        is_node = extra[0] in nodes or as_number(cells[0]) is not None
-        is_weight = _weight(extra[0]) is not None and (
-            not is_node or len(thirds) == 1 < len(rows) or "." in extra[0]
-        )
-        if len(extra) > 1 or not is_weight:
-            raise InputError(
-                f"Line {line} of the graph has {plural(len(cells), 'cell')} ({listing(cells, 5)}), "
-                "but an edge has two. An adjacency matrix needs its names above it, and a list "
-                "with more columns needs a header such as source,target,weight."
-            )
-    if names and header is None and len(rows) > 1:
-        known = [any(cell in names for cell in row.cells[:2]) for row in rows[:2]]
-        if known == [False, True]:
-            raise InputError(
-                f"Line {rows[0].line} of the graph ({listing(rows[0].cells)}) names no variable. "
-                "If it is a header, make it source,target; if it is a title, start it with '# '.",
-                Hint("take it as a header", header=True),
-            )
-
-
-def _matrix_paths(rows: Sequence[Row]) -> Paths | None:
+def _matrix_paths(rows: Sequence[Row], names: Names | None) -> Paths | None:
     """Return the nodes and edges of a square of numbers below their names; else None."""
-    labels = [cell for cell in rows[0].cells if cell] if rows else []
-    size = len(rows) - 1
-    if size < 2 or len(labels) not in (size, size + 1):
-        return None
-    if len(set(labels)) < len(labels):
+    square, numbers = [row.cells for row in rows], list(map(str, range(len(rows))))
+    is_symmetric = len(rows) > 2 and square == list(map(list, zip_longest(*square)))
+    is_numbered = not names or (len(names.known) == len(rows) and all(k in names for k in numbers))
+    if is_symmetric and is_numbered and as_number(square[0][0]) is not None:
+        rows = [Row(0, numbers), *rows]  # the names that an array's columns have
+    labels, size = list(filter(None, rows[0].cells if rows else ())), len(rows) - 1
+    if size < 2 or len(labels) not in (size, size + 1) or len(set(labels)) < len(labels):
         return None
     labels, body = labels[-size:], rows[1:]
     by_label = {row.cells[0]: row.cells[1:] for row in body}

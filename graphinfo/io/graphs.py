@@ -20,7 +20,7 @@ from .._utils.text import listing
 from .formats import load
 from .graph_text import Paths, inline_paths, is_edge, table_paths
 from .table import Format, numbers
-from .text import read_text, separator, split_rows
+from .text import read_utf8, separator, split_rows
 
 _STORED = (".graphml", ".xml", ".gml", ".gexf", ".adjlist", ".net", ".lgl")
 _UNREAD = {".xlsx", ".xls", ".npy", ".npz", ".mat", ".json", ".pkl", ".rds", ".parquet"}
@@ -91,8 +91,9 @@ def read_graph(
             f"Cannot read a graph from a {file.suffix} file. Save it as CSV or GraphML."
         )
     else:
-        text = _without_comments(read_text(file, encoding), names)
-        paths = table_paths(list(split_rows(text, separator(text, sep))), names, header)
+        text = _without_comments(read_utf8(file, encoding).decode(), names)
+        lines = text.splitlines(keepends=True)
+        paths = table_paths(list(split_rows(lines, separator(lines, sep))), names, header)
     typed = list(dict.fromkeys(node for path in paths for node in path))
     if not typed:
         raise InputError("The graph is empty: it names no variable.")
@@ -147,7 +148,9 @@ def _saved_tuples(file: Path, graph: nx.Graph) -> dict[str, Hashable]:
 def _parse(file: Path, encoding: str) -> nx.Graph:
     """Return a graph as networkx reads it, with the file's own ids as nodes."""
     suffix = file.suffix.lower()
-    text = read_text(file, encoding) if suffix in (".gml", ".adjlist", ".net", ".lgl") else ""
+    text = (
+        read_utf8(file, encoding).decode() if suffix in (".gml", ".adjlist", ".net", ".lgl") else ""
+    )
     with parsing(file, suffix[1:]):
         if suffix == ".gml":
             return nx.parse_gml(text, label=None)

@@ -1,7 +1,7 @@
 """Where a table starts among the rows of a text or a sheet, and what its columns are called."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from .._utils.errors import Hint, InputError
 from .._utils.names import as_name
 from .._utils.text import listing, plural
-from .table import Format, Table, check_upright, parse_column, value_of
+from .table import Cells, Format, Table, as_cells, check_upright, parse_columns, value_of
 
 ROWS_JUDGED = 500
 _COLUMNS_JUDGED = 200
@@ -54,7 +54,7 @@ def find_layout(rows: Sequence[Row], form: Format) -> Layout:
     return Layout(titles, first.line, len(titles), tuple(notes))
 
 
-def check_widths(rows: Sequence[Row], width: int, skipped: Sequence[int]) -> None:
+def check_widths(rows: Iterable[Row], width: int, skipped: Sequence[int]) -> None:
     """Refuse rows that are too long or too short, naming them."""
     if ragged := [row for row in rows if len(row.cells) != width]:
         lines = sorted([*skipped, *(row.line for row in ragged)])
@@ -78,57 +78,60 @@ def table_of_rows(rows: Sequence[Row], form: Format, skipped: Sequence[int]) -> 
         rows, unit = [Row(place, list(cells)) for place, cells in turned if any(cells)], "column"
     layout = find_layout(rows[:ROWS_JUDGED], form)
     body = [row for row in rows if row.line > layout.above]
+    check_widths(body, layout.width, skipped)
+    columns = zip(*(row.cells for row in body), strict=True)
     lines = pd.Index([row.line for row in body], name=unit)
-    cells = pd.DataFrame([row.cells for row in body], lines, dtype=object)
-    return table_of_cells(cells, layout, form, skipped)
+    cells = [as_cells(np.array(column, object)) for column in columns]
+    return table_of_cells(cells, lines, layout, form, skipped)
 
 
 def table_of_cells(
-    cells: pd.DataFrame, layout: Layout, form: Format, skipped: Sequence[int]
+    cells: Sequence[Cells | np.ndarray],
+    lines: pd.Index,
+    layout: Layout,
+    form: Format,
+    skipped: Sequence[int],
 ) -> Table:
     """Return a body's values under their names, without blank rows, padding or row names."""
-    frame, notes = _values(cells, form.decimal), list(layout.notes)
-    if frame.empty:
-        raise InputError("The file has no rows of data.")
-    if layout.titles is None and form.unit_axis is None:
-        check_upright(*frame.shape)
+    notes = list(layout.notes)
     if skipped:
         notes.append(f"Left out {'lines' if skipped[1:] else 'line'} {listing(skipped)}, as asked.")
-    if len(frame) < len(cells):
-        inside = cells.index[cells.index < frame.index[-1]].difference(skipped)
-        if n_blank := len(inside) - len(frame) + 1:
-            notes.append(f"Passed over {plural(n_blank, 'blank row')}.")
-    names = _names(layout)
-    is_gapped = set(np.flatnonzero(frame.iloc[0].isna()))  # a look at one row spares most columns
-    unnamed = [place for place in is_gapped if layout.titles is None or names[place] == ""]
-    padding = {place for place in unnamed if frame[place].isna().all()}
-    kept = [place for place in range(len(names)) if place not in padding]
-    if len(kept) > 1 and names[kept[0]] in ("", "Unnamed: 0") and frame[kept[0]].is_unique:
-        notes.append("Took the first column as row names.")
-        kept.pop(0)
-    if len(kept) < len(names):
-        frame = frame[kept]
-    frame.columns = pd.Index(
-        [f"column {p + 1}" if names[p] == "" else names[p] for p in kept], object
-    )
+    blank = _blank_rows(cells, len(lines))
+    kept = np.delete(np.arange(len(lines)), blank) if len(blank) else slice(None)
+    if (lines := lines[kept]).empty:
+        raise InputError("The file has no rows of data.")
+    if layout.titles is None and form.unit_axis is None:
+        check_upright(len(lines), len(cells))
+    n_skipped = len({line for line in skipped if layout.above < line < lines[-1]})
+    texts = (text for column in cells if isinstance(column, Cells) for text in column.texts)
+    n_blank = lines[-1] - layout.above - n_skipped - len(lines)
+    if n_blank and not any("\n" in text for text in texts):  # or some rows take several lines
+        notes.append(f"Passed over {plural(n_blank, 'blank row')}.")
+
+    columns: dict[Hashable, Any] = {}
+    named = zip(_names(layout), parse_columns(cells, form.decimal), strict=True)
+    for place, (name, column) in enumerate(named, 1):
+        column = column[kept]
+        if (name == "" or layout.titles is None) and pd.isna(column).all():
+            continue
+        is_first_of_several = not columns and place < len(cells)
+        if is_first_of_several and name in ("", "Unnamed: 0") and pd.Index(column).is_unique:
+            notes.append("Took the first column as row names.")
+        else:
+            columns[f"column {place}" if name == "" else name] = column
+    frame = pd.DataFrame(columns, lines, copy=False)
     return Table(frame, tuple(notes), skipped=skipped, form=form)
 
 
-def _values(cells: pd.DataFrame, decimal: str) -> pd.DataFrame:
-    """Return the values of the rows that are not blank. NaN among the cells is a blank."""
-    if set(cells.dtypes) == {np.dtype(np.int64)} and cells.shape[1] > _COLUMNS_JUDGED:
-        return pd.DataFrame(cells.to_numpy(), cells.index, copy=False)  # quicker as one block
-    columns: dict[Any, Any] = {}
-    is_blank: Any = True
-    for place, column in cells.items():
-        if column.dtype.kind in "iuf":
-            columns[place] = column.to_numpy()
-            blanks = np.isnan(columns[place]) if column.dtype.kind == "f" else False
-        else:
-            columns[place], blanks = parse_column(column, decimal)
-        is_blank = False if blanks is False or is_blank is False else is_blank & blanks
-    frame = pd.DataFrame(columns, cells.index, copy=False)
-    return frame[~is_blank] if columns and np.any(is_blank) else frame
+def _blank_rows(cells: Sequence[Cells | np.ndarray], n_rows: int) -> np.ndarray:
+    """Return the positions of the rows in which every cell is blank."""
+    rows = np.arange(n_rows)
+    for column in cells:
+        if not isinstance(column, Cells):
+            rows = rows[np.isnan(column[rows])]
+        elif len(rows):
+            rows = rows[np.array([not text for text in column.texts])[column.codes[rows]]]
+    return rows
 
 
 def _names(layout: Layout) -> list[Hashable]:

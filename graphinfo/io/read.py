@@ -16,7 +16,6 @@ from ..data import (
     Distribution,
     Samples,
     check_are_samples,
-    check_discrete,
     dense,
     find_count_column,
     inputs,
@@ -139,9 +138,11 @@ def read(
 
     columns = _role_columns(table, roles)
     may_be_counts = counts is None and weights is None and probabilities is None
-    if may_be_counts and is_frame and (plain := _plain_counts(table, checks_rows)):
-        may_be_counts, columns = False, columns | plain
-        notes += [f"Took column {name!r} as {role}." for role, name in plain.items()]
+    found = find_count_column(table.samples, table.names) if may_be_counts and is_frame else None
+    if found and found.is_plain:
+        role = "probabilities" if found.holds_shares else "counts"
+        columns[role], may_be_counts = table.names[found.place], False
+        notes.append(f"Took column {columns[role]!r} as {role}.")
     available = [name for name in table.names if name not in columns.values()]
     if callable(variables):
         variables = variables(table.names)
@@ -159,10 +160,10 @@ def read(
 
     samples = _without_values(samples, na_values)
     if transform is not None:
-        samples = _transformed(samples, transform)
+        samples = inputs.as_samples(transform(_densified(samples)))
         chosen = samples.columns.tolist() if isinstance(samples, pd.DataFrame) else chosen
-    elif isinstance(samples, pd.DataFrame):
-        samples = _with_text_settled(samples, case, discrete, table.form.decimal, notes)
+    elif is_frame and case == "merge":
+        samples = samples.apply(checks.with_one_spelling, args=(decimal,))
     if roles["groups"] is None and table.trials is not None:
         roles["groups"], rows = table.trials, rows or "series"
     data = Distribution.from_samples(
@@ -175,9 +176,8 @@ def read(
         missing=missing,
         discrete=discrete or transform is None,
     )
-    if not discrete and transform is None:  # text is held as categories, but was not declared so
-        check_discrete(data.states, data.n or 0)
-        checks.check_no_missing_codes(data, samples)
+    if transform is None:
+        notes += checks.check_states(data, samples, case, discrete, decimal)
     return replace(data, kind=data.kind if shares is None else "probabilities", notes=tuple(notes))
 
 
@@ -193,21 +193,6 @@ def _role_columns(table: Table, roles: dict[str, Any]) -> dict[str, Hashable]:
         for role, name in given.items()
         if inputs.names_column(name)
     }
-
-
-def _plain_counts(table: Table, checks_rows: bool) -> dict[str, Hashable]:
-    """Return the column that is plainly the counts or probabilities, under its role, if any."""
-    found = find_count_column(table.samples, table.names)
-    if found is None:
-        return {}
-    name = table.names[found.place]
-    if found.is_plain:
-        return {"probabilities" if found.holds_shares else "counts": name}
-    if checks_rows and table.samples[name].dtype.kind == "i":
-        # A total or a mistyped label may be all that spoils a plain table of counts.
-        others = [other for other in table.names if other != name]
-        checks.check_cells(table, others, table.samples[name].to_numpy(), chosen=[])
-    return {}
 
 
 def _choose(table: Table, available: list[Hashable], variables: Any, drop: Any) -> list[Hashable]:
@@ -266,31 +251,6 @@ def _without_values(samples: Any, na_values: Iterable[Hashable]) -> Any:
     return samples.apply(recode, args=(lambda v: None if value_of(str(v)) in declared else v,))
 
 
-def _with_text_settled(
-    frame: pd.DataFrame, case: str | None, discrete: bool, decimal: str, notes: list[str]
-) -> pd.DataFrame:
-    """Return the table with one spelling of each answer, and note its unusual states."""
-    frame, unusual = frame.copy(deep=False), []
-    for name, column in frame.select_dtypes(exclude=["number", "bool"]).items():
-        if not discrete:
-            checks.check_no_decimal_commas(column)
-        settled = checks.with_one_spelling(column, case, decimal)
-        if settled is not column:
-            frame[name] = settled
-        unusual.append(checks.unusual_states(settled))
-    if any(unusual):
-        described = listing(filter(None, unusual), 4)
-        notes.append(f"Counted as a state of its own, though unusual: {described}.")
-    return frame
-
-
 def _densified(samples: Any) -> Any:
     inputs.check_size(samples.shape, is_sparse=False)
     return dense(samples)
-
-
-def _transformed(samples: Any, transform: Callable[[Any], Any]) -> Any:
-    result = transform(_densified(samples))
-    if not hasattr(result, "shape"):
-        raise TypeError(f"transform must return a table of samples, not {type(result).__name__}.")
-    return result

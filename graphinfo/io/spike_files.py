@@ -17,7 +17,7 @@ from .._utils.text import listing
 from . import arrays, formats
 from .spike_times import Spikes, are_labels, as_spikes, from_table, from_trains
 from .table import Format
-from .text import read_text
+from .text import read_utf8
 
 _SAMPLE_RATE = re.compile(r"^sample_rate\s*=\s*([0-9.eE+]+)\s*(#.*)?$", re.MULTILINE)
 _FEWEST_TRIALS = 5  # so many cells in every unit's cell are more likely trials than more units
@@ -74,7 +74,7 @@ def _labelled(units: np.ndarray, labels: np.ndarray, times: np.ndarray) -> Spike
 
 def _from_kilosort(folder: Path) -> Spikes:
     """Read a Kilosort or phy folder. Its params.py is searched for the rate, and never run."""
-    rate = _SAMPLE_RATE.search(read_text(existing(folder / "params.py"), "latin-1"))
+    rate = _SAMPLE_RATE.search(read_utf8(existing(folder / "params.py"), "latin-1").decode())
     if rate is None:
         raise InputError(f"{folder / 'params.py'} has no line such as sample_rate = 30000.")
     is_curated = (folder / "spike_clusters.npy").exists()
@@ -138,8 +138,8 @@ def _observed_by_all(intervals: np.ndarray, n_units: int) -> tuple[np.ndarray, n
 def _from_vectors(vectors: dict[str, np.ndarray], columns: Any, units: Any) -> Spikes:
     """Read arrays that are each one unit's times, or are the columns of a table of spikes.
 
-    Units are the arrays that the user names. Otherwise, where some names differ only in their
-    numbers, as sig001a and sig002a do, those are the units; and else all arrays of rising times.
+    Units are the arrays that the user names. Otherwise every array must plainly be one, apart from
+    single numbers, such as a rate, beside names that differ only in number, as sig001a and sig002a.
     """
     flat = {as_name(key): vector.ravel() for key, vector in vectors.items()}
     flat = {name: vector for name, vector in flat.items() if vector.dtype.kind in "iuf"}
@@ -151,20 +151,15 @@ def _from_vectors(vectors: dict[str, np.ndarray], columns: Any, units: Any) -> S
         return as_spikes(pd.DataFrame(lists), columns)
 
     stems = {name: re.sub(r"\d+[a-zA-Z]?", "*", str(name)) for name in flat}
-    shared = Counter(stems.values()) - Counter(set(stems.values()))
-    last = max((vector.max() for vector in lists.values()), default=0)
-    if len(shared) == 1:
-        chosen = [name for name in flat if stems[name] in shared]
-        doubtful = [name for name in lists if name not in chosen]
-    else:
-        chosen = [name for name, vector in flat.items() if len(vector) != 1]
-        # A lone number is metadata, such as a rate, unless it could be a unit's only spike.
-        doubtful = [name for name in flat if name not in chosen and 0 < flat[name][0] < last]
-        if shared or len({flat[name].dtype.kind for name in lists}) > 1:
-            doubtful = chosen
-    doubtful += [name for name in lists if (lists[name][1:] < lists[name][:-1]).any()]
-    if doubtful or len(chosen) < 2:
-        patterns = [Hint("take the arrays that match", key=stem) for stem in list(shared)[:1]]
+    shared = [stem for stem, times in Counter(stems.values()).items() if times > 1]
+    chosen = [name for name in flat if not shared or stems[name] == shared[0]]
+    are_alike = len({flat[name].dtype.kind for name in lists}) == 1 and 1 not in map(
+        len, flat.values()
+    )
+    are_rising = all((vector[1:] >= vector[:-1]).all() for vector in lists.values())
+    is_plain = lists.keys() <= set(chosen) if shared else are_alike
+    if not (is_plain and are_rising and len(chosen) > 1):
+        patterns = [Hint("take the arrays that match", key=stem) for stem in shared[:1]]
         raise InputError(
             f"It is not plain which arrays are units: {listing(map(repr, flat))}.",
             *patterns,
@@ -181,11 +176,8 @@ def _from_cells(key: str, cells: np.ndarray, trial_axis: int | None) -> Spikes:
         cells = cells.item()
     lengths = {cell.size if cell.dtype == object else 0 for cell in cells.flat}
     is_list = cells.size == max(cells.shape)
-    if (
-        is_list
-        and len(lengths) == 1
-        and max(lengths) >= (_FEWEST_TRIALS if trial_axis is None else 1)
-    ):
+    fewest_trials = _FEWEST_TRIALS if trial_axis is None else 1
+    if is_list and len(lengths) == 1 and max(lengths) >= fewest_trials:
         cells, is_list = np.stack([cell.ravel() for cell in cells.flat]), False
     if is_list:
         trains = _leaves(cells)

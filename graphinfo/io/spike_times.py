@@ -39,15 +39,8 @@ class Spikes(NamedTuple):
 def as_spikes(times: Any, columns: Sequence[Any] | None, unit_axis: int | None = None) -> Spikes:
     """Return the spikes in a table, a matrix, or a mapping or list with one train per unit."""
     if isinstance(times, np.ndarray) and times.dtype != object and times.ndim == 2:
-        if unit_axis is None:  # the shorter axis, unless only the other leaves rising times
-            unit_axis = int(times.shape[0] >= times.shape[1])
-            if (
-                2 not in times.shape
-                and _are_rising(times, unit_axis)
-                and not _are_rising(times, 1 - unit_axis)
-            ):
-                unit_axis = 1 - unit_axis
-        times = pd.DataFrame(times if unit_axis else times.T)
+        is_upright = times.shape[0] >= times.shape[1] if unit_axis is None else unit_axis
+        times = pd.DataFrame(times if is_upright else times.T)
     if isinstance(times, pd.DataFrame):
         return from_table(Table(times), columns)
     if columns is not None:
@@ -64,11 +57,6 @@ def as_spikes(times: Any, columns: Sequence[Any] | None, unit_axis: int | None =
     if isinstance(times, list | tuple):
         _check_are_trains(spikes)
     return spikes._replace(span=_own_span(times, list(trains.values())))
-
-
-def _are_rising(matrix: np.ndarray, axis: int) -> bool:
-    """Whether the values rise along an axis, with any NaN padding last."""
-    return np.array_equal(np.sort(matrix, axis), matrix, equal_nan=matrix.dtype.kind == "f")
 
 
 def from_trains(trains: Mapping[Any, Any]) -> Spikes:
@@ -201,36 +189,31 @@ def _has_one_column_per_unit(frame: pd.DataFrame) -> bool:
 
 
 def _guess_columns(frame: pd.DataFrame) -> list[Any]:
-    """Return the unit, time and any trial columns, by their names or, of two, by their values."""
+    """Return the unit, time and any trial columns, by name. Of two, one with fractions is time."""
     names = frame.columns.tolist()
     found = {role: [n for n in names if words.search(str(n))] for role, words in _ROLES.items()}
     times = found.pop("time")
     units, channels, trials = ([n for n in named if n not in times] for named in found.values())
+    units = units or channels
     if len(names) == 2:
-        are_fractions = [c.dtype.kind == "f" and (c % 1 > 0).any() for _, c in frame.items()]
-        # The first clue that tells the two columns apart says which is the time.
-        for is_time in (
-            are_fractions,
-            [name in times for name in names],
-            [name not in units + channels for name in names],
-            [c.dtype.kind in "iuf" and not are_labels(c) for _, c in frame.items()],
-        ):
-            if sum(is_time) == 1 and not all(are_fractions):
-                return names[::-1] if is_time[0] else names
-    elif len(times) == len(units or channels) == 1 and len(trials) <= 1:
-        unit = (units or channels)[0]
-        # Sorters that work channel by channel number each channel's units from 1.
-        if (
-            units
-            and channels
-            and frame.groupby(unit, observed=True)[channels[0]].nunique().max() > 1
-        ):
-            unit = (channels[0], unit)
-        return [unit, *times, *trials]
-    raise InputError(
-        f"It is not plain which of {listing(map(repr, names))} are the unit and the time.",
-        Hint("name the unit, the time and any trial", columns=...),
-    )
+        times = times or [name for name in names if units and name not in units]
+        times = times or [name for name in names if _has_fractions(frame[name])]
+        units, trials = [name for name in names if name not in times], []
+    if not len(times) == len(units) == 1 or len(trials) > 1:
+        raise InputError(
+            f"It is not plain which of {listing(map(repr, names))} are the unit and the time.",
+            Hint("name the unit, the time and any trial", columns=...),
+            *([Hint("say which axis holds the units", unit_axis=...)] if 0 in names else []),
+        )
+    # Sorters that work channel by channel number each channel's units from 1.
+    by_unit = frame.groupby(units[0], observed=True)
+    if channels and channels != units and by_unit[channels[0]].nunique().max() > 1:
+        units = [(channels[0], units[0])]
+    return [*units, *times, *trials]
+
+
+def _has_fractions(column: pd.Series) -> bool:
+    return column.dtype.kind == "f" and bool((np.floor(column) < column).any())
 
 
 def _numbered(column: pd.Series) -> tuple[list[Hashable], np.ndarray]:

@@ -6,9 +6,10 @@ Cells are converted once for each distinct text, not once for each row.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -131,18 +132,30 @@ def value_of(cell: str, decimal: str = ".") -> Hashable:
     return cell if number is None else number
 
 
-def parse_column(cells: Any, decimal: str) -> tuple[Any, np.ndarray | bool]:
-    """Return a column of text as values, and which of its cells are blank."""
-    codes, levels = factorise(cells)
-    texts = [tidy(str(level)) for level in levels]
-    values = _values_of(set(texts), decimal)
-    column = _column(codes, [values[text] for text in texts])
-    if all(texts):
-        return column, codes < 0 if codes.min(initial=0) < 0 else False
-    return column, np.array([not text for text in texts] + [True]).take(codes)
+class Cells(NamedTuple):
+    """A column of text: each cell's position among the tidy texts."""
+
+    codes: np.ndarray
+    texts: tuple[str, ...]
 
 
-def _values_of(texts: set[str], decimal: str) -> dict[str, Hashable]:
+def as_cells(column: Any) -> Cells:
+    """Return a column as text, with a blank for each gap."""
+    codes, levels = factorise(column)
+    gap = [""] if codes.min(initial=0) < 0 else []
+    return Cells(codes, tuple(tidy(str(level)) for level in levels + gap))
+
+
+def parse_columns(columns: Iterable[Cells | np.ndarray], decimal: str) -> list[Any]:
+    """Return each column of text as values. One that is numbers already is kept."""
+    values_of = cache(_values_of)  # the columns of a wide table share a few texts
+    return [
+        values_of(column.texts, decimal).take(column.codes) if isinstance(column, Cells) else column
+        for column in columns
+    ]
+
+
+def _values_of(texts: tuple[str, ...], decimal: str) -> Any:
     """Return each text's value. Texts stay text if making them numbers could lose a distinction.
 
     1 and 1.0 are plainly one number. 042 and 0042, or 3.1 and 3.10, may be different codes, and
@@ -159,29 +172,27 @@ def _values_of(texts: set[str], decimal: str) -> dict[str, Hashable]:
             may_be_thousands = has_whole and isinstance(value, int) and _THOUSANDS.fullmatch(text)
             if may_be_thousands or (times[value] > 1 and not is_plain):
                 doubtful.add(value)
-    return {text: text if value in doubtful else value for text, value in values.items()}
+    return _as_array([text if values[text] in doubtful else values[text] for text in texts])
 
 
 def factorise(cells: Any) -> tuple[np.ndarray, list[Any]]:
     """Return each cell's position among the distinct values, or −1 for a gap, and those values."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        return cells.array.codes, cells.array.categories.tolist()
+        cells = pd.array(cells, copy=False)
+        return cells.codes, cells.categories.tolist()
     codes, levels = pd.factorize(cells)
     return codes, levels.tolist()
 
 
-def _column(codes: np.ndarray, values: Sequence[Any]) -> Any:
-    """Return `values[codes]`, where −1 and None are gaps: as numbers, or else a Categorical."""
+def _as_array(values: Sequence[Any]) -> Any:
+    """Return values, among which None is a gap, as numbers or else as a Categorical."""
     known = set(values) - {None}
     if all(type(value) is float or (type(value) is int and abs(value) < 2**53) for value in known):
-        if None in values or codes.min(initial=0) < 0 or float in map(type, known):
-            return np.array([*values, None], float).take(codes)
-        is_small = max(map(abs, known), default=0) < 128
-        return np.array(values, np.int8 if is_small else np.int64).take(codes)
-    states = sorted(known, key=lambda v: (1, 0, v) if isinstance(v, str) else (0, v, ""))
-    places = {state: place for place, state in enumerate(states)}
-    ranks = np.array([places.get(v, -1) for v in (*values, None)], np.min_scalar_type(-len(states)))
-    return pd.Categorical.from_codes(ranks.take(codes), pd.Index(states, object), validate=False)
+        if None in values or float in map(type, known):
+            return np.array(values, float)
+        return np.array(values, np.int8 if max(map(abs, known), default=0) < 128 else np.int64)
+    states = sorted(known, key=lambda value: (isinstance(value, str), value))
+    return pd.Categorical(pd.Index(values, object), pd.Index(states, object))
 
 
 def recode(column: pd.Series, change: Callable[[Any], Hashable]) -> pd.Series:
@@ -190,7 +201,8 @@ def recode(column: pd.Series, change: Callable[[Any], Hashable]) -> pd.Series:
     changed = [change(level) for level in levels]
     if changed == levels:
         return column
-    return pd.Series(_column(codes, changed), column.index, name=column.name)
+    gap = [None] if column.hasnans else []
+    return pd.Series(_as_array(changed + gap).take(codes), column.index, name=column.name)
 
 
 def locate(column: pd.Series, values: Collection[Hashable]) -> str:
@@ -202,19 +214,20 @@ def locate(column: pd.Series, values: Collection[Hashable]) -> str:
     return f"{shown} on {column.index.name or 'row'} {column.index[place]}"
 
 
+def as_numbers(column: pd.Series, decimal: str = ".") -> np.ndarray:
+    """Return a column's numbers, with NaN for gaps, for words, and for 2.000 left as text."""
+    if column.dtype.kind != "O":
+        is_plain = isinstance(column.dtype, np.dtype)
+        return column.to_numpy() if is_plain else column.to_numpy(float, na_value=np.nan)
+    codes, levels = factorise(column)
+    plain = ("" if isinstance(v, str) and _THOUSANDS.fullmatch(v) else str(v) for v in levels)
+    return np.array([*(as_number(text, decimal) for text in plain), None], float)[codes]
+
+
 def numbers(table: Table, name: Hashable, role: str) -> np.ndarray:
     """Return a column that must be finite numbers to serve as `role`, or name its bad cells."""
-    column, decimal = table.samples[name], table.form.decimal
-    if column.dtype.kind == "O":
-        codes, levels = factorise(column)
-        is_grouped = [isinstance(v, str) and bool(_THOUSANDS.fullmatch(v)) for v in levels]
-        parsed = np.array([*(as_number(str(level), decimal) for level in levels), None], float)
-        parsed[np.flatnonzero(is_grouped)] = np.nan
-        values = parsed.take(codes)
-    elif isinstance(column.dtype, np.dtype):
-        values = column.to_numpy()
-    else:
-        values = column.to_numpy(float, na_value=np.nan)
+    column = table.samples[name]
+    values = as_numbers(column, table.form.decimal)
     bad = column[~np.isfinite(values)]
     if bad.empty:
         return values
