@@ -12,7 +12,7 @@ import graphinfo as gi
 from graphinfo.data.pairs import count_pairs
 from graphinfo.information.source import as_source
 from graphinfo.learning.atom_tree import GrowingGraph
-from graphinfo.learning.moves import Moves
+from graphinfo.learning.moves import Moves, Rules
 from graphinfo.learning.scoring import Scorer, Thresholds
 
 
@@ -92,11 +92,12 @@ def test_a_move_is_worth_what_the_exact_solver_says_of_the_whole_graph(order, si
     rng, count = np.random.default_rng(1), len(sizes)
     data = gi.Distribution.from_samples(mixed_samples(rng, sizes, 150))
     scorer, kinds = Scorer(as_source(data), seconds=2), set()
+    no_rules = Rules(nx.Graph(), nx.Graph())
     thresholds = Thresholds(scorer, alpha=1, n_tests=1, serial=False)
     for seed in range(4):
         graph = nx.gnm_random_graph(count, count + 2 * seed, seed=seed)
         edges = [tuple(sorted(edge)) for edge in graph.edges]
-        moves = Moves(GrowingGraph(count, edges, order), scorer, thresholds, (), {})
+        moves = Moves(GrowingGraph(count, edges, order), scorer, thresholds, no_rules)
         moves.cap = 4 + seed
         proposed = [move for vertex in graph for move in moves.additions(moves.partners(vertex))]
         proposed = list(dict.fromkeys(proposed))[::2] + list(moves.removals(edges[::2]))

@@ -6,12 +6,13 @@ The MED's marginal on a region is the region's own MED, so an edit there is scor
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import networkx as nx
 
-from ..data import Scope
+from ..data import Scope, Shape
 from ..structure import AtomTree, Family, as_family, split
 
 Edge = tuple[int, int]  # positions of variables, the lower first
@@ -19,7 +20,7 @@ Edge = tuple[int, int]  # positions of variables, the lower first
 _ROOT = -1
 _FEW_VERTICES = 12  # subgraphs below this size recur, so they are worth caching
 
-cached = functools.lru_cache(maxsize=1 << 15)
+_cached = functools.lru_cache(maxsize=1 << 15)
 
 
 def ordered(one: int, other: int) -> Edge:
@@ -45,19 +46,47 @@ class Subgraph(NamedTuple):
         return Subgraph(len(vertices), tuple(edges), self.order)
 
 
-def family_of(subgraph: Subgraph) -> Family:
+def _family_of(subgraph: Subgraph) -> Family:
     graph = nx.empty_graph(subgraph.size)
     graph.add_edges_from(subgraph.edges)
     return as_family(graph, subgraph.order)
 
 
-@cached
-def atoms_of(subgraph: Subgraph) -> AtomTree:
-    return split(family_of(subgraph))
+@_cached
+def _atoms_of(subgraph: Subgraph) -> AtomTree:
+    return split(_family_of(subgraph))
 
 
 def largest_atom(subgraph: Subgraph) -> int:
-    return max(map(len, atoms_of(subgraph).atoms))
+    return max(map(len, _atoms_of(subgraph).atoms))
+
+
+@_cached
+def n_parameters(subgraph: Subgraph, sizes: Shape) -> int:
+    if subgraph.order == 2:  # the usual case, with no need to build the family
+        degrees = [size - 1 for size in sizes]
+        return sum(degrees) + sum(degrees[one] * degrees[other] for one, other in subgraph.edges)
+    return _family_of(subgraph).n_parameters(sizes)
+
+
+@_cached
+def difference(before: Subgraph, after: Subgraph) -> list[tuple[int, Scope, Subgraph]]:
+    """Return I(after) − I(before), as multiples of the information of atoms and separators."""
+    times: Counter[tuple[Scope, Subgraph]] = Counter()
+    for sign, subgraph in ((-1, before), (1, after)):
+        tree = _atoms_of(subgraph)
+        for factor, parts in ((sign, tree.atoms), (-sign, tree.separators)):
+            for part in parts:
+                if len(part) > 1:
+                    times[part, subgraph.within(part)] += factor
+    return [(factor, *key) for key, factor in times.items() if factor]
+
+
+@_cached
+def marginals_of(subgraph: Subgraph) -> tuple[Scope, ...]:
+    if subgraph.order == 2:
+        return subgraph.edges
+    return tuple(_family_of(subgraph).marginals(range(subgraph.size)))
 
 
 class GrowingGraph:
@@ -81,15 +110,11 @@ class GrowingGraph:
 
     def subgraph(self, vertices: Scope) -> Subgraph:
         """Return the subgraph on sorted vertices."""
-        around = self.neighbours
-        if len(vertices) < _FEW_VERTICES:
-            pairs = itertools.combinations(range(len(vertices)), 2)
-            edges = [(a, b) for a, b in pairs if vertices[b] in around[vertices[a]]]
-        else:
-            place = {vertex: number for number, vertex in enumerate(vertices)}
-            edges = sorted(
-                (a, place[b]) for v, a in place.items() for b in around[v] if v < b and b in place
-            )
+        place = {vertex: number for number, vertex in enumerate(vertices)}
+        members, around = set(vertices), self.neighbours
+        edges = sorted(
+            (a, place[w]) for v, a in place.items() for w in around[v] & members if v < w
+        )
         return Subgraph(len(vertices), tuple(edges), self.order)
 
     def hull(self, one: int, other: int) -> set[int]:
@@ -166,7 +191,7 @@ class GrowingGraph:
     def _attach(self, vertices: Scope, parent: int, separator: frozenset[int]) -> list[int]:
         """Hang the atoms of a subgraph below `parent`, and return them, each after its parent."""
         subgraph = self.subgraph(vertices)
-        tree = atoms_of(subgraph) if len(vertices) < _FEW_VERTICES else split(family_of(subgraph))
+        tree = _atoms_of(subgraph) if len(vertices) < _FEW_VERTICES else split(_family_of(subgraph))
         pieces = [frozenset([vertices[place] for place in atom]) for atom in tree.atoms]
         linked: list[list[int]] = [[] for _ in pieces]
         for piece, above in enumerate(tree.parents[1:], 1):

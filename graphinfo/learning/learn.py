@@ -20,9 +20,10 @@ from ..inference import cross_validate, sample_of
 from ..information.design import design_of
 from ..information.source import DataLike, Source, as_source
 from ..structure import Order, decompose, describe_order, variable_set
-from .atom_tree import Edge, ordered
+from .atom_tree import Edge
+from .moves import Rules
 from .scoring import Scorer
-from .search import Rules, Search
+from .search import Search
 
 Edges = Iterable[Iterable[Hashable]]
 Names = tuple[Hashable, ...]
@@ -160,8 +161,8 @@ def learn_graph(
             "tune": bool(tune),
             "capped": search.is_capped(),
             "n": source.data.n,
-            "required": len(rules.required),
-            "forbidden": len(rules.forbidden),
+            "required": len(rules.required.edges),
+            "forbidden": len(rules.forbidden.edges),
         }
     return graph
 
@@ -256,24 +257,24 @@ def _named(edges: list[Edge], source: Source, order: Order) -> nx.Graph:
     return graph
 
 
-def _edges(given: Edges, option: str, names: Names) -> list[Edge]:
+def _edges(given: Edges, option: str, names: Names) -> nx.Graph:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise TypeError(f"{option} must list pairs of variables, such as [('a', 'b')].")
-    position, edges = {name: place for place, name in enumerate(names)}, set()
+    position, edges = {name: place for place, name in enumerate(names)}, nx.Graph()
     for pair in given.edges if isinstance(given, nx.Graph) else given:
         ends = variable_set(pair, f"Each edge to {option}")
         if len(ends) != 2:
             raise InputError(f"must list pairs of variables, unlike {ends!r}.", option=option)
         check_known(ends, position, "the data")
-        edges.add(ordered(position[ends[0]], position[ends[1]]))
-    return sorted(edges)
+        edges.add_edge(position[ends[0]], position[ends[1]])
+    return edges
 
 
 def _check_rules(rules: Rules, names: Names, cap: float, order: Order) -> int:
     """Return the smallest cap that the required edges allow, which `cap` must reach."""
-    for edge in sorted(set(rules.required) & set(rules.forbidden)):
+    for edge in nx.intersection(rules.required, rules.forbidden).edges:
         raise InputError(f"{braces(names[end] for end in edge)} is both required and forbidden.")
-    graph = nx.Graph((names[one], names[other]) for one, other in rules.required)
+    graph = nx.relabel_nodes(rules.required, names.__getitem__)
     atom = max(decompose(graph, order=order).atoms, key=len, default=frozenset())
     if len(atom) > cap:
         raise InputError(

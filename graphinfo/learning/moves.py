@@ -2,23 +2,14 @@
 
 import itertools
 import math
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
 
-from ..data import Scope, Shape
-from .atom_tree import (
-    Edge,
-    GrowingGraph,
-    Subgraph,
-    atoms_of,
-    cached,
-    family_of,
-    largest_atom,
-    ordered,
-)
+from ..data import Scope
+from .atom_tree import Edge, GrowingGraph, Subgraph, difference, largest_atom, n_parameters, ordered
 from .scoring import NEGLIGIBLE, Atom, Scorer, Thresholds
 
 PROMISING = 0.4  # a strength. Partial correlations can show as little as half of an edge's gain.
@@ -26,9 +17,16 @@ PROMISING = 0.4  # a strength. Partial correlations can show as little as half o
 _PROMISING_FAR = 0.7  # of thousands of distant variables, some pass the lower bar by chance
 _MOST_STRENGTHS = 1 << 23  # numbers cached
 _NEW_EDGES = 6  # scored at one visit to a vertex
-_NEAR_PARTNERS, _FAR_PARTNERS = 12, 3  # considered at each distance, and anywhere
+_NEAR_PARTNERS, _FAR_PARTNERS = 40, 3  # considered at each distance, and anywhere
 _EXCHANGE_ROOM = 2  # vertices past the cap, in a region where an exchange is tried
 _MOST_EXCHANGE_REGION = 8
+
+
+class Rules(NamedTuple):
+    """The edges that a graph must have, and must not, between positions."""
+
+    required: nx.Graph
+    forbidden: nx.Graph
 
 
 class Move(NamedTuple):
@@ -45,7 +43,7 @@ class Move(NamedTuple):
         vertex = self.region.__getitem__
         return [
             (times, (tuple(map(vertex, part)), subgraph))
-            for times, part, subgraph in _difference(self.before, self.after)
+            for times, part, subgraph in difference(self.before, self.after)
         ]
 
 
@@ -53,19 +51,14 @@ class Moves:
     """Proposes and values moves on one graph, which the search edits.
 
     An edge's *strength* is its estimated gain, on the scale where chance gives 0 and the threshold
-    is 1. `forbidden` holds each vertex's partners.
+    is 1.
     """
 
     def __init__(
-        self,
-        graph: GrowingGraph,
-        scorer: Scorer,
-        thresholds: Thresholds,
-        required: Collection[Edge],
-        forbidden: dict[int, list[int]],
+        self, graph: GrowingGraph, scorer: Scorer, thresholds: Thresholds, rules: Rules
     ) -> None:
         self.graph, self.scorer, self.thresholds = graph, scorer, thresholds
-        self.required, self.forbidden = set(required), forbidden
+        self.required, self.forbidden = {ordered(*e) for e in rules.required.edges}, rules.forbidden
         self.cap: float = 2
         self._sizes = (thresholds.degrees + 1).tolist()
         self._cached: dict[int, tuple[set[int], np.ndarray]] = {}
@@ -127,10 +120,11 @@ class Moves:
         given, strengths = self._cached.get(vertex, (None, np.empty(0)))
         if given != around:
             strengths = self._strengths(vertex, around)
-            strengths[[vertex, *around, *self.forbidden.get(vertex, ())]] = -math.inf
+            strengths[[vertex, *around, *self.forbidden.adj.get(vertex, ())]] = -math.inf
             if vertex * len(strengths) < _MOST_STRENGTHS:
                 self._cached[vertex] = set(around), strengths
-        # An edge that closes a triangle brings higher interactions, which its strength leaves out.
+        # Above order 2, closing a triangle brings interactions that strengths leave out, so any
+        # edge in the first ring that is allowed will do.
         least = PROMISING if graph.order == 2 else -1e9
         regions: dict[int, set[int]] = {}
         frontier = list(around)
@@ -188,24 +182,6 @@ class Moves:
             both, total = both.toggled((one, other)), 10 * NEGLIGIBLE  # so that a tie is no gain
         for sign, edges, without in ((1, move.added, move.before), (-1, move.removed, move.after)):
             if edges:
-                df = _n_parameters(both, sizes) - _n_parameters(without, sizes)
+                df = n_parameters(both, sizes) - n_parameters(without, sizes)
                 total += sign * self.thresholds.of_move(list(set().union(*edges)), df)
         return total
-
-
-@cached
-def _n_parameters(subgraph: Subgraph, sizes: Shape) -> int:
-    return family_of(subgraph).n_parameters(sizes)
-
-
-@cached
-def _difference(before: Subgraph, after: Subgraph) -> list[tuple[int, Scope, Subgraph]]:
-    """Return I(after) − I(before), as multiples of the information of atoms and separators."""
-    times: Counter[tuple[Scope, Subgraph]] = Counter()
-    for sign, subgraph in ((-1, before), (1, after)):
-        tree = atoms_of(subgraph)
-        for factor, parts in ((sign, tree.atoms), (-sign, tree.separators)):
-            for part in parts:
-                if len(part) > 1:
-                    times[part, subgraph.within(part)] += factor
-    return [(factor, *key) for key, factor in times.items() if factor]

@@ -17,7 +17,7 @@ from ..information.model import Model
 from ..information.solving import atom_information
 from ..information.source import Source
 from ..solver import Budget, Features, Limits, is_small
-from .atom_tree import Subgraph, cached, family_of
+from .atom_tree import Subgraph, marginals_of
 
 Atom = tuple[Scope, Subgraph]
 
@@ -58,7 +58,7 @@ class Scorer:
             self.known.clear()
         groups = defaultdict(list)
         for atom in dict.fromkeys(atom for atom in atoms if atom not in self.known):
-            is_pairwise = max(map(len, _marginals(atom[1]))) == 2
+            is_pairwise = max(map(len, marginals_of(atom[1]))) == 2
             groups[tuple(map(self._size_of, atom[0])), is_pairwise].append(atom)
         for (sizes, is_pairwise), alike in groups.items():
             if is_pairwise and (is_small(sizes, 2) or sizes == (2, 2)):
@@ -107,7 +107,7 @@ class Scorer:
         return found
 
     def _solve(self, atoms: list[Atom]) -> list[float]:
-        models = [(scope, _marginals(subgraph)) for scope, subgraph in atoms]
+        models = [(scope, marginals_of(subgraph)) for scope, subgraph in atoms]
         source = self._dense_source if atoms[0][1].order > 2 else self.source
         try:
             bits = atom_information(source, models, limits=self._limits)[0, 0]
@@ -141,13 +141,6 @@ def _pairs_of(source: Source) -> Pairs:
     return Pairs(counts, np.cumsum([1, *map(len, states)]))
 
 
-@cached
-def _marginals(subgraph: Subgraph) -> tuple[Scope, ...]:
-    if subgraph.order == 2:
-        return subgraph.edges
-    return tuple(family_of(subgraph).marginals(range(subgraph.size)))
-
-
 class Thresholds:
     """G² tests at the level `alpha` / `n_tests` (Bonferroni), as information that must be gained.
 
@@ -164,12 +157,13 @@ class Thresholds:
         self.degrees = states - 1
         # The typical 1/p of a variable's states, per degree of freedom.
         self._rarity = (1 + np.exp(-logs / states)) / np.maximum(self.degrees, 1)
-        self._alphabets, self._alphabet_of = np.unique(self.degrees, return_inverse=True)
         self._unit, self._level = 0.0, 1.0  # exact probabilities hold no chance to allow for
         self._effects = PairBound(*np.ones((3, len(pairs))))
         if alpha < 1 and not isinstance(data, Model) and data.n is not None:
             self._unit, self._level = 0.5 / pairs.total, alpha / max(n_tests, 1)
             self._effects = pair_bound(data, serial=serial)
+        each, self._alphabet_of = np.unique(self.degrees, return_inverse=True)
+        self._critical = np.vectorize(_critical_value)(self._level, np.outer(each, each))
 
     def of_move(self, variables: Sequence[int], df: int) -> float:
         """Return what `df` new parameters must add. The pair of largest design effect decides."""
@@ -184,15 +178,10 @@ class Thresholds:
         if self._level == 1:
             return 0.0, NEGLIGIBLE
         noise = self._unit * self._effects.of_pairs((variables, None), slice(None))
-        critical = self._critical_values[self._alphabet_of[variables]][:, self._alphabet_of]
+        critical = self._critical[self._alphabet_of[variables]][:, self._alphabet_of]
         df = self.degrees[variables, None] * self.degrees
         rarity = df * self._rarity[variables, None] * self._rarity
         return df * noise, _threshold(critical, rarity, noise)
-
-    @functools.cached_property
-    def _critical_values(self) -> np.ndarray:
-        each = self._alphabets
-        return np.array([[_critical_value(self._level, a * b) for b in each] for a in each])
 
 
 def _threshold(critical: Any, rarity: Any, noise: Any) -> Any:

@@ -17,10 +17,10 @@ from .._utils.progress import progress
 from ..data import Scope
 from ..structure import Order, collector_paused
 from .atom_tree import Edge, GrowingGraph, Subgraph, ordered
-from .moves import PROMISING, Move, Moves
+from .moves import PROMISING, Move, Moves, Rules
 from .scoring import Scorer, Thresholds
 
-_ROUND = 0.5  # moves down to this share of the best are made before new ones are proposed
+_ROUND = 0.8  # moves down to this fraction of the best are made before new ones are proposed
 _MOST_RETURNS = 2  # of one edge: thresholds depend on the region, so moves could form a cycle
 _PARTNERS = 3  # of each vertex, among moves that are scored one by one
 _MOST_LARGE_CHECKS = 3
@@ -29,13 +29,6 @@ _LAST_STEP = 6  # with no cap, the search goes from this size straight to any
 _BLOCK, _MOST_KEPT = 1 << 14, 1 << 24  # pairs whose information is computed at once, and stored
 
 Heap = list[tuple[float, int, Move]]
-
-
-class Rules(NamedTuple):
-    """The edges that a graph must have, and must not."""
-
-    required: list[Edge]
-    forbidden: list[Edge]
 
 
 class Candidate(NamedTuple):
@@ -56,15 +49,14 @@ class Search:
         count = len(scorer.pairs)
         order = max(count if order == "all" else min(order, count), 2)
         # The sizes at which every set is examined. Like the thresholds, they ignore the cap.
-        sizes = itertools.takewhile(
-            lambda k: math.comb(count, k) <= _MOST_SETS, range(3, order + 1)
-        )
-        self._set_sizes = list(sizes)
+        sizes = range(3, order + 1)
+        self._set_sizes = [*itertools.takewhile(lambda k: math.comb(count, k) <= _MOST_SETS, sizes)]
         n_tests = sum(math.comb(count, size) for size in (2, *self._set_sizes))
         thresholds = Thresholds(scorer, alpha, n_tests, serial)
         forest = best_forest(scorer, thresholds, rules)
-        self.graph = GrowingGraph(count, {*forest, *rules.required}, order)
-        self.moves = Moves(self.graph, scorer, thresholds, rules.required, _ends(rules.forbidden))
+        edges = {ordered(*edge) for edge in (*forest, *rules.required.edges)}
+        self.graph = GrowingGraph(count, edges, order)
+        self.moves = Moves(self.graph, scorer, thresholds, rules)
         self._unsettled = set(range(count))  # vertices that may have a promising new edge
         self._synergies: list[Scope] = []
         self._additions: Counter[Edge] = Counter()
@@ -94,7 +86,7 @@ class Search:
         while batch := list(itertools.islice(candidates, 64)):
             small = [each for each in batch if moves.scorer.is_small(each.region)]
             large += [each for each in batch if not moves.scorer.is_small(each.region)]
-            values = moves.values([moves.within(each.region, *each[1:3]) for each in small])
+            values = moves.values([moves.within(region, new, old) for _, new, old, region in small])
             if any(value > 0 for value in values):
                 return True
         for promise, added, removed, region in sorted(large, reverse=True)[:_MOST_LARGE_CHECKS]:
@@ -130,7 +122,9 @@ class Search:
         by_size = np.argsort(moves.scorer.source.sizes)[::-1].tolist()
         if moves.scorer.is_small(by_size[: int(min(moves.cap, len(by_size)))]):
             return
-        while waiting := [each for each in self._candidates(is_large) if each[1:3] not in tried]:
+        while waiting := [
+            each for each in self._candidates(is_large) if (each.added, each.removed) not in tried
+        ]:
             touched: set[int] = set()
             additions = [each for each in waiting if each.added]
             for _, added, removed, _ in sorted(additions or waiting, reverse=True):
@@ -193,7 +187,7 @@ class Search:
         for members in self._synergies:
             pairs = itertools.combinations(members, 2)
             missing = tuple((a, b) for a, b in pairs if b not in self.graph.neighbours[a])
-            if missing and not any(b in self.moves.forbidden.get(a, ()) for a, b in missing):
+            if missing and not any(self.moves.forbidden.has_edge(*edge) for edge in missing):
                 yield from filter(None, [self.moves.make(missing, ())])
 
     def _sets_with_synergy(self, size: int) -> list[Scope]:
@@ -225,7 +219,7 @@ def best_forest(scorer: Scorer, thresholds: Thresholds, rules: Rules) -> list[Ed
 
     This is Prim's algorithm, in N² time. It spans each group of required edges by required edges.
     """
-    size, ruled = len(scorer.pairs), ((_ends(rules.forbidden), 0), (_ends(rules.required), np.inf))
+    size = len(scorer.pairs)
     step = max(_BLOCK // size, 1) if size * size <= _MOST_KEPT else 1
 
     @functools.lru_cache(maxsize=None if step > 1 else 1)
@@ -233,9 +227,9 @@ def best_forest(scorer: Scorer, thresholds: Thresholds, rules: Rules) -> list[Ed
         stop = min(first + step, size)
         block = scorer.pairs.mutual_informations(first, stop)
         block[block <= thresholds.of_pairs(slice(first, stop))[1]] = 0
-        for partners, weight in ruled:
-            for vertex in partners.keys() & range(first, stop):
-                block[vertex - first, partners[vertex]] = weight
+        for ruled, weight in ((rules.forbidden, 0), (rules.required, np.inf)):
+            for vertex in ruled.nbunch_iter(range(first, stop)):
+                block[vertex - first, list(ruled[vertex])] = weight
         return block
 
     best, partner = np.zeros(size), np.zeros(size, np.intp)
@@ -249,12 +243,3 @@ def best_forest(scorer: Scorer, thresholds: Thresholds, rules: Rules) -> list[Ed
         better = np.flatnonzero((row > best) & outside)
         best[better], partner[better] = row[better], vertex
     return edges
-
-
-def _ends(edges: list[Edge]) -> dict[int, list[int]]:
-    """Return the partners of each vertex that has any."""
-    partners: dict[int, list[int]] = {}
-    for one, other in edges:
-        partners.setdefault(one, []).append(other)
-        partners.setdefault(other, []).append(one)
-    return partners
