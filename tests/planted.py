@@ -167,6 +167,13 @@ def _spikes(labels, rng, rows=50_000):
     return rng.random(rates.shape) < -np.expm1(-rates), labels
 
 
+def _strong_factor_and_rare_events(rng, size=40, rows=50_000):
+    """One strong factor, thresholded at rates of 1 to 40%."""
+    drive = rng.normal(size=(rows, 1)) * rng.uniform(0.5, 2, size) + rng.normal(size=(rows, size))
+    ranks = drive.argsort(axis=0).argsort(axis=0)
+    return [ranks < rows * 0.01 * 40 ** rng.random(size)]
+
+
 # Each gives samples, and then the planted labels of each level, the finest last.
 MODULAR = {
     "groups of 5 to 30": planted_groups,
@@ -196,6 +203,7 @@ NOT_MODULAR = {
     "exchangeable": _lattice(nx.complete_graph(16), 0.06),
     "one factor": _one_factor(30, 0.2, 1.2),
     "one factor, strong": _one_factor(40, 0.5, 2, rows=50_000),
+    "one factor, strong, rare events": _strong_factor_and_rare_events,
     "one factor, weak": _one_factor(12, 0.1, 0.5, rows=2000),
     "one factor, slow": _one_factor(30, 0.2, 1.2, memory=20),
     "one factor, 4 unordered states": _one_factor(20, 0.3, 1.5, states=4),

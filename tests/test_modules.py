@@ -59,6 +59,12 @@ def test_links_that_are_weak_by_chance_are_no_seams():
     assert not any(gi.modules(samples, rng=0).is_modular for samples in rings)
 
 
+@pytest.mark.parametrize("seed", [1000, 1013, 1017])
+def test_a_strong_common_cause_does_not_split_variables_by_rate(seed):
+    (samples,) = NOT_MODULAR["one factor, strong"](np.random.default_rng(seed))
+    assert not gi.modules(samples, rng=seed).is_modular
+
+
 def test_each_kind_of_none_has_its_own_reason():
     names = ["independent", "exchangeable", "ring of 24"]
     samples = [NOT_MODULAR[name](np.random.default_rng(0))[0] for name in names]
@@ -96,7 +102,7 @@ def test_exact_ties_make_no_modules(graph):
 
 
 def test_weights_are_the_shares_of_a_gaussian():
-    samples = two_triangles()
+    samples = pd.concat([two_triangles(), -two_triangles()])  # so that no variable is skewed
     correlations, identity = samples.corr().to_numpy(), np.eye(6)
     couplings = integrate.quad_vec(
         lambda t: -np.linalg.inv(identity + t * (correlations - identity)), 0, 1
@@ -150,7 +156,7 @@ def test_a_variable_between_two_modules_is_a_bridge():
     found = gi.modules(rng.normal(size=(4000, 3)) @ loadings.T + noise > 0, rng=0)
     assert list(found.bridges) == [15]
     assert found.bridges[15] in (frozenset(range(5)), frozenset(range(5, 10)))
-    assert found.to_frame()["bridges_to"].astype(bool).sum() == 1
+    assert found.to_frame()["bridges_to"].count() == 1
 
 
 def test_variables_that_belong_nowhere_stay_alone():
@@ -278,6 +284,8 @@ def test_bad_input_is_refused():
         gi.modules(two_triangles(), nx.Graph())
     with pytest.raises(gi.InputError, match="absent"):
         gi.modules(two_triangles(), given="absent")
+    with pytest.raises(gi.InputError, match="sampling"):
+        gi.modules(gi.maxent(two_triangles(), method="sampling", rng=0))
     found = gi.modules(cliques("ab", "cd"))
     with pytest.raises(gi.InputError):
         found.match(gi.modules(cliques("wx", "yz")))
@@ -293,7 +301,10 @@ def test_the_seed_decides_the_result_and_saving_keeps_it(tmp_path):
     assert list(map(frozenset, record["modules"])) == found.modules
     assert sum(record["within"]) + record["between"] == pytest.approx(found.value)
     assert gi.load(path).to_frame()["module"].tolist() == found.to_frame()["module"].tolist()
-    assert pd.read_csv(found.save(tmp_path / "modules.csv"))["variable"].tolist() == [*found.order]
+    table = pd.read_csv(found.save(tmp_path / "modules.csv"))
+    assert table["variable"].tolist() == [*found.order]
+    bits = table.groupby("module")["module_bits"].first()
+    assert bits.sum() == pytest.approx(sum(record["within"]))
 
 
 def test_modules_are_followed_through_a_timeline(tmp_path):

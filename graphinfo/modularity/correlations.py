@@ -21,6 +21,7 @@ _CONTRASTS = 100
 _FALSE_DISCOVERY_RATE = 0.01
 _ROUNDING = 1e-10  # a variance or a squared correlation below this is zero
 _SMALLEST_EIGENVALUE = 1e-3  # keeps the weight of a duplicated variable finite
+_CURVATURE = 2 / 3  # for thresholded Gaussians: 0.62 at a rate of 1/2, and 0.78 at 1/100
 _CHUNK = 1 << 22  # array elements at a time
 
 
@@ -38,6 +39,8 @@ class Correlations:
         The fraction of the data in each part.
     owners : sparse array, variables × scores
         Ones where a score belongs to a variable.
+    skewness : ndarray
+        That of each binary variable's score, and 0 for other scores.
     is_edge : ndarray of bool, variables × variables
         The pairs that count.
     shrinkage : float
@@ -48,6 +51,7 @@ class Correlations:
     sums: np.ndarray
     fractions: np.ndarray
     owners: sparse.csr_array
+    skewness: np.ndarray
     is_edge: np.ndarray
     shrinkage: float = 1.0
 
@@ -64,18 +68,16 @@ class Correlations:
     def weights(self, is_used: np.ndarray | None = None) -> np.ndarray:
         """Return each pair's share, in nats, of the information of a Gaussian like these parts.
 
-        This is `gi.shares` in closed form: −R ∘ log(R)/(R − 1), for the correlation matrix R. It
-        discounts what a pair owes to common input. Negative shares are set to zero.
+        This is `gi.shares` in closed form: −R ∘ log(R)/(R − 1), for the matrix R of linearised
+        correlations. It discounts what a pair owes to common input. Negative shares become zero.
         """
         is_used = np.ones(len(self.parts), bool) if is_used is None else is_used
         scales = np.where(is_used, 1 / max(self.fractions[is_used].sum(), _ROUNDING), 0)
         # With the means of all the data, an event in one half would show in the other too.
         means = (scales @ self.sums).astype(self.parts.dtype)
-        matrix = self.combine(scales) - np.outer(means, means)
+        matrix = _linearised(self.combine(scales) - np.outer(means, means), self.skewness)
         values, vectors = linalg.eigh(matrix, driver="evd", check_finite=False)
-        excess = np.maximum(values, _SMALLEST_EIGENVALUE) - 1
-        factors = np.divide(np.log1p(excess), excess, out=np.ones_like(excess), where=excess != 0)
-        roots = vectors * np.sqrt(factors)
+        roots = vectors * np.sqrt(_log1p_over(np.maximum(values, _SMALLEST_EIGENVALUE) - 1))
         shares = self.by_pair(-matrix * (roots @ roots.T))
         return np.where(self.is_edge & (shares > 0), shares, 0)
 
@@ -109,6 +111,25 @@ class Correlations:
         return np.logical_or(*found)
 
 
+def _linearised(correlations: np.ndarray, skewness: np.ndarray) -> np.ndarray:
+    """Return the part of each correlation that is linear in the pair's common input.
+
+    Rare events respond to input about exponentially, so input that would give a linear pair the
+    correlation r gives them (exp(k·r) − 1)/k, where k grows with the product of their skewnesses.
+    Left in, the excess ties rare variables to each other, and one common cause looks like two.
+    """
+    k = np.outer(_CURVATURE * skewness, skewness)
+    np.fill_diagonal(k, 0)
+    # Two events that never coincide reach this bound. Only noise or a covariate can pass it.
+    growth = np.maximum(k * correlations, -_CURVATURE)
+    return correlations * _log1p_over(growth)
+
+
+def _log1p_over(x: np.ndarray) -> np.ndarray:
+    """Return log(1 + x)/x, which is 1 at 0."""
+    return np.divide(np.log1p(x), x, out=np.ones_like(x), where=x != 0)
+
+
 def _discoveries(observed: np.ndarray, by_chance: np.ndarray) -> np.ndarray:
     """Return a mask of the statistics that pass Benjamini and Hochberg's (1995) procedure."""
     p_values = 1 - np.searchsorted(np.sort(by_chance), observed) / (len(by_chance) + 1)
@@ -132,9 +153,10 @@ def correlate_model(model: Model, variables: tuple, is_edge: np.ndarray) -> Corr
     owners = _owners(sizes[positions])
     states = np.minimum(_states(owners), sizes[positions][owners] - 1)
     chosen = (np.cumsum(sizes) - sizes)[positions][owners] + states
-    joint = model.pair_marginals()[np.ix_(chosen, chosen)]
-    covariance = joint - np.outer(joint.diagonal(), joint.diagonal())
-    return _standardise(covariance[None], np.zeros((1, len(owners))), np.ones(1), owners, is_edge)
+    joint = model._pairs[np.ix_(chosen, chosen)]
+    rates = joint.diagonal()
+    parts = (joint - np.outer(rates, rates))[None]
+    return _standardise(parts, np.zeros((1, len(owners))), np.ones(1), rates, owners, is_edge)
 
 
 def correlate_rows(
@@ -156,6 +178,7 @@ def correlate_rows(
     for chunk, indicators in _indicators(rows, np.arange(len(rows)), owners):
         entries = masses[chunk], (strata[chunk], np.arange(len(chunk)))
         means += sparse.csr_array(entries, (len(totals), len(chunk))) @ indicators
+    rates = means.sum(axis=0) / rows.total
     means[totals > 0] /= totals[totals > 0, None]
 
     dealt = [(np.arange(len(rows)), masses)] if design is None else _deal(data, design, masses, rng)
@@ -172,7 +195,8 @@ def correlate_rows(
             total += scales[chunk] @ residuals
     fractions = np.array([part_masses.sum() for _, part_masses in dealt]) / rows.total
     shrinkage = 1 - np.count_nonzero(totals) / (data.n or np.inf)
-    return replace(_standardise(parts, sums, fractions, owners, is_edge), shrinkage=shrinkage)
+    correlations = _standardise(parts, sums, fractions, rates, owners, is_edge)
+    return replace(correlations, shrinkage=shrinkage)
 
 
 def _owners(sizes: np.ndarray | list[int]) -> np.ndarray:
@@ -214,6 +238,7 @@ def _standardise(
     parts: np.ndarray,
     sums: np.ndarray,
     fractions: np.ndarray,
+    rates: np.ndarray,
     owners: np.ndarray,
     is_edge: np.ndarray,
 ) -> Correlations:
@@ -229,4 +254,6 @@ def _standardise(
         part[:] = whitening @ (whitening @ part).T
     ones = np.ones(len(owners), parts.dtype)
     is_owner = sparse.csr_array((ones, (owners, np.arange(len(owners)))))
-    return Correlations(parts, sums @ whitening.T, fractions, is_owner, is_edge)
+    skewness = (1 - 2 * rates) / np.sqrt(np.maximum(rates * (1 - rates), _ROUNDING))
+    skewness = np.where(np.bincount(owners)[owners] == 1, skewness, 0).astype(parts.dtype)
+    return Correlations(parts, sums @ whitening.T, fractions, is_owner, skewness, is_edge)

@@ -19,7 +19,7 @@ from scipy.spatial.distance import squareform
 LEAST_ASSORTATIVITY = 1 / 3
 MOST_SEAM_RATIO = 2 / 3
 LEAST_STABILITY = 3 / 4  # Hennig's rule of thumb for a valid cluster
-_LEAST_ATTACHMENT = 1 / 3  # of a variable to a module, relative to the median variable's
+_LEAST_ATTACHMENT = 1 / 3  # of a variable to a module, relative to its median member's
 _SEAM_ERRORS = 4  # standard errors; among many equal pairs, chance makes some look weak
 _WALK_STEPS = 12
 _TINY = 1e-30  # added to every weight, so that a walk can leave any variable
@@ -74,7 +74,7 @@ Halves = list[tuple[Dendrogram, Dendrogram]]
 def cluster(weights: np.ndarray) -> Dendrogram:
     """Return the average-linkage tree of variables from which random walks end up alike.
 
-    As in Walktrap (Pons and Latapy, 2005), a walk steps along pairs in proportion to their weights.
+    As in Walktrap (Pons and Latapy, 2006), a walk steps along pairs in proportion to their weights.
     Its departure from the stationary distribution is compared between starting points by cosine.
     """
     count = len(weights)
@@ -292,8 +292,10 @@ def _division(tree: Dendrogram, halves: Halves, splits: list[int], weights: np.n
     parts = [child for node in splits for child in tree.children[node] if child not in splits]
     for _ in range(2):  # stray leaves can hold each other in a node, until some have left
         attachment = _measure_attachment(members, weights)
-        typical = np.median(attachment[parts][members[parts]])
-        members &= attachment >= _LEAST_ATTACHMENT * max(typical, 0)
+        for node in [*splits, *parts]:
+            # Common input takes more of a small module's weight, so each sets its own standard.
+            typical = np.median(attachment[node, members[node]]) if members[node].any() else 0
+            members[node] &= attachment[node] > _LEAST_ATTACHMENT * max(typical, 0)
         for node in reversed(splits):
             members[node] |= members[list(tree.children[node])].any(axis=0)
     is_counted = np.logical_or(*members[list(tree.children[tree.root])])

@@ -61,7 +61,8 @@ def modules(
 
     References
     ----------
-    Pons and Latapy (2005), Computing communities in large networks using random walks.
+    Pons and Latapy (2006), Computing communities in large networks using random walks, Journal of
+    Graph Algorithms and Applications 10, 191–218.
     Newman (2003), Mixing patterns in networks, Physical Review E 67, 026126.
     Hennig (2007), Cluster-wise assessment of cluster stability, Computational Statistics & Data
     Analysis 52, 258–271.
@@ -83,6 +84,11 @@ def modules(
 
     notes: list[str | Hint]
     if isinstance(source, Model):
+        if not source.is_exact:
+            raise InputError(
+                "This model was fitted by sampling, so its correlations are only estimates.",
+                Hint("find the modules of rows drawn from it", call="model.sample"),
+            )
         design, notes = None, []
         correlations = correlate_model(source, family.variables, is_edge)
     else:

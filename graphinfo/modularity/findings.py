@@ -85,8 +85,6 @@ class Findings:
     def quick_bits(self, groups: Iterable[Group]) -> dict[Group, float]:
         """Return the bits of the smallest groups, as many as solve exactly in about a second."""
         found, seconds, budget = {}, 0.0, Budget(_QUICK_SECONDS)
-        # Fits given a covariate take many more steps than a plan expects.
-        slowness = 1 if self.given is None else len(self.data.states[self.given])
         for group in sorted(groups, key=len):
             if len(group) > 1:
                 subgraph = self._subgraph(group)
@@ -96,7 +94,7 @@ class Findings:
                     )
                 except TooLargeError:
                     break
-                if (seconds := seconds + slowness * exact.seconds) > _QUICK_SECONDS:
+                if (seconds := seconds + exact.seconds) > _QUICK_SECONDS:
                     break
             found[group] = self.bits(group)
         return found

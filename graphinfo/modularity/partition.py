@@ -284,7 +284,8 @@ class Modules(Reported, Saveable):
         -------
         DataFrame
             "variable"; "module", numbered from 1, or 0 if alone; the variable's "stability"; its
-            "module_stability"; and "bridges_to", the number of another module, or 0.
+            "module_stability"; "module_bits", empty if they are slow and not yet solved; and
+            "bridges_to", the number of another module, or empty.
 
         Examples
         --------
@@ -292,25 +293,25 @@ class Modules(Reported, Saveable):
         >>> gi.modules(gi.examples.ising(0, {(0, 1): 1, (2, 3): 1})).to_frame()["module"].tolist()
         [1, 1, 2, 2]
         """
-        numbers = {module: n for n, module in enumerate(self._groups, 1)}
+        numbers, bits = {module: n for n, module in enumerate(self._groups, 1)}, self._known_bits()
         rows = [
             {
                 "variable": name,
                 "module": numbers.get(module, 0),
                 "stability": self.variable_stability[name],
                 "module_stability": self.stability[module],
-                "bridges_to": numbers[self.bridges[name]] if name in self.bridges else 0,
+                "module_bits": bits.get(module, math.nan),
+                "bridges_to": numbers[self.bridges[name]] if name in self.bridges else None,
             }
             for module in self.modules
             for name in self.findings.listed(module)
         ]
-        return pd.DataFrame(rows)
+        return pd.DataFrame(rows).astype({"bridges_to": "Int64"})
 
     def to_document(self) -> Document:
         """Return what `save` writes. Bits that are slow and not yet solved are left out."""
-        fits = self.findings.fits
-        known = self.quick_bits | {group: fit.value for group, fit in fits.items()}
-        errors = {group: fit.monte_carlo_error for group, fit in fits.items()}
+        known = self._known_bits()
+        errors = {group: fit.monte_carlo_error for group, fit in self.findings.fits.items()}
         numbers = {group: number for number, group in enumerate(self.tree)}
         tree = [
             {
@@ -367,6 +368,9 @@ class Modules(Reported, Saveable):
     @property
     def _is_whole_solvable(self) -> bool:
         return self.findings.solvable is self.findings.family
+
+    def _known_bits(self) -> dict[Group, float]:
+        return self.quick_bits | {group: fit.value for group, fit in self.findings.fits.items()}
 
     def _if_checked(self, stability: float) -> float:
         return float(stability) if self.findings.is_checked else math.nan
