@@ -68,6 +68,13 @@ def test_a_matrix_labels_the_states_of_larger_alphabets():
         gi.maxent(gi.datasets.autoworkers(), order=3).coupling_matrix()
 
 
+@pytest.mark.parametrize("method", ["couplings", "coupling_matrix", "to_graph"])
+def test_a_coding_in_place_of_the_reference_is_pointed_to_its_keyword(method):
+    with pytest.raises(gi.InputError) as caught:
+        getattr(MODEL, method)("zero-sum")
+    assert caught.value.advice == {"coding": "zero-sum"}
+
+
 def test_a_model_in_the_family_is_its_own_med():
     complete, square = nx.complete_graph(6), nx.cycle_graph(4)
     assert gi.maxent(ising(0, 4, complete), complete).theta[0, 1] == 16
@@ -104,6 +111,16 @@ def test_induced_theta_against_enumeration(seed):
         assert found[6, 8][1, 1] == pytest.approx(table @ (spins[:, 0] * spins[:, 2]) / 8, abs=1e-9)
         assert found[6, 7, 8][1, 1, 1] == pytest.approx(table @ spins.prod(axis=1) / 8, abs=1e-9)
     assert len(judged.to_frame()) == 12
+
+
+def test_induced_theta_where_no_table_is_small_enough(monkeypatch):
+    def refuse(*arguments):
+        raise gi.TooLargeError("Too large.")
+
+    monkeypatch.setattr("graphinfo.information.induced.sum_out", refuse)
+    square = nx.cycle_graph(4)
+    found = gi.cut(square, [0, 2], ising(0, 0.7, square)).theta_by_side[0][0, 2]
+    assert found == pytest.approx(2 * np.log(np.cosh(1.4)))
 
 
 @pytest.mark.parametrize("graph", [nx.complete_graph(3), nx.complete_graph(6), nx.wheel_graph(14)])

@@ -151,6 +151,25 @@ def test_a_lattice_past_the_exact_limit_can_be_sampled():
             call()
 
 
+def test_a_labelled_matrix_gives_the_order_of_a_vector_of_fields():
+    names = [2, 0, 1]
+    matrix = pd.DataFrame([[0, 4, 5], [4, 0, 6], [5, 6, 0]], names, names)
+    for couplings in (matrix, matrix.sort_index()):
+        theta = examples.ising([1, 2, 3], couplings).theta_in("±1")
+        assert [theta[name] for name in names] == pytest.approx([1, 2, 3])
+        assert [theta[2, 0], theta[2, 1], theta[0, 1]] == pytest.approx([4, 5, 6])
+
+
+@pytest.mark.parametrize("size", [3, 4])
+def test_one_table_for_all_edges_is_pointed_to_a_mapping(size):
+    ring = nx.cycle_graph(size)
+    with pytest.raises(gi.InputError, match="fromkeys"):
+        examples.potts(3, 0, np.eye(3), ring)
+    by_table = examples.potts(3, 0, dict.fromkeys(ring.edges, np.eye(3)), ring)
+    by_matrix = examples.potts(3, 0, nx.to_numpy_array(ring), ring)
+    assert by_table.log_z == pytest.approx(by_matrix.log_z)
+
+
 def test_a_budget_decides_whether_a_model_is_solved():
     grid = nx.grid_2d_graph(4, 5)
     exact = examples.potts(3, 0.2, 0.6, grid)
@@ -162,6 +181,7 @@ def test_a_budget_decides_whether_a_model_is_solved():
     assert (drawn[(0, 0)] == 2).all()
     expected = exact.conditional([(0, 1)], given).to_table()
     np.testing.assert_allclose(np.bincount(drawn[(0, 1)]) / 4000, expected, atol=0.03)
+    np.testing.assert_allclose(chains.conditional([(0, 1)], given), expected, atol=0.01)
 
 
 def test_a_model_that_cannot_be_sampled_either_advises_only_what_it_takes():
@@ -175,6 +195,7 @@ def test_a_model_that_cannot_be_sampled_either_advises_only_what_it_takes():
     "call",
     [
         lambda: examples.ising(0, [[0, 1], [0, 0]]),
+        lambda: examples.ising(0, [[0, 0], [1e-9, 0]]),
         lambda: examples.ising([0], {(0, 1): 1}),
         lambda: examples.ising([0, 0], 1, PATH),
         lambda: examples.ising(0, {(0, 1): 1, (1, 0): 1}),

@@ -243,7 +243,11 @@ SAVED = {
     "dense": lambda: fit_of(nx.complete_graph(17)),
     "boundary": sparse_wheel,
     "sampling": lambda: fit_of(nx.lollipop_graph(4, 2), method="sampling"),
-    "given": lambda: gi.examples.potts(3, 0.1, 0.5, nx.cycle_graph(12)),
+    "shared": lambda: gi.maxent(gi.datasets.autoworkers(), given="smoke"),
+    "separate": lambda: gi.maxent(
+        gi.datasets.autoworkers(), [("mental", "phys")], given="smoke", couplings="separate"
+    ),
+    "potts": lambda: gi.examples.potts(3, 0.1, 0.5, nx.cycle_graph(12)),
 }
 
 
@@ -253,6 +257,7 @@ def test_a_saved_model_is_the_same_model(kind, tmp_path):
     again = gi.load(model.save(tmp_path / "model.json"))
     for name in ("states", "entropy", "log_z", "monte_carlo_error", "residual", "is_exact"):
         assert getattr(again, name) == getattr(model, name)
+    assert repr(again) == repr(model)
     assert nx.utils.graphs_equal(again._family.graph(), model._family.graph())
     pd.testing.assert_frame_equal(
         again.couplings(), model.couplings(errors=False), check_exact=True
@@ -263,6 +268,13 @@ def test_a_saved_model_is_the_same_model(kind, tmp_path):
     ends = [model.variables[0], model.variables[-1]]
     np.testing.assert_allclose(again.marginal(ends), model.marginal(ends), atol=1e-13)
     assert again.save(tmp_path / "again.json").read_text() == (tmp_path / "model.json").read_text()
+
+
+def test_a_saved_model_keeps_its_covariate(tmp_path):
+    rows = np.random.default_rng(0).integers(0, [2, 2, 3], (500, 3))
+    model = gi.maxent(rows, given=2)
+    again = gi.load(model.save(tmp_path / "model.json"))
+    pd.testing.assert_frame_equal(*(m.coupling_matrix(coding="±1") for m in (again, model)))
 
 
 def test_a_model_past_the_exact_limit_is_saved_too(tmp_path):

@@ -284,7 +284,7 @@ def test_bad_input_is_refused():
         gi.modules(two_triangles(), nx.Graph())
     with pytest.raises(gi.InputError, match="absent"):
         gi.modules(two_triangles(), given="absent")
-    with pytest.raises(gi.InputError, match="sampling"):
+    with pytest.raises(gi.InputError, match="drawn from it"):
         gi.modules(gi.maxent(two_triangles(), method="sampling", rng=0))
     found = gi.modules(cliques("ab", "cd"))
     with pytest.raises(gi.InputError):

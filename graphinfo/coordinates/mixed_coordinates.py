@@ -13,7 +13,7 @@ from ..information.codings import Coordinates
 from ..solver import Basis, Fresh, TableKernel, minimise
 from ..structure import Family
 from . import conversions
-from .table import TableCoordinates
+from .conversions import TableCoordinates
 
 MOST_ETA = 5000  # Newton's method solves a dense system of this size at each step
 

@@ -112,6 +112,14 @@ def potts(
     labels = named or tuple(range(size))
     if isinstance(fields, list | tuple | np.ndarray) and np.ndim(fields) == 1:
         fields = _Everywhere(fields)
+    is_table = isinstance(couplings, list | np.ndarray) and np.shape(couplings) == (size, size)
+    # On a graph of q variables, a matrix with a zero diagonal holds their couplings.
+    if is_table and graph and (len(graph) != size or np.array(couplings).diagonal().any()):
+        raise InputError(
+            "as a matrix has a row for each variable, not for each state. To put one table on "
+            "every edge, pass dict.fromkeys(graph.edges, table).",
+            option="couplings",
+        )
     family, strengths = _read(fields, couplings, graph, size)
     favoured = {1: np.eye(size)[0], 2: np.eye(size)}
     tables = {}
@@ -144,7 +152,8 @@ def _read(
     else:
         nodes, pairs = _pairs(couplings, None)
         check_cells([size**2 * len(pairs)])
-        singles = _singles(fields, nx.empty_graph(nodes), is_whole_graph=False)
+        # A matrix lists every variable in order. A mapping only names those that it couples.
+        singles = _singles(fields, nx.empty_graph(nodes), not isinstance(couplings, Mapping))
         graph = nx.empty_graph([*singles, *nodes])
         graph.add_edges_from(pairs)
         family = as_family(graph, 2)
@@ -194,6 +203,8 @@ def _pairs(couplings: Any, graph: nx.Graph | None) -> tuple[list[Hashable], dict
 def _pairs_of_matrix(
     couplings: Any, graph: nx.Graph | None
 ) -> tuple[list[Hashable], dict[Names, Any]]:
+    if isinstance(couplings, pd.DataFrame) and set(couplings.index) == set(couplings.columns):
+        couplings = couplings.reindex(couplings.columns)
     matrix = sparse.csr_array(couplings, dtype=float) if np.ndim(couplings) == 2 else None
     if matrix is None or not _is_symmetric(matrix) or matrix.diagonal().any():
         raise InputError(
@@ -211,7 +222,10 @@ def _pairs_of_matrix(
 
 
 def _is_symmetric(matrix: sparse.csr_array) -> bool:
-    return matrix.shape[0] == matrix.shape[1] and np.allclose((matrix - matrix.T).data, 0)
+    if matrix.shape[0] != matrix.shape[1] or not np.isfinite(matrix.data).all():
+        return False
+    largest = np.abs(matrix.data).max(initial=0)
+    return np.allclose((matrix - matrix.T).data, 0, atol=1e-8 * largest)
 
 
 def _attribute(values: dict[Any, Any], name: str, owner: str) -> dict[Any, Any]:

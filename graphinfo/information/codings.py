@@ -26,12 +26,13 @@ Names = tuple[Hashable, ...]
 Alphabets = Mapping[Hashable, States]
 Reference = Mapping[Hashable, Hashable]
 
+CODINGS = ("0/1", "±1", "+-1", "zero-sum")
 SYMBOL_NAMES = {"θ": "theta", "η": "eta"}  # reports must print where there is no Greek
 
 
 def check_coding(coding: str, states: Alphabets) -> str:
     """Return the coding's own spelling, if these variables can take it."""
-    check_choice("coding", coding, ("0/1", "±1", "+-1", "zero-sum"))
+    check_choice("coding", coding, CODINGS)
     coding = coding.replace("+-", "±")
     for name, labels in states.items():
         if coding == "±1" and len(labels) > 2:
@@ -45,6 +46,12 @@ def check_coding(coding: str, states: Alphabets) -> str:
 
 def reference_first(states: Alphabets, reference: Reference | None) -> dict[Hashable, States]:
     """Return each variable's states, with the one that `reference` names moved to the front."""
+    if isinstance(reference, str) and reference in CODINGS:
+        raise InputError(
+            f"takes reference states, and {reference!r} is a coding.",
+            Hint("choose that coding", coding=reference),
+            option="reference",
+        )
     if not isinstance(reference, Mapping | None):
         raise TypeError('reference must map variables to states, as in {"smoke": "n"}.')
     check_known(reference or (), states, "the variables")

@@ -175,7 +175,7 @@ class Couplings:
         -------
         nx.Graph
             Nodes and edges have "theta", and for a fit "theta_error". Edges also have "strength":
-            the root mean square of their zero-sum θ, which is |J| for spins.
+            the root mean square of their zero-sum θ, which is `abs(J)` for spins.
 
         Examples
         --------

@@ -35,7 +35,7 @@ from . import likelihood
 from .codings import Alphabets, Names
 from .couplings import Couplings
 from .forward import Forward, Simulated, conditioned, solve_forward
-from .pair_marginals import check_pair_states, pair_frequencies, pair_marginals
+from .pair_marginals import pair_marginals
 from .planning import Plan, make_plan
 
 if TYPE_CHECKING:
@@ -44,7 +44,6 @@ if TYPE_CHECKING:
 _MOST_SAMPLED_VALUES = 2_000_000_000
 _QUICK_TO_SOLVE = 20.0  # seconds for a fit; solving a given model takes a tenth of that
 _LARGEST_BETA = 1e6  # with larger energies, rounding would change the probabilities
-_DRAWS_FOR_PAIRS = 100_000
 
 
 class Model(Couplings, Reported, Saveable):
@@ -174,7 +173,12 @@ class Model(Couplings, Reported, Saveable):
         -------
         ndarray
             P(xᵢ = a, xⱼ = b), with a row and a column for each state of each variable, in the
-            order of `states`. Unless the model `is_exact`, these are estimates.
+            order of `states`.
+
+        Raises
+        ------
+        InputError
+            Unless the model `is_exact`.
 
         Examples
         --------
@@ -182,6 +186,11 @@ class Model(Couplings, Reported, Saveable):
         >>> gi.examples.ising(0, {("a", "b"): np.log(3) / 2}).pair_marginals()[0].round(3).tolist()
         [0.5, 0.0, 0.375, 0.125]
         """
+        if not self.is_exact:
+            raise InputError(
+                "This model is not solved exactly, so its pairs' marginals are not known.",
+                Hint("analyse rows drawn from it", call="model.sample"),
+            )
         return self._pairs.copy()
 
     def conditional(
@@ -374,11 +383,7 @@ class Model(Couplings, Reported, Saveable):
 
     @cached_property
     def _pairs(self) -> np.ndarray:
-        if self.is_exact:
-            return pair_marginals(self.joined, self.plan.routes)
-        check_pair_states(sum(self.sizes))
-        codes = self._distribution.sample(_DRAWS_FOR_PAIRS, np.random.default_rng(0))
-        return pair_frequencies(codes, self.sizes)
+        return pair_marginals(self.joined, self.plan.routes)
 
     def _table(self, positions: Sequence[int]) -> np.ndarray:
         shape = [self.sizes[position] for position in positions]
@@ -416,17 +421,17 @@ class Model(Couplings, Reported, Saveable):
         return names
 
     def _report(self) -> Report:
-        notes = []
+        family, given, label, notes = self._family, "", "Entropy", []
+        if isinstance(family, Conditional):
+            given, label = f", given {family.covariate}", f"Joint entropy with {family.covariate}"
+            family = family.base
         if self.monte_carlo_error:
             entropy = with_error(self.entropy, self.monte_carlo_error)
-            notes = [f"Entropy: {entropy} bits (an estimate)"]
+            notes = [f"{label}: {entropy} bits (an estimate)"]
         elif not self.is_exact:
             notes = ["It is past the exact limit, so its samples come from Markov chains."]
         elif self.plan.seconds < _QUICK_TO_SOLVE:
-            notes = [f"Entropy: {fixed(self.entropy)} bits"]
-        family, given = self._family, ""
-        if isinstance(family, Conditional):
-            family, given = family.base, f", given {family.covariate}"
+            notes = [f"{label}: {fixed(self.entropy)} bits"]
         return Report(
             f"Model of {plural(len(family.variables), 'variable')} "
             f"{describe_order(family.order)}{given}: "

@@ -3,14 +3,13 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 
 from .._utils.errors import InputError, TooLargeError
 from .._utils.saving import Document, Record, make_record, plain, tupled
 from ..solver import Budget, Factor, Joined, Piece, Table, sampling
-from ..structure import Family, as_family
+from ..structure import Conditional, Family, as_family
 from .forward import solve_forward
 from .model import Model
 from .planning import Plan, make_plan
@@ -21,7 +20,9 @@ _NUMBERS = ("entropy", "log_z", "monte_carlo_error", "residual")
 
 def model_document(model: Model) -> Document:
     """Return a model's record, with its table of couplings and its graph."""
-    family, budget = model._family, model._budget or Budget()
+    family, couplings, budget = model._family, None, model._budget or Budget()
+    if isinstance(family, Conditional):
+        couplings, family = family.couplings, family.base
     _check_labels([*model.variables, *(label for s in model.states.values() for label in s)])
     if sum(table.size for _, table in model._potentials) > _MOST_SAVED_CELLS:
         raise TooLargeError(f"A saved model is limited to {_MOST_SAVED_CELLS:,} numbers.")
@@ -31,6 +32,7 @@ def model_document(model: Model) -> Document:
         "model",
         settings={
             "order": family.order,
+            "couplings": couplings,
             "learned": family.learned,
             "budget": [budget.seconds, budget.memory],
             "allows_unseen": model._allows_unseen,
@@ -51,8 +53,7 @@ def model_from_record(record: Record) -> Model:
     settings, variables = record["settings"], tupled(record["variables"])
     states = dict(zip(variables, tupled(record["states"]), strict=True))
     sizes = [len(labels) for labels in states.values()]
-    family = _family(variables, record["marginals"], settings["order"])
-    family.learned = settings["learned"]
+    family = _family(variables, record["marginals"], settings)
     seconds, memory = settings["budget"]
     budget = Budget(seconds or np.inf, memory)
     model = Model(states, family, _potentials(record["potentials"], sizes), budget)
@@ -90,14 +91,17 @@ def _check_within_atoms(model: Model) -> None:
             raise InputError(f"The potential on the variables {scope} lies in no atom.")
 
 
-def _family(variables: Sequence[Hashable], marginals: list[list[int]], order: Any) -> Family:
-    sets = [[variables[position] for position in marginal] for marginal in marginals]
-    if order is None:
-        return as_family([*([name] for name in variables), *sets])
-    graph = nx.empty_graph(variables)
-    for names in sets:
-        graph.add_edges_from((one, other) for k, one in enumerate(names) for other in names[:k])
-    return as_family(graph, order)
+def _family(variables: Sequence[Hashable], marginals: list[list[int]], settings: Record) -> Family:
+    """Return the saved family. If it has a kind of couplings, the last variable is a covariate."""
+    analysed = variables if settings["couplings"] is None else variables[:-1]
+    sets = [[analysed[position] for position in marginal] for marginal in marginals]
+    family = as_family([*([name] for name in analysed), *sets])
+    if settings["order"] is not None:
+        family = as_family(family.graph(), settings["order"])
+    family.learned = settings["learned"]
+    if settings["couplings"] is None:
+        return family
+    return Conditional(family, variables[-1], settings["couplings"])
 
 
 def _tables(potentials: Iterable[Factor]) -> list[Record]:

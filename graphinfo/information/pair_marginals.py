@@ -13,7 +13,6 @@ from ..solver import Joined, Piece, Route, collect
 from .fisher import moments_of
 
 MOST_PAIR_STATES = 1 << 13
-_ROWS_AT_ONCE = 1 << 12
 
 Message = tuple[Scope, np.ndarray, np.ndarray]  # a separator, states, and P(state | its cell)
 
@@ -26,7 +25,11 @@ def pair_marginals(joined: Joined, routes: Sequence[Route]) -> np.ndarray:
     branches are independent, so each pair is settled in the atom where the two meet.
     """
     starts = np.cumsum([0, *joined.sizes])
-    check_pair_states(int(starts[-1]))
+    if starts[-1] > MOST_PAIR_STATES:
+        raise TooLargeError(
+            f"These variables have {starts[-1]:,} states in all. A table of all pairs is limited "
+            f"to {MOST_PAIR_STATES:,}."
+        )
     matrix = np.zeros((starts[-1], starts[-1]))
 
     def send(number: int, received: list[Message], is_last: bool) -> Message:
@@ -58,26 +61,6 @@ def pair_marginals(joined: Joined, routes: Sequence[Route]) -> np.ndarray:
     marginals[varying] = singles[0]
     matrix[constant], matrix[:, constant] = marginals, marginals[:, None]
     return matrix
-
-
-def pair_frequencies(codes: np.ndarray, sizes: Sequence[int]) -> np.ndarray:
-    """Return the same table for rows of codes."""
-    variables = np.repeat(np.arange(len(sizes)), sizes)
-    states = np.concatenate([np.arange(size) for size in sizes])[:, None]
-    counts = np.zeros((len(states), len(states)))
-    for start in range(0, codes.shape[1], _ROWS_AT_ONCE):
-        has_state = (codes[variables, start : start + _ROWS_AT_ONCE] == states).astype(np.float32)
-        counts += has_state @ has_state.T
-    return counts / codes.shape[1]
-
-
-def check_pair_states(count: int) -> None:
-    """Refuse a table of all pairs that would be too large."""
-    if count > MOST_PAIR_STATES:
-        raise TooLargeError(
-            f"These variables have {count:,} states in all. A table of all pairs is limited to "
-            f"{MOST_PAIR_STATES:,}."
-        )
 
 
 def _cell_products(route: Route, piece: Piece, parts: Sequence[Scope]) -> np.ndarray:

@@ -153,7 +153,7 @@ def correlate_model(model: Model, variables: tuple, is_edge: np.ndarray) -> Corr
     owners = _owners(sizes[positions])
     states = np.minimum(_states(owners), sizes[positions][owners] - 1)
     chosen = (np.cumsum(sizes) - sizes)[positions][owners] + states
-    joint = model._pairs[np.ix_(chosen, chosen)]
+    joint = model.pair_marginals()[np.ix_(chosen, chosen)]
     rates = joint.diagonal()
     parts = (joint - np.outer(rates, rates))[None]
     return _standardise(parts, np.zeros((1, len(owners))), np.ones(1), rates, owners, is_edge)

@@ -84,11 +84,6 @@ def modules(
 
     notes: list[str | Hint]
     if isinstance(source, Model):
-        if not source.is_exact:
-            raise InputError(
-                "This model was fitted by sampling, so its correlations are only estimates.",
-                Hint("find the modules of rows drawn from it", call="model.sample"),
-            )
         design, notes = None, []
         correlations = correlate_model(source, family.variables, is_edge)
     else:
