@@ -275,6 +275,11 @@ def test_blank_rows_inside_the_table_are_noted(reading):
     assert reading(with_line(30, "\n,,") + "\n\n\n").notes == ("Passed over 2 blank rows.",)
 
 
+def test_an_untitled_column_replaces_no_other(reading):
+    with pytest.raises(InputError, match="column 2"):
+        reading("a,,column 2\n" + "0,1,1\n1,0,0\n" * 9, header=True)
+
+
 def test_gzip(reading):
     assert values(reading(gzip.compress(CLEAN.encode()), "d.csv.gz")) == FRAME.to_numpy().tolist()
 

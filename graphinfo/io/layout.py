@@ -108,18 +108,21 @@ def table_of_cells(
     if n_blank and not any("\n" in text for text in texts):  # or some rows take several lines
         notes.append(f"Passed over {plural(n_blank, 'blank row')}.")
 
-    columns: dict[Hashable, Any] = {}
-    named = zip(_names(layout), parse_columns(cells, form.decimal), strict=True)
-    for place, (name, column) in enumerate(named, 1):
+    names = _names(layout)
+    columns: dict[int, Any] = {}
+    named = zip(names, parse_columns(cells, form.decimal), strict=True)
+    for place, (name, column) in enumerate(named):
         column = column[kept]
         if (name == "" or layout.titles is None) and pd.isna(column).all():
             continue
-        is_first_of_several = not columns and place < len(cells)
+        is_first_of_several = not columns and place + 1 < len(cells)
         if is_first_of_several and name in ("", "Unnamed: 0") and pd.Index(column).is_unique:
             notes.append("Took the first column as row names.")
         else:
-            columns[f"column {place}" if name == "" else name] = column
+            columns[place] = column
     frame = pd.DataFrame(columns, lines, copy=False)
+    titles = [f"column {place + 1}" if names[place] == "" else names[place] for place in columns]
+    frame.columns = pd.Index(titles, object)
     return Table(frame, tuple(notes), skipped=skipped, form=form)
 
 
