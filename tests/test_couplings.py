@@ -254,6 +254,16 @@ def test_couplings_given_a_stimulus_do_not_depend_on_the_route(couplings, trials
         assert model.theta[0, 1] == pytest.approx(0.8, abs=10 / np.sqrt(12 * trials))
 
 
+def test_intervals_allow_for_the_bias_of_couplings_shared_over_many_levels():
+    data = responses(np.random.default_rng(0), cells=2, levels=953, trials=10, coupling=2)
+    model = gi.maxent(data, given="time")
+    for reference, truth in [(None, 2), ({0: 1}, -2)]:
+        (pair,) = model.couplings(reference).query("order == 2").itertuples()
+        assert abs(pair.value - truth) > 3 * pair.error
+        assert pair.low < truth < pair.high
+        assert pair.corrected == pytest.approx(truth, abs=2 * pair.error)
+
+
 @pytest.mark.parametrize("kind", [FullTable, JunctionTree, ThreeWay])
 def test_sparse_tables_give_exactly_the_theta_that_they_determine(kind):
     rng, graph = np.random.default_rng(0), nx.wheel_graph(5)

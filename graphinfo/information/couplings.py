@@ -95,7 +95,8 @@ class Couplings:
         -------
         DataFrame
             The columns variables, states, order and value; for a fit also error, low and high.
-            `attrs["note"]` says what the errors assume, or why they are NaN.
+            `attrs["note"]` says what the errors assume, or why they are NaN. Couplings shared over
+            a covariate's levels are biased, so they also get "corrected", the intervals' centre.
 
         References
         ----------
@@ -117,6 +118,8 @@ class Couplings:
             table["order"] -= ~table["variables"].map(covariates.isdisjoint)
         if errors and (found := self._errors(theta, coding, reference)):
             margin = special.stdtrit(found.df, (1 + confidence) / 2) * found.values
+            if (bias := self._bias(coding, reference)) is not None:
+                table["corrected"] = theta = theta - bias
             table = table.assign(error=found.values, low=theta - margin, high=theta + margin)
             table.attrs["note"] = found.assumption
         return table
@@ -223,6 +226,10 @@ class Couplings:
 
     def _errors(self, theta: np.ndarray, coding: str, reference: Reference | None) -> Errors | None:
         """Return the standard errors of these θ, if the model was fitted to samples."""
+        return None
+
+    def _bias(self, coding: str, reference: Reference | None) -> np.ndarray | None:
+        """Return the bias of θ, for a fit in which it need not be small beside the errors."""
         return None
 
     def _orders(self, reference: Reference | None) -> list[Scope]:

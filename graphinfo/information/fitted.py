@@ -10,6 +10,7 @@ from scipy import sparse
 from .._utils.errors import InputError
 from ..data import Scope, aligned, log_of, marginals_of, transforms
 from ..solver import Budget, ClosedForm, Factor, Joined, Piece, Route, Table
+from ..structure import Conditional
 from .codings import Reference, check_coding
 from .couplings import Errors
 from .fisher import fisher_of, has_fisher, moments_of
@@ -75,6 +76,34 @@ class FittedModel(Model):
         recoding = Recoding(self._parameters, check_coding(coding, {}), self._orders(reference))
         errors = self._sandwich.errors(recoding)
         return errors._replace(values=np.where(np.isfinite(theta), errors.values, np.nan))
+
+    def _bias(self, coding: str, reference: Reference | None) -> np.ndarray | None:
+        is_shared = isinstance(self._family, Conditional) and self._family.couplings == "shared"
+        if not is_shared or isinstance(self._sandwich, str):
+            return None
+        recoding = Recoding(self._parameters, check_coding(coding, {}), self._orders(reference))
+        return recoding(self._jackknife_bias[:, None])[:, 0]
+
+    @cached_property
+    def _jackknife_bias(self) -> np.ndarray:
+        """The bias of θ, by the delete-a-group jackknife.
+
+        Each level of a covariate has its own fields, fitted to few rows. That biases the shared
+        couplings however many levels there are, while their errors shrink (Neyman and Scott 1948).
+        """
+        from .conditional_bias import _without_each_group
+        from .solving import solve
+
+        def theta_of(model: Model) -> np.ndarray:
+            return self._parameters.read(model._potentials, self._orders(None))
+
+        assert isinstance(self._sandwich, Sandwich)
+        parts = _without_each_group(self._source, self._sandwich.design, np.random.default_rng(0))
+        with np.errstate(invalid="ignore"):
+            total = sum(theta_of(solve(self.plan, part).model) for part in parts)
+            bias = (len(parts) - 1) * (total / len(parts) - theta_of(self))
+        # A θ that rests on one group alone has an error far larger than its bias.
+        return np.where(np.isfinite(bias), bias, 0)
 
 
 def _with_small_potentials(route: Route, piece: Piece) -> Piece:

@@ -117,7 +117,7 @@ class Sandwich:
         if not all(has_fisher(batch.route) for batch in plan.batches):
             raise InputError("An atom is too large for its Fisher information.")
         assert isinstance(source.data, Distribution)
-        self._design = design_of(source.data, plan.pairs)
+        self.design = design_of(source.data, plan.pairs)
         self._rows, self._is_counted = source.data.store.rows, source.data.kind == "counts"
         self._n, self._pseudocount = source.data.n or 1, source.pseudocount
         self._parameters = parameters
@@ -125,7 +125,7 @@ class Sandwich:
         is_full = _DENSE_SPEEDUP * directions.nnz > math.prod(directions.shape)
         self._directions = directions.toarray() if is_full else directions
         per_unit = math.prod(directions.shape) / _DENSE_SPEEDUP if is_full else directions.nnz
-        labels = self._design.labels
+        labels = self.design.labels
         units = len(self._distinct[0]) if labels is None else int(labels.max()) + 1
         steps = units * per_unit + len(parameters.sets) * len(self._rows)
         if steps > _MOST_STEPS or (labels is not None and units * parameters.count > _MOST_SUMS):
@@ -140,17 +140,17 @@ class Sandwich:
             influences = directions @ (weights[:, None] * (directions.T @ scores))
             squares += recode(influences) ** 2 @ repeats
         share = self._n / (self._n + self._pseudocount)
-        variance = self._design.variance_factor * squares * (share / self._rows.total) ** 2
+        variance = self.design.variance_factor * squares * (share / self._rows.total) ** 2
         if self._pseudocount:
             # No row shows the scatter of a cell that only the pseudocount fills. The model does.
             coded = (recode.of_sparse if sparse.issparse(directions) else recode)(directions)
             by_model = coded**2 @ weights
             variance = np.maximum(variance, by_model / (self._n + self._pseudocount))
-        return Errors(np.sqrt(variance), self._design.df, self._design.assumption)
+        return Errors(np.sqrt(variance), self.design.df, self.design.assumption)
 
     def _scores(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the units' sums of centred features (columns), and how often each occurs."""
-        rows, labels = self._rows, self._design.labels
+        rows, labels = self._rows, self.design.labels
         if labels is not None:
             sums, sizes = self._parameters.totals(rows, labels), np.bincount(labels, rows.mass)
             yield sums - np.outer(sums.sum(axis=1) / rows.total, sizes), np.ones(len(sizes))
