@@ -129,7 +129,7 @@ def test_edges_are_as_wide_as_their_shares_and_negative_ones_differ():
     assert sorted(widths, key=widths.get)[-5:] == sorted(shares, key=shares.get)[-5:]
     dashes = edge_property(ax, pos, "get_linestyles")
     assert [pair for pair, (_, dashed) in dashes.items() if dashed] == [{"phys", "family"}]
-    assert legend(ax) == ["share 0.2 bits", "0.02 bits", "0.002 bits", "negative"]
+    assert legend(ax) == ["share = 0.2 bits", "0.02 bits", "0.002 bits", "negative"]
     key = ax.get_legend().legend_handles[0].get_linewidth()
     assert key / max(widths.values()) == pytest.approx((0.2 / max(shares.values())) ** 0.5)
 
@@ -143,7 +143,7 @@ def test_a_slow_result_is_drawn_by_the_couplings_that_it_has(monkeypatch):
     widths = edge_property(ax, plot.layout(result), "get_linewidths")
     found = np.array([widths[frozenset(pair)] for pair in couplings])
     assert found / found[0] == pytest.approx([1, 0.5, 0.25])
-    assert legend(ax)[0] == "coupling J 0.5"
+    assert legend(ax)[0] == "coupling J = 0.5"
     with pytest.raises(gi.InputError, match=r"gi\.shares"):
         plot.graph(result, edges="share")
 

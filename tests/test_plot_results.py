@@ -61,6 +61,26 @@ def test_a_saved_result_is_drawn_without_its_data(tmp_path):
     assert {f"{bits:.4f}" for bits in result.atoms.values()} <= set(texts(figure))
 
 
+def test_saved_shares_are_refused_by_name(tmp_path):
+    saved = gi.load(gi.shares(DATA).save(tmp_path / "edges.json"))
+    with pytest.raises(gi.InputError, match="shares"):
+        plot.figure(saved)
+
+
+@pytest.mark.parametrize(
+    "analyse",
+    [
+        lambda data: gi.connected_information(data, WORKERS),
+        gi.shares,
+        lambda data: gi.repair(nx.cycle_graph(DATA.variables[:4]), data=data),
+        lambda data: gi.motifs(data, max_size=3),
+    ],
+)
+def test_a_figure_of_samples_says_once_that_it_is_uncorrected(analyse):
+    assert prose(plot.figure(analyse(DATA))).count("uncorrected") == 1
+    assert "uncorrected" not in prose(plot.figure(analyse(gi.maxent(DATA))))
+
+
 def test_an_estimate_is_labelled_and_carries_its_error():
     graph = nx.lollipop_graph(4, 1)
     data = gi.examples.random_model(graph, scale=0.6, rng=1)

@@ -1,4 +1,4 @@
-"""The paper's four figures, drawn with the public functions of `gi.plot`."""
+"""The paper's four figures."""
 
 import textwrap
 from collections.abc import Hashable, Iterable
@@ -15,6 +15,7 @@ from ..examples import paper_graph
 from ..information.analysis import connected_information
 from ..information.source import DataLike
 from ..plot import Row, Style, Term
+from ..plot.subject import bias_caveats
 from .numbers import (
     CUTS,
     PAIR,
@@ -82,7 +83,7 @@ def paper_figure(
     >>> import graphinfo as gi
     >>> figure = paper_figure(2, gi.datasets.autoworkers(), variables=["mental", "phys", "smoke"])
     >>> print(*figure.get_supxlabel().split())
-    Information in bits. 1: mental; 2: phys; 3: smoke.
+    Information in bits. Values are uncorrected for sampling bias. 1: mental; 2: phys; 3: smoke.
     """
     numbers = compute(n, data, variables)
     with plot.style(style or ("column" if n == 2 else "page")) as look:
@@ -96,6 +97,7 @@ def _add_footnote(figure: Figure, style: Style, numbers: Numbers) -> None:
     """Give the units, the user's name for each number, and one legend for all the panels."""
     has_theta = any(quantity.startswith("θ") for _, quantity in numbers.values)
     words = "Information in bits; θ in nats." if has_theta else "Information in bits."
+    words = " ".join([words, *bias_caveats(getattr(numbers.data, "n", None))])
     named = [(str(place), str(name)) for place, name in enumerate(numbers.names, 1)]
     if any(place != name for place, name in named):
         words += " " + "; ".join(f"{place}:\N{NO-BREAK SPACE}{name}" for place, name in named) + "."
@@ -137,8 +139,8 @@ def _figure1(numbers: Numbers) -> tuple[list[Row], str]:
         fitted, bare = (panel, f"minus H({digits(edges)})"), ("a", "minus H(1,2,3 independent)")
         terms = [
             Term(_symbol(edges), value=number(values[panel, f"I({digits(edges)})"])),
-            Term(_on_three(edges), "=", f"({number(values[fitted])})"),
-            Term(_on_three(()), "−", f"({number(values[bare])})"),
+            Term(_on_three(edges), "=", f"({number(values[fitted])})", detail="minus entropy"),
+            Term(_on_three(()), "−", f"({number(values[bare])})", detail="minus entropy"),
         ]
         return partial(draw, terms)
 

@@ -15,9 +15,10 @@ from ..inference import Comparison, CrossValidation, Difference
 from ..interior import Shares
 from .panels import ZERO, Panel, check_result, decimals_showing, number, open_panel
 from .styles import PALETTE, VERMILION, Keywords, Style
-from .subject import LEARNED, WHOLE, Subject, read
+from .subject import WHOLE, Subject, bias_caveats, read
 
 _LEVEL = 0.05  # of the p-values whose bars are coloured
+_SHARE = "Share of the total (bits)"
 _TESTED = {
     "graph": "Connected information (bits)",
     "edge": "Bits lost without the edge",
@@ -97,7 +98,7 @@ Chart = tuple[list[Bar], str, int, str, list[str]]  # as `draw_bars` takes them
 def _atom_bars(panel: Panel, drawn: Subject, most: int) -> Chart:
     atoms, digits = drawn.ranked or drawn.decomposition.atom_tree.atoms, panel.options.digits
     shares, caveats = drawn.atom_shares, [*drawn.caveats]
-    title = "Share of the total (bits)" if shares else "Connected information (bits)"
+    title = _SHARE if shares else "Connected information (bits)"
     if not shares and drawn.overlap > ZERO:
         amount = number(drawn.overlap, panel.digits(drawn.decimals))
         caveats.insert(
@@ -121,15 +122,14 @@ def _atom_bars(panel: Panel, drawn: Subject, most: int) -> Chart:
 
 
 def _share_bars(panel: Panel, drawn: Subject, by: str, most: int) -> Chart:
-    caveats = [LEARNED] if LEARNED in drawn.caveats else []
+    caveats = [*drawn.caveats]
     if (table := drawn.share_intervals) is not None:
         frame = table[(table["kind"] == "variable") == (by == "variable")]
-        frame, caveats = (
-            frame.assign(share=frame["estimate"].fillna(frame["share"])),
-            [*drawn.caveats],
-        )
+        frame = frame.assign(share=frame["estimate"].fillna(frame["share"]))
     elif drawn.quick_shares:
         frame = drawn.quick_shares.to_frame(by)
+        if caveats:  # those of the atoms' values, such as a bootstrap's, do not hold for shares
+            caveats = bias_caveats(drawn.quick_shares.result.n, drawn.family.is_learned)
         error = frame.get("error", np.nan)
         frame = frame.assign(low=frame["share"] - error, high=frame["share"] + error)
     else:
@@ -151,8 +151,7 @@ def _share_bars(panel: Panel, drawn: Subject, by: str, most: int) -> Chart:
         for row in leading.itertuples()
     ]
     noun = "interaction" if by == "edge" and frame["variables"].map(len).max() > 2 else by
-    total = "the total (bits)" if drawn.intervals else drawn.total(panel.options.digits)
-    return bars, f"Share of {total}", len(frame), noun, caveats
+    return bars, _SHARE, len(frame), noun, caveats
 
 
 def _edge_name(panel: Panel, names: Sequence[Hashable]) -> str:

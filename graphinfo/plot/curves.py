@@ -17,7 +17,7 @@ from ..modularity import ModuleTracks
 from .matrices import tracks
 from .panels import Panel, check_result, open_panel
 from .styles import PALETTE, VERMILION, Keywords, Style
-from .subject import LEARNED, read
+from .subject import bias_caveats, read
 
 _MOST_FAINT = 200  # atoms
 _MOST_TICKS = 40  # of cases that are labelled with words
@@ -85,10 +85,11 @@ def sweep(
         panel.ax.set_ylabel("Connected information (bits)")
         is_lone_total = [handle.get_label() for handle in curves.handles] == ["whole graph"]
         panel.legend_above([] if is_lone_total else curves.handles)
-        caveats = (
-            ["Values are bias-corrected, with bootstrap intervals."] if curves.has_intervals else []
-        )
-        caveats += [LEARNED] if result.families[0].is_learned else []
+        is_learned = result.families[0].is_learned
+        if curves.has_intervals and not is_learned:
+            caveats = ["Values are bias-corrected, with bootstrap intervals."]
+        else:
+            caveats = bias_caveats(isinstance(result, Timeline), is_learned)
         cases = plural(len(curves.x), "window" if isinstance(result, Timeline) else "case")
         panel.footnote(panel.describe(f"Connected information in {cases}.", caveats))
     return panel.ax

@@ -177,7 +177,7 @@ def _caveats(drawn: Subject, panel: Panel, strengths: Strengths | None) -> list[
         words.append(f"{order.capitalize()}.")
     words += [*drawn.caveats, *(strengths.caveats if strengths else ())]
     if drawn.intervals and strengths:
-        words.append("Edges are not corrected.")
+        words.append("Edge widths are uncorrected.")
     return words
 
 
@@ -189,8 +189,6 @@ def _caption(
         words.append("Colours mark atoms: the pieces of the graph that no separator splits.")
     if diagram.separators:
         words.append("Ringed vertices lie in separators.")
-    if drawn.bits and not drawn.intervals:
-        words.append("Values are not corrected for any sampling bias.")
     if has_bits:
         words.append("Numbers are atoms' own bits, whose sum counts separators more than once.")
     if strengths:

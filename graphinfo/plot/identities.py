@@ -19,7 +19,7 @@ from .keys import thinned
 from .layouts import Positions, points_of
 from .panels import ZERO, Panel, check_result, decimals_showing, number, open_panel, visible_number
 from .styles import PALETTE, VERMILION, Style
-from .subject import WHOLE, Part, Subject, read
+from .subject import WHOLE, Part, Subject, bias_caveats, read
 
 MOST_TERMS = 9
 
@@ -80,14 +80,13 @@ def decomposition(
                 terms = _atom_terms(panel, drawn, whole, count)
             return [_with_symbol(term, symbols) for term in terms] if symbols else terms
 
-        order_words = describe_order(drawn.family.order)
         if isinstance(subject, BondCut):
             caption, gap = "The whole graph is its sides plus what goes with the cut edges.", ""
-            caveats = ["Values are in bits."] if subject.gap is not None else []
+            caveats = _cut_caveats(subject)
         elif isinstance(subject, Cut):
             caption = "The whole graph beside its sides, minus the cut that they share."
-            caveats = [f"{order_words.capitalize()}, the cut is {subject.verdict}."]
-            caveats += ["Values are in bits."] if subject.gap is not None else []
+            at_order = describe_order(drawn.family.order).capitalize()
+            caveats = [f"{at_order}, the cut is {subject.verdict}.", *_cut_caveats(subject)]
             gap = _gap_words(panel, subject)
         else:
             caption = "The graph's information is the sum over its atoms minus its separators."
@@ -176,6 +175,10 @@ def _cut_terms(panel: Panel, cut: Any, whole: Diagram, most: int) -> list[Term]:
     return terms
 
 
+def _cut_caveats(cut: Any) -> list[str]:
+    return [] if cut.gap is None else ["Terms are in bits.", *bias_caveats(cut.result.n)]
+
+
 def _cut_decimals(panel: Panel, cut: Any) -> int:
     """Return enough decimals to show the gap as a difference of the terms, where six will do."""
     return panel.digits(decimals_showing([cut.result.value, cut.gap]))
@@ -256,7 +259,7 @@ def motifs(
     bits = frame["count"] if total is None else frame["value"]
     largest = f"motifs of up to {frame['size'].max()} variables"
     with open_panel(ax, style, options | {"labels": False}, default="page") as panel:
-        decimals = panel.digits(decimals_showing(bits.abs().nlargest(most), 5))
+        decimals = panel.digits(decimals_showing([*bits.abs().nlargest(most), rest or 0], 5))
 
         def value(amount: float) -> str:
             return "" if total is None else number(amount, decimals)
@@ -283,9 +286,10 @@ def motifs(
             )
             return _equated(whole, *terms)
 
-        caveats = [] if total is None else ["Values are in bits, summed over a shape's motifs."]
+        caveats = [] if total is None else ["Terms are in bits, summed over all motifs of a shape."]
         if total is not None and rest is None:
             caveats.append("Any larger motifs are left out.")
+        caveats += bias_caveats(found.source and found.source.data.n)
         caption = f"The {largest}: the induced subgraphs that no separator splits, by shape."
         typeset(panel, terms_for, most, panel.describe(caption, caveats))
     return panel.ax

@@ -138,7 +138,7 @@ def symbols(panel: Panel, diagrams: list[Diagram], terms: Mapping[str, str]) -> 
     for diagram in diagrams:
         strengths = diagram.interactions.values()
         if not diagram.is_tinted:
-            found["a colour for each atom"] = Line2D([], [], color=PALETTE[0], lw=1.5 * panel.line)
+            found["edges coloured by atom"] = Line2D([], [], color=PALETTE[0], lw=1.5 * panel.line)
         elif diagram.regions:
             found["atom"] = swatch(next(iter(diagram.regions.values())), 0.2)
         if diagram.separators:
@@ -154,7 +154,7 @@ def symbols(panel: Panel, diagrams: list[Diagram], terms: Mapping[str, str]) -> 
         if diagram.arrows:
             found["earlier to later"] = Line2D([], [], marker=">", ms=0.5 * panel.size, **line)
         if diagram.shifts:
-            found["wraps round"] = Line2D(
+            found["periodic edge"] = Line2D(
                 [], [], marker="o", markevery=[0], ms=0.45 * panel.size, **line
             )
         if diagram.isolated.any():
@@ -168,7 +168,7 @@ def _edge_key(drawing: Drawing, edges: Strengths | None, key: dict[float, float]
     if edges is None or drawing.diagram.weights is None:
         return []
     labels = [_plain(value) + edges.unit for value in key]
-    labels[0] = f"{edges.name} {labels[0]}"
+    labels[0] = f"{edges.name} = {labels[0]}"
     entries = dict(zip(labels, key.values(), strict=True))
     if min(drawing.diagram.weights.values()) < 0:
         entries["negative"] = -0.3
@@ -183,7 +183,7 @@ def _vertex_key(drawing: Drawing, shares: Points | None) -> list[Artist]:
     if shares is None or (top := shares.max()) < ZERO:
         return []
     value = round_number(top / 2)
-    size, label = 2 * drawing.radius_for(value / top), f"variable's share {_plain(value)} bits"
+    size, label = 2 * drawing.radius_for(value / top), f"variable's share = {_plain(value)} bits"
     colour = drawing.panel.pale(0.7)
     return [Line2D([], [], ls="", marker="o", ms=size, mew=0, color=colour, label=label)]
 

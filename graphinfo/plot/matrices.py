@@ -69,7 +69,11 @@ def matrix(
     check_choice("values", values, ("auto", "share", "coupling"))
     caveats: list[str] = []
     if isinstance(subject, Modules):
-        modules, names, title = subject, list(subject.order), "Fraction of resamples in one module"
+        modules, names, title = (
+            subject,
+            list(subject.order),
+            "Fraction of resamples grouped together",
+        )
         table = subject.coassignment.to_numpy(dtype=float)
     else:
         names, table, title, caveats = _pair_table(subject, values)

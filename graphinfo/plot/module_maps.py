@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.transforms import Bbox
 
 from .._utils.text import plural
+from ..data import Distribution
 from ..modularity import Modules
 from .drawing import MOST_NAMED, Diagram
 from .geometry import Points, directions
@@ -19,7 +20,7 @@ from .labels import Note
 from .layouts import Positions, checked_points
 from .panels import Panel, check_result, decimals_showing, number, open_panel
 from .styles import PALETTE, Keywords, Style
-from .subject import Part, Strengths
+from .subject import Part, Strengths, bias_caveats
 
 _MOST_ON_A_RING = 10  # variables of a module: more fill a disc
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
@@ -158,8 +159,9 @@ def draw_module_tree(panel: Panel, found: Modules) -> None:
         "Nested modules. Each has the bits within it, and each merge the bits between its parts, "
         "which together sum to the whole. Stability runs from 0 to 1."
     )
-    caveats = ["Merges show the bits between their parts."] if tree.edges else []
-    caveats += [] if set(tree) <= set(bits) else ["Bits that are slow to fit are left out."]
+    caveats = ["A branch point shows the bits between its branches."] if tree.edges else []
+    caveats += [] if set(tree) <= set(bits) else ["Missing values were not computed."]
+    caveats += bias_caveats(isinstance(found.data, Distribution) and found.data.n)
     caveats += [] if found.is_modular else [found.reason]
     footer = panel.footer([], panel.describe(caption, caveats), room)
     n_rows = len(marks.members) + (2 if marks.alone else 1)

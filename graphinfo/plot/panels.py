@@ -216,6 +216,7 @@ class Panel:
         columns = len(handles)
         while columns > 1 and sum(max(widths[i::columns]) for i in range(columns)) > width:
             columns -= 1
+        columns = math.ceil(len(handles) / math.ceil(len(handles) / columns))  # rows of like length
         # matplotlib fills a legend by columns, and people read it by rows.
         handles = [handle for i in range(columns) for handle in handles[i::columns]]
         spacings = {"handlelength": 1.7, "handletextpad": 0.5, "columnspacing": 1.2}
@@ -284,7 +285,7 @@ class Panel:
         spare = max(self.room()[0] - (right - left), 0) / 2
         self.ax.set_xlim((left - spare) / scale, (right + spare) / scale)
         self.ax.set_ylim((bottom - footer) / scale, top / scale)
-        self.ax.set_aspect("equal", adjustable="box")
+        self.ax.set_aspect("equal", adjustable="box", anchor="N")
 
 
 @contextmanager
@@ -444,8 +445,8 @@ def _width(font: FontProperties, line: str, is_math: bool) -> float:
 
 def blend(start: ColorType, end: ColorType, fraction: float) -> str:
     """Return the opaque colour that lies a fraction of the way from one colour to another."""
-    mixed = (1 - fraction) * np.array(to_rgb(start)) + fraction * np.array(to_rgb(end))
-    return to_hex(tuple(mixed.clip(0, 1)))
+    channels = zip(to_rgb(start), to_rgb(end), strict=True)
+    return "#" + "".join(f"{round(255 * (a + fraction * (b - a))):02x}" for a, b in channels)
 
 
 def decimals_showing(values: Iterable[float], most: int = 6) -> int:

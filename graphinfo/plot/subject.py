@@ -44,7 +44,13 @@ WHOLE: Part = (-1,)  # the key of the whole graph's value, even if the graph is 
 MOST_COLOURED = 60  # atoms of a graph without values
 # Shares take up to about ten fits, so a picture works them out only where one fit is this quick.
 _MOST_SECONDS_FOR_SHARES = 0.3
-LEARNED = "The graph was learned from these rows, so the values run high."
+
+
+def bias_caveats(is_sampled: object, is_learned: bool = False) -> list[str]:
+    """Return what a reader must be told of values that come from the frequencies as they are."""
+    if is_learned:
+        return ["The graph was learned from these rows, so its uncorrected values run high."]
+    return ["Values are uncorrected for sampling bias."] if is_sampled else []
 
 
 class Strengths(NamedTuple):
@@ -319,17 +325,23 @@ def _read(subject: Any, order: Order | None) -> Subject:
             family = family.base if isinstance(family, Conditional) else family  # no covariate
             return Subject(decompose(family), source=subject)
         case ConnectedInformation():
-            return _with_caveats(Subject(subject.decomposition, subject.terms, subject))
+            return _with_caveats(Subject(subject.decomposition, subject.terms, subject), subject.n)
         case SavedResult():
-            return _with_caveats(Subject(decompose(subject.graph), subject.terms))
+            drawn = Subject(decompose(subject.graph), subject.terms)
+            return _with_caveats(drawn, subject.record.get("n"))
         case Saved():
-            raise TypeError("Of saved files, only a result, a bootstrap or a model can be drawn.")
+            raise InputError(
+                f"A saved {subject.record['format']} file holds a table, without the fit that its "
+                "figure needs. Run the analysis again and draw that, or chart the table yourself."
+            )
         case Shares():
             return replace(_read(subject.result, order), source=subject)
         case Bootstrap():
             drawn = Subject(subject.result.decomposition, subject.terms, subject.result)
             drawn = replace(drawn, share_intervals=subject.shares)
-            return _with_caveats(drawn, f"{100 * subject.confidence:g}% bootstrap")
+            return _with_caveats(
+                drawn, subject.result.n, f"{100 * subject.confidence:g}% bootstrap"
+            )
         case Sweep() if subject.decomposition is not None:
             return _averaged(subject, subject.decomposition)
         case Sweep() | Modules() | Motifs() | list([Cut(), *_]):
@@ -342,7 +354,7 @@ def _read(subject: Any, order: Order | None) -> Subject:
     return Subject(found if isinstance(found, Decomposition) else decompose(subject, order=order))
 
 
-def _with_caveats(drawn: Subject, intervals: str = "bootstrap") -> Subject:
+def _with_caveats(drawn: Subject, n_samples: int | None, intervals: str = "bootstrap") -> Subject:
     caveats = []
     if drawn.intervals and drawn.family.is_learned:
         caveats.append(f"Brackets are {intervals} upper limits.")
@@ -352,8 +364,8 @@ def _with_caveats(drawn: Subject, intervals: str = "bootstrap") -> Subject:
         caveats.append("Where the data are too sparse to correct, the value is n/a.")
     if drawn.errors:
         caveats.append("± is the error of an estimate, where no exact fit was made.")
-    if drawn.family.is_learned:
-        caveats.append(LEARNED)
+    if drawn.family.is_learned or not drawn.intervals:
+        caveats += bias_caveats(n_samples, drawn.family.is_learned)
     return replace(drawn, caveats=tuple(caveats))
 
 
