@@ -93,7 +93,6 @@ def mixed() -> Figure:
     found = gi.bootstrap(data, graph, rng=0)
     with gi.plot.style("page"):
         figure, ((a, b), (c, d)) = gi.plot.subplots(2, 2, height=115, width_ratios=[1.2, 1])
-        gi.plot.graph(found.result, ax=a, letter="a")
         gi.plot.ranking(found, ax=b, letter="b")
         gi.plot.spectrum(gi.spectrum(data), ax=c, letter="c")
         atom = frozenset({"mental", "phys"})
@@ -101,6 +100,7 @@ def mixed() -> Figure:
         d.hist(bits, bins=25, color=gi.plot.colours(found)[atom])
         d.set(xlabel="Information of mental and phys (bits)", ylabel="Resamples")
         gi.plot.letter(d, "d")
+        gi.plot.graph(found.result, ax=a, letter="a")  # last, to fill the room that charts leave
     return figure
 
 

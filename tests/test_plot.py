@@ -439,6 +439,14 @@ def test_a_panel_that_is_too_small_is_drawn_all_the_same(panel):
     assert ax.collections or ax.patches
 
 
+def test_an_inset_s_legend_and_caption_do_not_spill_over_its_neighbours():
+    figure, ax = plot.subplots(height=60)
+    inset = plot.graph(solved("cactus"), ax=ax.inset_axes((0.4, 0.4, 0.1, 0.2)))
+    assert inset.get_legend() is None
+    assert "Connected information" in plot.caption(inset)
+    assert "Connected" not in prose(figure)
+
+
 def test_numbers_are_never_minus_zero_and_a_small_gap_still_shows():
     assert [number(value, 3) for value in (-1e-9, -0.0, -0.25)] == ["0.000", "0.000", "−0.250"]
     assert [visible_number(value, 3) for value in (-2.3e-7, -1e-15)] == ["−0.00000023", "0.000"]

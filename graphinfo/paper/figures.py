@@ -14,7 +14,11 @@ from .._utils.text import decimals_for, fixed
 from ..examples import paper_graph
 from ..information.analysis import connected_information
 from ..information.source import DataLike
-from ..plot import Row, Style, Term
+from ..plot import Row, Style
+from ..plot.drawing import Diagram
+from ..plot.equations import GAP, Term, part_of, typeset
+from ..plot.layouts import checked_points
+from ..plot.panels import ZERO, number, open_panel, record_of, visible_number
 from ..plot.subject import bias_caveats
 from .numbers import (
     CUTS,
@@ -97,13 +101,14 @@ def _add_footnote(figure: Figure, style: Style, numbers: Numbers) -> None:
     """Give the units, the user's name for each number, and one legend for all the panels."""
     has_theta = any(quantity.startswith("θ") for _, quantity in numbers.values)
     words = "Information in bits; θ in nats." if has_theta else "Information in bits."
-    words = " ".join([words, *bias_caveats(getattr(numbers.data, "n", None))])
+    words = " ".join([words, *bias_caveats(numbers.is_sampled)])
     named = [(str(place), str(name)) for place, name in enumerate(numbers.names, 1)]
     if any(place != name for place, name in named):
         words += " " + "; ".join(f"{place}:\N{NO-BREAK SPACE}{name}" for place, name in named) + "."
     letters_wide = int(figure.get_figwidth() * 72 / (0.58 * style.small))
     words, type_ = textwrap.fill(words, letters_wide), style.text(small=True)
-    if handles := plot.legend_handles(figure):
+    entries = {each.get_label(): each for ax in figure.axes for each in record_of(ax).handles}
+    if handles := list(entries.values()):
         columns = len(handles) if letters_wide > 90 else 2
         footnote: Any = figure.legend(handles=handles, loc="outside lower center", ncols=columns)
         footnote.set_title(words)
@@ -120,45 +125,44 @@ def _symbol(edges: Edges) -> str:
     return rf"$I_{{\mathrm{{C}}}}^{{\,{above}}}$"
 
 
-def _on_three(edges: Edges) -> nx.Graph:
-    graph = nx.empty_graph([1, 2, 3])
-    graph.add_edges_from(edges)
-    return graph
+def _on_three(edges: Edges) -> Diagram:
+    points = checked_points((1, 2, 3), _PLACES["triangle"])
+    return Diagram((1, 2, 3), points, [(one - 1, other - 1) for one, other in edges])
+
+
+def _equation(
+    terms: list[Term], words: str = "", gap: str = "", *, ax: Axes, **options: Any
+) -> None:
+    with open_panel(ax, None, options) as panel:
+        typeset(panel, lambda _: terms, 0, words, gap)
 
 
 def _figure1(numbers: Numbers) -> tuple[list[Row], str]:
-    values, draw = numbers.values, partial(plot.equation, pos=_PLACES["triangle"])
-
-    smallest = min((abs(bits) for bits in values.values() if abs(bits) > 1e-10), default=1)
+    values = numbers.values
+    smallest = min((abs(bits) for bits in values.values() if abs(bits) > ZERO), default=1)
     decimals = max(decimals_for(smallest), 3)
 
-    def number(bits: float) -> str:
-        return fixed(bits, decimals).replace("-", "−")
+    def value(panel: str, quantity: str) -> str:
+        return number(values[panel, quantity], decimals)
 
     def difference(panel: str, edges: Edges) -> Any:
-        fitted, bare = (panel, f"minus H({digits(edges)})"), ("a", "minus H(1,2,3 independent)")
+        fitted = value(panel, f"minus H({digits(edges)})")
+        bare = value("a", "minus H(1,2,3 independent)")
         terms = [
-            Term(_symbol(edges), value=number(values[panel, f"I({digits(edges)})"])),
-            Term(_on_three(edges), "=", f"({number(values[fitted])})", detail="minus entropy"),
-            Term(_on_three(()), "−", f"({number(values[bare])})", detail="minus entropy"),
+            Term(_symbol(edges), value=value(panel, f"I({digits(edges)})")),
+            Term(_on_three(edges), "=", f"({fitted})", detail="minus entropy"),
+            Term(_on_three(()), "−", f"({bare})", detail="minus entropy"),
         ]
-        return partial(draw, terms)
+        return partial(_equation, terms)
 
-    def term(edges: Edges, sign: str = "", **marks: Any) -> Term:
-        value = number(values["e", f"I({digits(edges)})"])
-        return Term(_on_three(TRIANGLE), sign, value, _symbol(edges), **marks)
-
-    gap = values["e", "gap"]
-    signs = ("≠" if abs(gap) > 1e-10 else "=") + "++"
-    parts = zip(TRIANGLE, signs, plot.PALETTE, strict=False)
-    terms = [term(TRIANGLE), *(term((e,), sign, part=e, colour=hue) for e, sign, hue in parts)]
-    added = partial(
-        draw,
-        terms,
-        gap=gap,
-        digits=decimals,
-        caption="This panel is an addition to the paper's figure.",
-    )
+    whole, gap = _on_three(TRIANGLE), values["e", "gap"]
+    terms = [Term(whole, "", value("e", f"I({digits(TRIANGLE)})"), _symbol(TRIANGLE))]
+    signs = ("≠" if abs(gap) > ZERO else "=") + "++"
+    for edge, pair, sign, hue in zip(TRIANGLE, whole.edges, signs, plot.PALETTE, strict=False):
+        bits = value("e", f"I({digits((edge,))})")
+        terms.append(Term(part_of(whole, pair, hue), sign, bits, _symbol((edge,)), colour=hue))
+    words = "This panel is an addition to the paper's figure."
+    added = partial(_equation, terms, words, GAP.format(visible_number(gap, decimals)))
     return [
         Row([difference("a", PAIR), difference("b", TRIANGLE)], 0.2),
         Row([difference("c", PATH), partial(_markov_rules, numbers, decimals)], 0.2),
@@ -178,14 +182,10 @@ def _markov_rules(numbers: Numbers, decimals: int, ax: Axes, **options: Any) -> 
     for row, (title, bits) in enumerate(rules.items()):
         if bits is not None:
             formula = rule_quantity(title).replace(" ", r"\,")
-            place: dict[str, Any] = {
-                "x": 0.52,
-                "y": 0.82 - 0.31 * row,
-                "transform": ax.transAxes,
-                "in_layout": False,
-            }
-            ax.text(s=title, va="bottom", fontsize="small", color="0.25", **place)
-            ax.text(s=f"${formula} = {fixed(bits, decimals)}$", va="top", fontsize="large", **place)
+            place, words = (0.52, 0.82 - 0.31 * row), f"${formula} = {fixed(bits, decimals)}$"
+            shared: dict[str, Any] = {"transform": ax.transAxes, "in_layout": False}
+            ax.text(*place, title, va="bottom", fontsize="small", color="0.25", **shared)
+            ax.text(*place, words, va="top", fontsize="large", **shared)
 
 
 def _figure2(numbers: Numbers) -> tuple[list[Row], str]:

@@ -57,6 +57,7 @@ class Numbers:
 
     data: Distribution
     names: tuple[Hashable, ...]
+    is_sampled: bool
     values: dict[tuple[str, str], float] = field(default_factory=dict)
     cuts: dict[str, Cut] = field(default_factory=dict)
 
@@ -116,7 +117,7 @@ def compute(n: int, data: DataLike | None, variables: Iterable[Hashable] | None)
         raise InputError(
             "chooses among the variables of data, so pass data too.", option="variables"
         )
-    numbers = Numbers(*_numbered(n, _stated(n) if data is None else data, variables))
+    numbers = _numbered(n, _stated(n) if data is None else data, variables)
     {1: _figure1, 2: _figure2, 3: _figure3, 4: _figure4}[n](numbers)
     return numbers
 
@@ -183,10 +184,8 @@ def _stated(figure: int) -> Distribution:
     return from_theta({tuple(map(int, digits)): value for digits, value in THETA[figure].items()})
 
 
-def _numbered(
-    figure: int, data: DataLike, variables: Iterable[Hashable] | None
-) -> tuple[Distribution, tuple[Hashable, ...]]:
-    """Return the joint table of the user's variables, renamed 1, 2, …, and their own names."""
+def _numbered(figure: int, data: DataLike, variables: Iterable[Hashable] | None) -> Numbers:
+    """Return the joint table of the user's variables, renamed 1, 2, …, with no values yet."""
     if variables is not None:
         names = variable_set(variables, "variables")
     else:
@@ -210,4 +209,5 @@ def _numbered(
         )
     table = source.probabilities(np.arange(len(names))[None]).reshape(source.sizes)
     table = table.transpose([source.variables.index(name) for name in names])
-    return Distribution.from_table(table, variables=list(range(1, len(names) + 1))), names
+    joint = Distribution.from_table(table, variables=list(range(1, len(names) + 1)))
+    return Numbers(joint, names, source.data.n is not None)

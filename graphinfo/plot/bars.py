@@ -104,7 +104,7 @@ def _atom_bars(panel: Panel, drawn: Subject, most: int) -> Chart:
         caveats.insert(
             0, f"Atoms overlap: the total is their sum minus {amount} bits of separators."
         )
-    colours, bars = drawn.colours_with(panel.options.colours), []
+    colours, bars = drawn.colours_with(panel.colours), []
     for atom in atoms[:most]:
         name = panel.names(drawn.family.labels(atom), 5)
         name = f"{drawn.letters[atom]}: {name}" if atom in drawn.letters else name
@@ -129,7 +129,7 @@ def _share_bars(panel: Panel, drawn: Subject, by: str, most: int) -> Chart:
     elif drawn.quick_shares:
         frame = drawn.quick_shares.to_frame(by)
         if caveats:  # those of the atoms' values, such as a bootstrap's, do not hold for shares
-            caveats = bias_caveats(drawn.quick_shares.result.n, drawn.family.is_learned)
+            caveats = bias_caveats(bool(drawn.quick_shares.result.n), drawn.family.is_learned)
         error = frame.get("error", np.nan)
         frame = frame.assign(low=frame["share"] - error, high=frame["share"] + error)
     else:
@@ -199,9 +199,8 @@ def draw_bars(
     if np.isfinite(high).any():
         ax.hlines(places, low, high, panel.ink, linewidth=1.2 * panel.line, label="_intervals")
     ends = np.fmax(np.maximum(values, 0), high)
-    place: Keywords = {"textcoords": "offset points", "va": "center", "in_layout": False}
     for bar, end, y in zip(bars, ends, places, strict=True):
-        ax.annotate(bar.words, (end, y), (3, 0), fontsize=panel.small, **place, **panel.as_typed)
+        panel.note(bar.words, (end, y), (3, 0), ha="left", in_layout=False)
     ax.set_yticks(places, names[: len(bars)], **panel.as_typed)
     ax.tick_params(axis="y", length=0)
     ax.set_ylim(len(bars) - 0.4, -0.6)
@@ -210,7 +209,7 @@ def draw_bars(
     if len(bars) < count:
         caveats = [f"The leading {len(bars)} of {plural(count, noun)}.", *caveats]
     ax.set_xlabel(title, **panel.as_typed)
-    panel.footnote(panel.describe(f"{title}.", caveats))
+    panel.footnote(f"{title}.", caveats)
     # The axis ends where the longest bar, with its words, does.
     left, width = min(np.nanmin([*values, *low]), 0), panel.room()[0]
     free = np.maximum(1 - np.array([panel.measure(bar.words)[0] + 4 for bar in bars]) / width, 0.3)
@@ -272,15 +271,12 @@ def spectrum(
         decimals = panel.digits(decimals_showing(values, decimals_showing([values.max() / 100], 5)))
         if panel.room()[0] / (len(orders) + 0.4) > panel.measure(number(0, decimals))[0]:
             # A value stands above every mark at its order, and has its bar's colour.
-            type_: Keywords = {
-                "color": panel.legible(PALETTE[0]),
-                "fontsize": panel.small,
-                "ha": "center",
-            }
             for order, top in table.max(axis=1).fillna(0).items():
                 words = number(values[order], decimals)
-                ax.annotate(words, (order, top), (0, 3), textcoords="offset points", **type_)
-        panel.footnote(panel.describe("The connected information that each order adds."))
+                panel.note(
+                    words, (order, top), (0, 3), va="baseline", color=panel.legible(PALETTE[0])
+                )
+        panel.footnote("The connected information that each order adds.")
     return ax
 
 
@@ -330,7 +326,7 @@ def differences(
         parts = [
             drawn.family.positions(v) if row else WHOLE for row, v in shown["variables"].items()
         ]
-        known = drawn.colours_with(panel.options.colours) | {WHOLE: panel.ink}
+        known = drawn.colours_with(panel.colours) | {WHOLE: panel.ink}
         colours = [known.get(part, panel.pale(0.55)) for part in parts]
         ax.axvline(0, color=panel.pale(0.45), lw=0.7 * panel.line)
         ax.hlines(places, shown["low"], shown["high"], colours, linewidth=1.2 * panel.line)
@@ -354,7 +350,7 @@ def differences(
         caveats = [f"Lines are {100 * difference.first.confidence:g}% intervals."]
         if drawn.family.is_learned:
             caveats.append("They do not hold, as the graph was learned.")
-        panel.footnote(panel.describe("The change in each atom's information.", caveats))
+        panel.footnote("The change in each atom's information.", caveats)
     return ax
 
 
@@ -375,5 +371,5 @@ def folds(held_out: CrossValidation, *, ax: Axes | None = None, **options: Any) 
         panel.legend_above(handles)
         caveats = ["The graph was learned beforehand, so held-out values run high."]
         caption = "The bits that the model saves over independent variables, in each fold."
-        panel.footnote(panel.describe(caption, caveats if held_out.leaked else []))
+        panel.footnote(caption, caveats if held_out.leaked else [])
     return ax

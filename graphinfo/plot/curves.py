@@ -16,7 +16,7 @@ from ..inference.sweep_result import Sweep
 from ..modularity import ModuleTracks
 from .matrices import tracks
 from .panels import Panel, check_result, open_panel
-from .styles import PALETTE, VERMILION, Keywords, Style
+from .styles import PALETTE, VERMILION, Style
 from .subject import bias_caveats, read
 
 _MOST_FAINT = 200  # atoms
@@ -91,7 +91,7 @@ def sweep(
         else:
             caveats = bias_caveats(isinstance(result, Timeline), is_learned)
         cases = plural(len(curves.x), "window" if isinstance(result, Timeline) else "case")
-        panel.footnote(panel.describe(f"Connected information in {cases}.", caveats))
+        panel.footnote(f"Connected information in {cases}.", caveats)
     return panel.ax
 
 
@@ -147,7 +147,7 @@ def gaps(result: Sweep, *, ax: Axes, xlabel: str | None = None, **options: Any) 
         dashes, heights = "-" if curves.is_numeric else "", result.gap.iloc[curves.ascending]
         ax.plot(np.sort(curves.x), heights, "o", ls=dashes, color=VERMILION)
         ax.set_ylabel("Gap of the cut (bits)")
-        panel.footnote(panel.describe("By how much the whole exceeds its sides minus the cut."))
+        panel.footnote("By how much the whole exceeds its sides minus the cut.")
     return ax
 
 
@@ -168,10 +168,9 @@ class _Curves:
             names = [", ".join(map(str, x)) if isinstance(x, tuple) else str(x) for x in labels]
             names = [panel.wrap(name, 12 * panel.size, 1) for name in names]
             is_wide = max(panel.measure(name)[0] for name in names) > panel.room()[0] / len(names)
-            slant: Keywords = (
-                {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_wide else {}
-            )
-            panel.ax.set_xticks(self.x, names, **panel.as_typed, **slant)
+            panel.ax.set_xticks(self.x, names, **panel.as_typed)
+            for tick in panel.ax.get_xticklabels() if is_wide else ():
+                tick.set(rotation=45, ha="right", rotation_mode="anchor")
             panel.ax.set_xlim(-0.5, len(names) - 0.5)
         elif not self.is_numeric:
             panel.ax.set_xlabel("Case")
@@ -205,13 +204,11 @@ class _Curves:
         is_absent = np.isnan(np.pad(bits, 1, constant_values=np.nan))
         marked = is_absent[:-2] & is_absent[2:]  # a value between two gaps makes no line
         marked[:: 1 + len(x) // 25 if self.is_numeric else 1] = True
-        paint: Keywords = {
-            "marker": _MARKERS[len(self.handles) % len(_MARKERS)],
-            "markevery": marked,
-        }
-        paint |= {"ms": (0.33 if self.is_numeric else 0.5) * panel.size, "mew": 0, "color": colour}
-        dashes = "-" if self.is_numeric else ""
-        self.handles += panel.ax.plot(x, bits, ls=dashes, lw=1.2 * panel.line, label=label, **paint)
+        (curve,) = panel.ax.plot(x, bits, color=colour, lw=1.2 * panel.line, label=label)
+        curve.set(marker=_MARKERS[len(self.handles) % len(_MARKERS)], markevery=marked, mew=0)
+        curve.set_markersize((0.33 if self.is_numeric else 0.5) * panel.size)
+        curve.set_linestyle("-" if self.is_numeric else "")
+        self.handles.append(curve)
         if (low < high).any() and self.is_numeric:
             panel.ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
         elif (low < high).any():
@@ -220,8 +217,7 @@ class _Curves:
     def add_atoms(self, named: list[frozenset[Hashable]], faint: list[frozenset[Hashable]]) -> None:
         """Draw atoms, with the colours and letters that a map of a fixed graph gives them."""
         panel, result = self.panel, self.result
-        colours = {frozenset(names): colour for names, colour in panel.options.colours.items()}
-        letters = {}
+        colours, letters = panel.colours, {}
         if result.decomposition is not None:
             drawn = read(result)
             sets = {part: frozenset(drawn.family.labels(part)) for part in drawn.colours}
@@ -235,12 +231,8 @@ class _Curves:
             lines = [
                 np.column_stack([np.sort(self.x), self.values(atom, "value")]) for atom in faint
             ]
-            paint: Keywords = {
-                "colors": panel.pale(0.18),
-                "linewidths": 0.8 * panel.line,
-                "zorder": 1,
-            }
-            others = LineCollection(lines, label="other atoms", **paint)
+            others = LineCollection(lines, colors=panel.pale(0.18), linewidths=0.8 * panel.line)
+            others.set(label="other atoms", zorder=1)
             self.handles.append(panel.ax.add_collection(others))
             panel.ax.autoscale_view()
 
@@ -249,23 +241,12 @@ def _add_time(curves: _Curves, result: Timeline, named: list[frozenset[Hashable]
     """Add the chance level, the boundaries of trials and the unit of time."""
     panel, ax = curves.panel, curves.panel.ax
     if named and not curves.has_intervals and len(levels := result.chance_levels):
-        paint: Keywords = {
-            "color": panel.ink,
-            "ls": (0, (1, 1)),
-            "lw": panel.line,
-            "label": "chance",
-        }
         highest = levels.iloc[:, : len(named)].max(axis=1)
-        curves.handles += ax.plot(levels.index, highest, **paint)
+        curves.handles += ax.plot(highest, ":", color=panel.ink, lw=panel.line, label="chance")
     if 0 < len(result.boundaries) <= _MOST_BOUNDARIES:
-        paint = {
-            "colors": panel.pale(0.35),
-            "lw": 0.6 * panel.line,
-            "zorder": 0,
-            "label": "new trial",
-        }
-        across = ax.get_xaxis_transform()
-        curves.handles.append(ax.vlines(result.boundaries, 0, 1, transform=across, **paint))
+        lines = ax.vlines(result.boundaries, 0, 1, transform=ax.get_xaxis_transform())
+        lines.set(color=panel.pale(0.35), linewidth=0.6 * panel.line, zorder=0, label="new trial")
+        curves.handles.append(lines)
     ax.set_xlim(result.windows["start"].min(), result.windows["stop"].max())
     time = f"Time ({result.unit})" if result.unit else "Time"
     ax.set_xlabel(ax.get_xlabel() or time, **panel.as_typed)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
-from matplotlib.colors import to_rgb, to_rgba
+from matplotlib.colors import to_rgb, to_rgba, to_rgba_array
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 from matplotlib.typing import ColorType
@@ -27,7 +27,7 @@ from .geometry import (
     spacing,
 )
 from .panels import Panel
-from .styles import PALETTE, VERMILION, Keywords
+from .styles import PALETTE, VERMILION
 from .subject import Part
 
 MOST_NAMED = 48  # vertices: past this, only the leading ones are named beside them
@@ -251,12 +251,9 @@ class Drawing:
         ]
         fills = list(map(to_rgba, colours, np.broadcast_to(alpha, len(colours)).tolist()))
         self._add(PathCollection(paths, facecolors=fills, linewidths=0), label, 1)
-        paint: Keywords = {
-            "facecolors": "none",
-            "edgecolors": colours,
-            "linewidths": 0.65 * self.line,
-        }
-        self._add(PathCollection(paths, joinstyle="round", **paint), f"{label} outlines", 1.5)
+        borders = PathCollection(paths, facecolors="none", edgecolors=colours, joinstyle="round")
+        borders.set_linewidth(0.65 * self.line)
+        self._add(borders, f"{label} outlines", 1.5)
 
     def _draw_regions(self) -> None:
         drawn = {part: loops for part, loops in self.outlines.items() if loops}
@@ -393,33 +390,24 @@ class Drawing:
         ]
         borders = [panel.pale(0.7) if v in diagram.hidden else fill for v, fill in enumerate(fills)]
 
-        def scatter(label: str, rows: Any, radii: Points, **paint: Any) -> None:
-            x, y = self.points[rows].T / self.scale
-            dots = panel.ax.scatter(x, y, (2 * radii[rows]) ** 2, marker="o", zorder=3, **paint)
+        def scatter(label: str, points: Points, radii: Points, **paint: Any) -> None:
+            # Given one size, a vector file holds one circle, and not one for each vertex.
+            areas = (2 * (radii if np.ptp(radii) else radii[0])) ** 2
+            x, y = points.T / self.scale
+            dots = panel.ax.scatter(x, y, areas, marker="o", zorder=3, **paint)
             dots.set(label=f"_{label}", clip_on=False, in_layout=False)
 
-        if ringed:
-            paint: Keywords = {
-                "color": panel.ground,
-                "edgecolors": panel.ink,
-                "linewidths": 0.7 * line,
-            }
-            scatter("rings", sorted(ringed), self.radii + 1.3 * line, **paint)
-        paint = {"c": np.array([*map(to_rgba, fills)]), "edgecolors": borders, "linewidths": line}
-        scatter("vertices", slice(None), np.maximum(self.radii - line / 2, 0.3), **paint)
+        if rows := sorted(ringed):
+            points, radii = self.points[rows], self.radii[rows] + 1.3 * line
+            scatter("rings", points, radii, color=panel.ground, edgecolors=panel.ink, lw=0.7 * line)
+        radii = np.maximum(self.radii - line / 2, 0.3)
+        scatter("vertices", self.points, radii, c=to_rgba_array(fills), edgecolors=borders, lw=line)
         if self.name_size is None:
             return
+        # Digits and capitals look centred when their baseline is this far down.
+        baselines = (self.points - [0, 0.35 * min(self.name_size, panel.small)]) / self.scale
         for vertex in np.flatnonzero(~diagram.isolated).tolist():
             is_dark = np.dot(to_rgb(fills[vertex]), [0.3, 0.59, 0.11]) < 0.55
             colour = ("white" if is_dark else "black") if vertex in self.focus else panel.pale(0.5)
-            # Digits and capitals look centred when their baseline is this far down.
-            baseline = (
-                self.points[vertex] - [0, 0.35 * min(self.name_size, panel.small)]
-            ) / self.scale
-            keywords: Keywords = {
-                "color": colour,
-                "fontsize": self.name_size,
-                "va": "baseline",
-                "zorder": 4,
-            }
-            panel.text(baseline, panel.name(diagram.variables[vertex]), label="_name", **keywords)
+            name = panel.text(baselines[vertex], panel.name(diagram.variables[vertex]), zorder=4)
+            name.set(color=colour, fontsize=self.name_size, va="baseline", label="_name")

@@ -1,25 +1,20 @@
 """Graph equations, as in the paper: each term is drawn small, with its value beneath it."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 from matplotlib.typing import ColorType
 
-from .._utils.errors import InputError
 from .._utils.text import plural
 from .drawing import Diagram, Drawing
 from .geometry import Points
-from .graphs import plain_diagram
-from .keys import thinned
 from .labels import fit
-from .layouts import Positions, points_of
-from .panels import Panel, open_panel, visible_number
-from .styles import VERMILION, Keywords, Style
-from .subject import Part, read
+from .panels import Panel
+from .styles import VERMILION, Keywords
+from .subject import Part
 
 _MOST_IN_A_ROW = 7
 GAP = "Gap (left side minus right): {} bits"
@@ -31,7 +26,7 @@ class Term:
 
     Attributes
     ----------
-    picture : graph or str
+    picture : Diagram or str
         A graph, or words that stand in its place.
     sign : str
         What comes before it, such as "=" or "+".
@@ -41,82 +36,16 @@ class Term:
         Its symbol, above the value.
     detail : str
         Small words under the value.
-    part : collection of variables, optional
-        The vertices that it is about. The rest of the graph is drawn faintly.
     colour : colour, optional
-        The colour of the value and of a tint over `part`. Without one, `part` is a separator.
-
-    Examples
-    --------
-    >>> Term([(1, 2), (2, 3)], "+", "0.25", part=[1, 2], colour="C0").sign
-    '+'
+        The colour of the value.
     """
 
-    picture: Any
+    picture: Diagram | str
     sign: str = ""
     value: str = ""
     symbol: str = ""
     detail: str = ""
-    part: Collection[Hashable] | None = None
     colour: ColorType | None = None
-
-
-def equation(
-    terms: Sequence[Term],
-    *,
-    ax: Axes | None = None,
-    pos: Positions | None = None,
-    style: Style | str | None = None,
-    gap: float | None = None,
-    **options: Any,
-) -> Axes:
-    """Draw a graph equation of your own terms, in as few rows as keep each legible.
-
-    Parameters
-    ----------
-    terms : sequence of Term
-        The terms, from left to right.
-    pos : mapping from variables to (x, y), optional
-        For every term. By default each graph has its own `layout`.
-    style : {"column", "page", "large", "slide"} or Style, optional
-        As for `graph`, but a new figure is by default "page".
-    gap : float, optional
-        By how many bits the left side exceeds the right, to be written under the equation.
-    ax, **options
-        As for `graph`.
-
-    Returns
-    -------
-    Axes
-        The axes drawn on.
-
-    Examples
-    --------
-    >>> path = [(1, 2), (2, 3)]
-    >>> left, right = (Term(path, s, part=p, colour="C0") for s, p in zip("=+", path))
-    >>> ax = equation([Term(path), left, right], labels=False)
-    >>> [text.get_text() for text in ax.texts]
-    ['=', '+']
-    """
-    if not all(isinstance(term, Term) for term in terms):
-        raise TypeError("An equation is a list of gi.plot.Term.")
-    if all(isinstance(term.picture, str) for term in terms):
-        raise InputError("No term is a graph, so there is nothing to draw.")
-
-    def with_diagram(term: Term) -> Term:
-        if isinstance(term.picture, str):
-            return term
-        family = read(term.picture).family
-        diagram = thinned(plain_diagram(family, points_of(family, pos)))
-        if term.part is not None:
-            diagram = part_of(diagram, family.positions(term.part, "part"), term.colour)
-        return replace(term, picture=diagram)
-
-    with open_panel(ax, style, options, default="page") as panel:
-        ready = list(map(with_diagram, terms))
-        words = "" if gap is None else GAP.format(visible_number(gap, panel.digits(3)))
-        typeset(panel, lambda _: ready, 0, panel.describe("A graph equation."), words)
-    return panel.ax
 
 
 def part_of(whole: Diagram, part: Part, colour: ColorType | None) -> Diagram:
@@ -253,10 +182,6 @@ def _draw_term(panel: Panel, grid: _Grid, place: int, sign: str, centre: Points)
     y = centre[1] - grid.tall / 2 - 0.4 * panel.size
     for words, size, colour, bold in grid.lines[place]:
         height = panel.measure(words, size)[1]
-        type_: Keywords = {
-            "fontsize": size,
-            "color": colour,
-            "fontweight": "bold" if bold else "normal",
-        }
-        panel.text((centre[0], y - height / 2), words, label="_value" if bold else "", **type_)
+        weight = "bold" if bold else "normal"
+        panel.text((centre[0], y - height / 2), words, fontsize=size, color=colour, weight=weight)
         y -= height

@@ -21,8 +21,7 @@ from ..structure import Cut, Repair, judge_cut
 from .bars import differences, folds, ranking, spectrum
 from .curves import gaps, sweep
 from .cuts import obstruction
-from .galleries import MOST_IN_GALLERY, gallery
-from .graphs import graph
+from .graphs import MOST_IN_GALLERY, gallery, graph
 from .identities import MOST_TERMS, decomposition, motifs
 from .layouts import Positions, layout
 from .matrices import matrix, tracks
@@ -88,8 +87,10 @@ def figure(
         By default that of the enclosing `with gi.plot.style(...)`, or else "page".
     letters : bool or str
         Whether to letter the panels, or the letters to use, such as "CDE".
-    scale_bar, held_out
+    scale_bar : bool or str, optional
         As for `graph`.
+    held_out : CrossValidation, optional
+        Its value is printed under a learned graph.
     xlabel : str, optional
         As for `sweep`.
     **options
@@ -148,8 +149,6 @@ def figure(
 def _graph_rows(drawn: Subject, place: dict[str, Any]) -> list[Row]:
     """Return the graph, and whatever best shows its values."""
     family, size = drawn.family, len(drawn.family.variables)
-    if place["scale_bar"] is None:
-        place = place | {"scale_bar": isinstance(place["pos"], pd.DataFrame)}
     place = place | {"pos": layout(drawn) if place["pos"] is None else place["pos"]}
     whole, tall = partial(graph, drawn, **place), min(0.32 + 0.012 * size, 0.8)
     has_shares = isinstance(drawn.source, Shares) or drawn.share_intervals is not None

@@ -1,25 +1,31 @@
-"""The picture of a graph: its atoms, and the strength of its edges."""
+"""Pictures of graphs: one with its atoms and the strength of its edges, or a page of many."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
-from .._utils.errors import Hint, InputError, check_choice
-from ..inference import CrossValidation
-from ..structure import Family, Order, describe_order
-from .drawing import Diagram
+from .._utils.errors import Hint, InputError, TooLargeError, check_choice
+from .._utils.text import plural
+from ..inference.sweep_result import Sweep
+from ..structure import Family, Order, decompose, describe_order
+from .drawing import Diagram, Drawing
 from .geometry import Points
-from .keys import show
+from .keys import show, symbols, thinned
 from .labels import Note
 from .layouts import Positions, points_of
-from .panels import Panel, open_panel
-from .styles import PALETTE, Style
-from .subject import MOST_COLOURED, Part, Strengths, Subject, edges_of, read
+from .panels import Panel, decimals_showing, open_panel
+from .styles import PALETTE, Style, whole_figure
+from .subject import MOST_COLOURED, WHOLE, Part, Strengths, Subject, edges_of, read
 
+MOST_IN_GALLERY = 400
 _MOST_INTERACTIONS = 40
 _MOST_WITH_SEPARATORS = 8  # atoms: past this, separators' values would only be clutter
 
@@ -35,7 +41,6 @@ def graph(
     edges: str | None = "auto",
     sizes: str | None = None,
     scale_bar: bool | str | None = None,
-    held_out: CrossValidation | None = None,
     **options: Any,
 ) -> Axes:
     """Draw a graph, with its atoms tinted and, given data, its edges as wide as their shares.
@@ -66,8 +71,6 @@ def graph(
     scale_bar : bool or str, optional
         Whether to draw a scale bar, or the unit of `pos` to write on one. By default there is one
         if `pos` is a DataFrame.
-    held_out : CrossValidation, optional
-        Its value is printed under a learned graph.
     **options
         `labels`, `math`, `legend`, `caption`, `digits`, `colours`, `vertex_colours` and `letter`:
         see `Options`.
@@ -85,7 +88,7 @@ def graph(
     ['atom', 'separator']
     """
     check_choice("atoms", atoms, (True, False, "letters"))
-    drawn = read(subject, order).with_held_out(held_out)
+    drawn = read(subject, order)
     points, strengths = points_of(drawn.family, pos), strengths_of(drawn, edges, "edges")
     shares = _variable_shares(drawn, sizes)
     if scale_bar is None:
@@ -124,9 +127,9 @@ def with_atoms(
     diagram: Diagram, drawn: Subject, panel: Panel, is_weighted: bool = False
 ) -> Diagram:
     """Return the diagram with its atoms tinted and its separators marked."""
-    if len(drawn.atoms) == 1 and (is_weighted or diagram.is_large):
+    if len(drawn.atoms) == 1 and (is_weighted or diagram.is_large or diagram.shifts):
         return diagram  # one tint over everything would tell nothing, and hide the edges
-    regions = drawn.colours_with(panel.options.colours)
+    regions = drawn.colours_with(panel.colours)
     if len(drawn.atoms) > MOST_COLOURED:
         return replace(diagram, regions=regions)
     if not diagram.is_large:
@@ -157,7 +160,7 @@ def _atom_notes(drawn: Subject, panel: Panel, only_letters: bool) -> dict[Part, 
     if not drawn.bits or len(drawn.atoms) < 2:
         return {}
     notes, digits = {}, panel.options.digits
-    colours = drawn.colours_with(panel.options.colours)
+    colours = drawn.colours_with(panel.colours)
     for atom in drawn.ranked[: len(PALETTE)]:
         value = "" if only_letters else drawn.value(atom, 1, digits)
         if words := f"{drawn.letters.get(atom, '')} {value}".strip():
@@ -194,3 +197,105 @@ def _caption(
     if strengths:
         words.append(f"The width of an edge shows its {strengths.name}, and dashes a negative one.")
     return " ".join(words)
+
+
+def gallery(
+    graphs: Iterable[Any] | Mapping[Any, Any] | Sweep,
+    *,
+    ax: Axes | None = None,
+    style: Style | str | None = None,
+    order: Order | None = None,
+    atoms: bool = True,
+    **options: Any,
+) -> Figure:
+    """Draw a page of graphs at one scale, with one legend.
+
+    Parameters
+    ----------
+    graphs : iterable, mapping or Sweep
+        Up to 400 graphs or results. Under each is its key or its number from 0, and any bits.
+    style : {"column", "page", "large", "slide"} or Style, optional
+        As for `graph`, but a new figure is by default "page".
+    atoms : bool
+        False draws vertices and edges alone.
+    **options
+        See `Options`. Vertices are unnamed unless `labels` is given.
+    ax, order
+        As for `graph`.
+
+    Returns
+    -------
+    Figure
+        All the graphs are on one axes.
+
+    Raises
+    ------
+    TooLargeError
+        If there are over 400 graphs.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> figure = gallery({f"{n} vertices": nx.wheel_graph(n) for n in (4, 5, 6)})
+    >>> figure.axes[0].texts[0].get_text()
+    '4 vertices'
+    """
+    if isinstance(graphs, Sweep):
+        cases = zip(graphs.labels, graphs.families, graphs.terms, strict=True)
+        graphs = {label: Subject(decompose(family), terms) for label, family, terms in cases}
+    if isinstance(graphs, nx.Graph) or not isinstance(graphs, Iterable):
+        raise TypeError("Pass a list of graphs, or a mapping from titles to graphs.")
+    items = graphs.items() if isinstance(graphs, Mapping) else enumerate(graphs)
+    titled = list(islice(items, MOST_IN_GALLERY + 1))
+    if not titled:
+        raise InputError("There are no graphs, so there is nothing to draw.")
+    if len(titled) > MOST_IN_GALLERY:
+        raise TooLargeError(f"A gallery holds up to {MOST_IN_GALLERY} graphs. Make several pages.")
+    subjects = [read(graph, order) for _, graph in titled]
+    with open_panel(ax, style, {"labels": False} | options, default="page") as panel:
+        diagrams, titles = [], []
+        decimals = panel.digits(decimals_showing(drawn.bits.get(WHOLE, 0) for drawn in subjects))
+        for (title, _), drawn in zip(titled, subjects, strict=True):
+            diagram = plain_diagram(drawn.family, points_of(drawn.family, None))
+            diagram = thinned(replace(diagram, points=diagram.points / diagram.spacing, unit=1))
+            diagrams.append(with_atoms(diagram, drawn, panel) if atoms else diagram)
+            total = drawn.total(decimals) if drawn.bits else ""
+            titles.append("\n".join(filter(None, [panel.wrap(str(title), 14 * panel.size), total])))
+        room = panel.room()
+        caption = f"{plural(len(diagrams), 'graph')} at one scale."
+        caption += " Colours mark atoms, and ringed vertices lie in separators." if atoms else ""
+        caveats = dict.fromkeys(caveat for drawn in subjects for caveat in drawn.caveats)
+        words = panel.describe(caption, [*caveats])
+        footer = panel.footer(symbols(panel, diagrams, {}), words, room)
+        _draw_in_rows(panel, diagrams, titles, room - [0, footer], footer)
+    return whole_figure(panel.ax)
+
+
+def _draw_in_rows(
+    panel: Panel, diagrams: list[Diagram], titles: list[str], room: Points, footer: float
+) -> None:
+    """Draw diagrams in reading order, at the largest scale at which their rows fit."""
+    spans = np.array([diagram.span for diagram in diagrams])
+    words = np.array([panel.measure(title) for title in titles])
+    for scale in 4.5 * panel.size * 0.95 ** np.arange(120):
+        cells = spans * scale + min(1.1 * scale, 3 * panel.size)
+        widths = np.maximum(cells[:, 0], words[:, 0] + panel.size)
+        rows: list[list[int]] = [[]]
+        for number, width in enumerate(widths):
+            if rows[-1] and widths[rows[-1]].sum() + width > room[0] - 2:
+                rows.append([])
+            rows[-1].append(number)
+        heights = [cells[row, 1].max() + words[row, 1].max() for row in rows]
+        if sum(heights) <= room[1] - 2 and widths.max() <= room[0]:
+            break
+    top = 0.0
+    for row, height in zip(rows, heights, strict=True):
+        gap = min((room[0] - 2 - widths[row].sum()) / len(row), 2 * scale)
+        edges = np.cumsum([0, *(widths[row] + gap)])
+        tall = cells[row, 1].max()
+        for number, x in zip(row, (edges[:-1] + edges[1:] - edges[-1]) / 2, strict=True):
+            Drawing(panel, diagrams[number].placed((x, top - tall / 2), scale), 1).draw()
+            if titles[number]:
+                panel.text((x, top - tall + 2), titles[number], va="top")
+        top -= height
+    panel.frame(Bbox.from_extents(1 - room[0] / 2, top, room[0] / 2 - 1, 0), 1, footer)

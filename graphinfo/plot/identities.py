@@ -110,7 +110,7 @@ def _atom_terms(panel: Panel, drawn: Subject, whole: Diagram, most: int) -> list
     factors |= {part: -times for part, times in drawn.links.items() if len(part) > 1}
     by_size = sorted(factors, key=drawn.importance, reverse=True)
     kept = set(by_size if len(by_size) <= most else by_size[: most - 1])
-    colours, digits = drawn.colours_with(panel.options.colours), panel.options.digits
+    colours, digits = drawn.colours_with(panel.colours), panel.options.digits
 
     def term(picture: Diagram, sign: str, part: Part, colour: Any = None, times: int = 1) -> Term:
         multiple = f"{times:,} × " if times > 1 else ""
@@ -150,33 +150,53 @@ def _folded(drawn: Subject, factors: dict[Part, int], decimals: int) -> Term:
 
 def _cut_terms(panel: Panel, cut: Any, whole: Diagram, most: int) -> list[Term]:
     """Return whole = sides − cut, with ≠ where there is a gap, or where data could give one."""
-    pieces = [tuple(sorted([*side, *cut.positions])) for side in cut.side_positions]
-    has_data = cut.gap is not None
-    bits = [cut.result.value, *cut.pieces, cut.shared] if has_data else [0.0] * (len(pieces) + 2)
-
-    def value(amount: float) -> str:
-        return number(amount, _cut_decimals(panel, cut)) if has_data else ""
-
     scope = cut.atom_positions if isinstance(cut, Obstruction) else None
-    terms = [Term(replace(whole, focus=scope, separators=[cut.positions]), "", value(bits[0]))]
-    n_shown = len(pieces) if len(pieces) < max(most, 3) else max(most - 2, 1)
-    relation = "=" if cut.valid or (has_data and abs(cut.gap) <= ZERO) else "≠"
-    for place, piece in enumerate(pieces[:n_shown]):
-        colour, sign = PALETTE[place % len(PALETTE)], "+" if place else relation
-        picture = part_of(whole, piece, colour)
-        terms.append(Term(picture, sign, value(bits[place + 1]), colour=colour))
-    if n_shown < len(pieces):
-        words = plural(len(pieces) - n_shown, "more side")
-        terms.append(Term(words, "+", value(sum(bits[n_shown + 1 : -1]))))
+    marked = replace(whole, focus=scope, separators=[cut.positions])
+    pieces = [tuple(sorted([*side, *cut.positions])) for side in cut.side_positions]
+    holds = cut.valid or (cut.gap is not None and abs(cut.gap) <= ZERO)
+    terms = _whole_and_sides(panel, cut, marked, whole, pieces, "=" if holds else "≠", most)
     if len(cut.positions) > 1:
         multiple = f"{len(pieces) - 1:,} × " if len(pieces) > 2 else ""
-        picture = part_of(whole, cut.positions, None)
-        terms.append(Term(picture, "−", (multiple + value(bits[-1])).strip()))
+        shared = "" if cut.gap is None else number(cut.shared, _cut_decimals(panel, cut))
+        terms.append(Term(part_of(whole, cut.positions, None), "−", (multiple + shared).strip()))
+    return terms
+
+
+def _bond_terms(panel: Panel, cut: BondCut, whole: Diagram, most: int) -> list[Term]:
+    """Return whole = sides + the bits that go with the cut edges."""
+    severed = sorted(tuple(sorted(pair)) for pair in cut.pairs)
+    left = replace(whole, edges=sorted(set(whole.edges).difference(severed)))
+    terms = _whole_and_sides(panel, cut, whole, left, [*map(tuple, cut.side_positions)], "=", most)
+    ends = tuple(sorted({vertex for pair in severed for vertex in pair}))
+    between = replace(left, induced=severed, focus=ends, interactions={})
+    gap = "" if cut.gap is None else number(cut.gap, _cut_decimals(panel, cut))
+    detail = plural(len(severed), "cut edge")
+    return [*terms, Term(between, "+", gap, detail=detail, colour=VERMILION)]
+
+
+def _whole_and_sides(
+    panel: Panel, cut: Any, whole: Diagram, base: Diagram, sides: list[Part], sign: str, most: int
+) -> list[Term]:
+    """Return the whole, then `sign` and the sides within `base`. The smallest may be folded."""
+    bits = [0.0] * (1 + len(sides)) if cut.gap is None else [cut.result.value, *cut.pieces]
+
+    def value(amount: float) -> str:
+        return "" if cut.gap is None else number(amount, _cut_decimals(panel, cut))
+
+    by_size = sorted(range(len(sides)), key=lambda side: -len(sides[side]))
+    n_shown = len(sides) if len(sides) < max(most, 3) else max(most - 2, 1)
+    terms = [Term(whole, "", value(bits[0]))]
+    for place, side in enumerate(sorted(by_size[:n_shown])):
+        colour = PALETTE[place % len(PALETTE)]
+        picture = part_of(base, sides[side], colour)
+        terms.append(Term(picture, "+" if place else sign, value(bits[1 + side]), colour=colour))
+    if rest := [bits[1 + side] for side in by_size[n_shown:]]:
+        terms.append(Term(plural(len(rest), "more side"), "+", value(sum(rest))))
     return terms
 
 
 def _cut_caveats(cut: Any) -> list[str]:
-    return [] if cut.gap is None else ["Terms are in bits.", *bias_caveats(cut.result.n)]
+    return [] if cut.gap is None else ["Terms are in bits.", *bias_caveats(bool(cut.result.n))]
 
 
 def _cut_decimals(panel: Panel, cut: Any) -> int:
@@ -190,31 +210,6 @@ def _gap_words(panel: Panel, cut: Cut) -> str:
     if abs(cut.gap) <= ZERO:
         return "No gap for these data, though others would give one"
     return GAP.format(visible_number(cut.gap, _cut_decimals(panel, cut)))
-
-
-def _bond_terms(panel: Panel, cut: BondCut, whole: Diagram, most: int) -> list[Term]:
-    """Return whole = sides + the bits that go with the cut edges."""
-    severed = sorted(tuple(sorted(pair)) for pair in cut.pairs)
-    left = replace(whole, edges=sorted(set(whole.edges).difference(severed)))
-    sides = sorted(cut.side_positions, key=len, reverse=True)
-    bits = dict(zip(map(tuple, cut.side_positions), cut.pieces or (), strict=False))
-
-    def value(amount: float | None) -> str:
-        return (
-            "" if cut.gap is None or amount is None else number(amount, _cut_decimals(panel, cut))
-        )
-
-    terms = [Term(whole, "", value(cut.result.value if cut.result else None))]
-    for place, side in enumerate(map(tuple, sides[: most - 1])):
-        colour, sign = PALETTE[place % len(PALETTE)], "+" if place else "="
-        terms.append(Term(part_of(left, side, colour), sign, value(bits.get(side)), colour=colour))
-    if rest := sides[most - 1 :]:
-        amount = sum(bits.get(tuple(side), 0) for side in rest)
-        terms.append(Term(plural(len(rest), "more side"), "+", value(amount)))
-    ends = tuple(sorted({vertex for pair in severed for vertex in pair}))
-    between = replace(left, induced=severed, focus=ends, interactions={})
-    detail = plural(len(severed), "cut edge")
-    return [*terms, Term(between, "+", value(cut.gap), detail=detail, colour=VERMILION)]
 
 
 def motifs(
@@ -289,7 +284,7 @@ def motifs(
         caveats = [] if total is None else ["Terms are in bits, summed over all motifs of a shape."]
         if total is not None and rest is None:
             caveats.append("Any larger motifs are left out.")
-        caveats += bias_caveats(found.source and found.source.data.n)
+        caveats += bias_caveats(bool(found.source and found.source.data.n))
         caption = f"The {largest}: the induced subgraphs that no separator splits, by shape."
         typeset(panel, terms_for, most, panel.describe(caption, caveats))
     return panel.ax

@@ -39,7 +39,7 @@ def show(
     *,
     edges: Strengths | None = None,
     shares: Points | None = None,
-    scale_bar: bool | str = False,
+    scale_bar: bool | str | None = None,
     terms: Mapping[str, str] | None = None,
 ) -> None:
     """Fill a panel with a diagram, its notes, its legend and its caption.
@@ -193,14 +193,7 @@ def _add_scale_bar(drawing: Drawing, content: Bbox, unit: str) -> Bbox:
     panel, scale = drawing.panel, drawing.scale
     length = round_number(max(drawing.extent.size) / scale / 4)
     x, y = drawing.points[:, 0].min() / scale, (content.y0 - 0.7 * panel.size) / scale
-    paint: Keywords = {
-        "color": panel.ink,
-        "lw": 2 * panel.line,
-        "solid_capstyle": "butt",
-        "clip_on": False,
-    }
-    panel.ax.plot([x, x + length], [y, y], label="_scale bar", in_layout=False, **paint)
-    panel.text(
-        (x + length / 2, y - 0.3 * panel.size / scale), f"{_plain(length)} {unit}".strip(), va="top"
-    )
+    (bar,) = panel.ax.plot([x, x + length], [y, y], color=panel.ink, lw=2 * panel.line)
+    bar.set(label="_scale bar", solid_capstyle="butt", clip_on=False, in_layout=False)
+    panel.note(f"{_plain(length)} {unit}".strip(), (x + length / 2, y), (0, -2), va="top")
     return Bbox.from_extents(content.x0, content.y0 - 2.2 * panel.size, content.x1, content.y1)

@@ -11,7 +11,6 @@ from matplotlib.typing import ColorType
 from .drawing import MOST_NAMED, Diagram, Drawing
 from .geometry import Points, directions, point_along
 from .panels import Panel
-from .styles import Keywords
 from .subject import Part
 
 _MOST_LEADING = 16  # vertices that are named in a large graph
@@ -181,12 +180,9 @@ def _veil(panel: Panel) -> dict[str, Any]:
 
 
 def _write(drawing: Drawing, words: str, anchor: Points, centre: Points, **keywords: Any) -> None:
-    """Write words at a fixed distance from an anchor, which stays so if the axes are resized."""
-    panel = drawing.panel
-    defaults: Keywords = {"ha": "center", "va": "center", "fontsize": panel.small, **panel.as_typed}
-    place: Keywords = {"textcoords": "offset points", "annotation_clip": False, "in_layout": False}
+    """Write words at `centre`, which keeps its distance from `anchor` if the axes are resized."""
     point, offset = tuple(anchor / drawing.scale), tuple(centre - anchor)
-    panel.ax.annotate(words, point, offset, zorder=5, **place, **defaults | keywords)
+    drawing.panel.note(words, point, offset, zorder=5, in_layout=False, **keywords)
 
 
 def _write_notes(drawing: Drawing, notes: Mapping[Part, Note], obstacles: Obstacles) -> None:

@@ -149,11 +149,18 @@ def _by_component(family: Family) -> Points:
         points[part] = drawing
     if aside:
         joined = np.delete(points, aside, axis=0)
-        width, across = np.ptp(joined, axis=0).max(), max(40, int(3 * math.sqrt(len(aside))))
-        rows, columns = np.divmod(np.arange(len(aside)), across)
-        cells = np.column_stack([columns - columns.max() / 2, -rows - 3])
-        points[aside] = [np.median(joined[:, 0]), joined[:, 1].min()] + cells * width / across
+        step = np.ptp(joined, axis=0).max() / max(40, 3 * math.sqrt(len(aside)))
+        points[aside] = in_rows_below(joined, len(aside), step)
     return points - points.min(axis=0)
+
+
+def in_rows_below(points: Points, count: int, step: float) -> Points:
+    """Return places for lone vertices, `step` apart, in centred rows under other points."""
+    (left, bottom), right = points.min(axis=0), points[:, 0].max()
+    across = max(int((right - left) / step) + 1, math.isqrt(2 * count))
+    rows, columns = np.divmod(np.arange(count), across)
+    cells = np.column_stack([columns - (min(across, count) - 1) / 2, -rows - 2])
+    return np.array([(left + right) / 2, bottom]) + step * cells
 
 
 def _draw(graph: nx.Graph, untangle: bool) -> Points:

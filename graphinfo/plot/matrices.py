@@ -16,7 +16,7 @@ from ..modularity import Modules, ModuleTracks
 from .graphs import strengths_of
 from .module_maps import ModuleMarks
 from .panels import ZERO, Panel, blend, check_result, open_panel
-from .styles import PALETTE, VERMILION, Keywords, Style
+from .styles import PALETTE, VERMILION, Style
 from .subject import read
 
 _MOST_VARIABLES = 4000
@@ -91,7 +91,7 @@ def matrix(
     with open_panel(ax, style, options, is_chart=True, tallest=1.1) as panel:
         _draw_image(panel, table, title)
         _label_rows(panel, names, ModuleMarks(panel, modules) if modules else None, ordered)
-        panel.footnote(panel.describe(f"{title}, for each pair of {ordered}.", caveats))
+        panel.footnote(f"{title}, for each pair of {ordered}.", caveats)
         # Trimming makes it square. With an equal aspect, the layout would clip its labels.
         panel.record.height = panel.room()[0]
     return panel.ax
@@ -140,12 +140,9 @@ def _draw_image(panel: Panel, table: np.ndarray, title: str) -> None:
     hues = [darkest[0], VERMILION, panel.ground, PALETTE[0], darkest[1]]
     stops = list(zip([0, 0.2, 0.5, 0.8, 1], hues, strict=True))
     colours = LinearSegmentedColormap.from_list("signed", stops, 511)
-    paint: Keywords = {
-        "cmap": colours.with_extremes(bad=panel.pale(0.12)),
-        "vmin": -top,
-        "vmax": top,
-    }
-    image = panel.ax.imshow(np.clip(table, -top, top), interpolation="none", aspect="auto", **paint)
+    cmap = colours.with_extremes(bad=panel.pale(0.12))
+    image = panel.ax.imshow(table.clip(-top, top), cmap, interpolation="none", aspect="auto")
+    image.set_clim(-top, top)
     panel.ax.spines[:].set(visible=True, color=panel.pale(0.4))
     panel.ax.grid(False)
     if panel.options.legend:
@@ -165,13 +162,8 @@ def _label_rows(panel: Panel, names: list[Hashable], marks: ModuleMarks | None, 
     ax, ticks = panel.ax, {}
     for group, colour in marks.colours.items() if marks else ():
         if rows := [row for row, name in enumerate(names) if name in group]:
-            paint: Keywords = {
-                "fill": False,
-                "ec": colour,
-                "lw": 1.5 * panel.line,
-                "clip_on": False,
-            }
-            ax.add_patch(Rectangle((rows[0] - 0.5,) * 2, len(rows), len(rows), zorder=3, **paint))
+            border = ax.add_patch(Rectangle((rows[0] - 0.5,) * 2, len(rows), len(rows), fill=False))
+            border.set(edgecolor=colour, linewidth=1.5 * panel.line, zorder=3, clip_on=False)
             ticks[float(np.mean(rows))] = marks.letters.get(group, "") if marks else ""
     step = 0.8 * panel.room().min() / len(names)
     is_named = panel.options.labels is not False and step >= 0.8 * panel.small
@@ -186,14 +178,10 @@ def _label_rows(panel: Panel, names: list[Hashable], marks: ModuleMarks | None, 
                 del ticks[middle]
             else:
                 last = middle
-    type_: Keywords = {
-        "fontsize": min(panel.small, step) if is_named else panel.small,
-        **panel.as_typed,
-    }
     is_wide = not is_named or max(panel.measure(words)[0] for words in ticks.values()) > 0.9 * step
-    ax.set_xticks([*ticks], [*ticks.values()], rotation=90 if is_wide else 0, **type_)
-    ax.set_yticks([*ticks], [*ticks.values()], **type_)
-    ax.tick_params(length=0)
+    ax.set_xticks([*ticks], [*ticks.values()], rotation=90 if is_wide else 0, **panel.as_typed)
+    ax.set_yticks([*ticks], [*ticks.values()], **panel.as_typed)
+    ax.tick_params(length=0, labelsize=min(panel.small, step) if is_named else panel.small)
     if not is_named:
         ax.set_xlabel(title)
 
@@ -219,5 +207,5 @@ def tracks(
         panel.legend_above(
             [Patch(fc=h, label=label) for h, label in zip(hues, labels, strict=False)]
         )
-        panel.footnote(panel.describe("The module of each variable, matched from step to step."))
+        panel.footnote("The module of each variable, matched from step to step.")
     return ax

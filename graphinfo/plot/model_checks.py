@@ -63,7 +63,7 @@ def activity(
         ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         panel.legend(handles, 0)
         caption = "How many variables are active at once: the data ± a standard error, and models."
-        panel.footnote(panel.describe(caption))
+        panel.footnote(caption)
     return ax
 
 
@@ -115,7 +115,7 @@ def moments(
         ax.set(xlim=(low - margin, high + margin), ylim=(low - margin, high + margin))
         ax.locator_params(nbins=3)
         ax.set(xlabel=f"{name}, data", ylabel=f"{name}, model", title=f"Unfitted {noun}s")
-        panel.footnote(panel.describe(f"{name}s of {noun}s that the model was not fitted to."))
+        panel.footnote(f"{name}s of {noun}s that the model was not fitted to.")
     return ax
 
 
@@ -162,5 +162,5 @@ def patterns(
         caption = (
             "Each point is a pattern of all the variables. On the line, a prediction is right."
         )
-        panel.footnote(panel.describe(caption))
+        panel.footnote(caption)
     return ax

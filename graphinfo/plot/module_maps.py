@@ -11,13 +11,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.transforms import Bbox
 
 from .._utils.text import plural
-from ..data import Distribution
 from ..modularity import Modules
 from .drawing import MOST_NAMED, Diagram
 from .geometry import Points, directions
 from .keys import show
 from .labels import Note
-from .layouts import Positions, checked_points
+from .layouts import Positions, checked_points, in_rows_below
 from .panels import Panel, check_result, decimals_showing, number, open_panel
 from .styles import PALETTE, Keywords, Style
 from .subject import Part, Strengths, bias_caveats
@@ -38,8 +37,7 @@ class ModuleMarks:
         self.colours: dict[frozenset[Hashable], Any] = {
             group: PALETTE[place % len(PALETTE)] for place, group in named
         }
-        chosen = {frozenset(names): colour for names, colour in panel.options.colours.items()}
-        self.colours |= {group: chosen[group] for group in groups if group in chosen}
+        self.colours |= {group: hue for group, hue in panel.colours.items() if group in groups}
 
 
 def modules(
@@ -105,7 +103,7 @@ def modules(
             notes,
             caption,
             [] if found.is_modular else [found.reason],
-            edges=Strengths(ties, "pair weight"),
+            edges=Strengths(ties, "approximate share", " bits"),
             scale_bar=hasattr(pos, "columns") if scale_bar is None else scale_bar,
             terms={"atom": "module", "no edge": "alone, or no strong tie"},
         )
@@ -120,12 +118,7 @@ def _clusters(parts: list[Part], weights: Points) -> Points:
         ties = np.array([[weights[np.ix_(a, b)].mean() for b in parts] for a in parts])
         clusters = list(map(np.add, clusters, _packed(radii, ties * (1 - np.eye(len(parts))))))
     points = np.vstack(clusters) if clusters else np.zeros((1, 2))
-    n_alone = len(weights) - sum(map(len, parts))
-    across = max(int(np.ptp(points[:, 0])) + 1, math.isqrt(2 * n_alone))
-    rows, columns = np.divmod(np.arange(n_alone), across)
-    left = (points[:, 0].min() + points[:, 0].max() - min(across, n_alone) + 1) / 2
-    alone = np.column_stack([left + columns, points[:, 1].min() - 1.5 - rows])
-    return np.vstack([*clusters, alone])
+    return np.vstack([*clusters, in_rows_below(points, len(weights) - sum(map(len, parts)), 1)])
 
 
 def _cluster(size: int) -> Points:
@@ -161,7 +154,7 @@ def draw_module_tree(panel: Panel, found: Modules) -> None:
     )
     caveats = ["A branch point shows the bits between its branches."] if tree.edges else []
     caveats += [] if set(tree) <= set(bits) else ["Missing values were not computed."]
-    caveats += bias_caveats(isinstance(found.data, Distribution) and found.data.n)
+    caveats += bias_caveats(bool(found.data.n))
     caveats += [] if found.is_modular else [found.reason]
     footer = panel.footer([], panel.describe(caption, caveats), room)
     n_rows = len(marks.members) + (2 if marks.alone else 1)

@@ -151,6 +151,11 @@ class Panel:
         """Return what several variables are called, between commas."""
         return listing(map(self.name, variables), most)
 
+    @property
+    def colours(self) -> dict[frozenset[Hashable], ColorType]:
+        """The colours that the user chose for atoms or modules."""
+        return {frozenset(names): colour for names, colour in self.options.colours.items()}
+
     def digits(self, default: int) -> int:
         """Return the decimals to print."""
         return default if self.options.digits is None else self.options.digits
@@ -161,14 +166,17 @@ class Panel:
         return {"parse_math": self.options.math, "usetex": False}
 
     def text(self, point: Any, words: str, **keywords: Any) -> Text:
-        """Write centred words at a point in data coordinates."""
-        defaults: Keywords = {
-            "ha": "center",
-            "va": "center",
-            "fontsize": self.small,
-            "in_layout": False,
-        }
-        return self.ax.text(point[0], point[1], words, **defaults | self.as_typed | keywords)
+        """Write small centred words at a point in data coordinates."""
+        return self.ax.text(point[0], point[1], words, in_layout=False, **self._type | keywords)
+
+    def note(self, words: str, point: Any, offset: Any, **keywords: Any) -> Text:
+        """Write words at an offset in points from a point, which stays so if the axes resize."""
+        place: Keywords = {"textcoords": "offset points", "annotation_clip": False}
+        return self.ax.annotate(words, point, offset, **place, **self._type | keywords)
+
+    @property
+    def _type(self) -> Keywords:
+        return {"ha": "center", "va": "center", "fontsize": self.small, **self.as_typed}
 
     def measure(
         self, words: str, size: float | None = None, *, bold: bool = False, is_math: bool = False
@@ -219,28 +227,18 @@ class Panel:
         columns = math.ceil(len(handles) / math.ceil(len(handles) / columns))  # rows of like length
         # matplotlib fills a legend by columns, and people read it by rows.
         handles = [handle for i in range(columns) for handle in handles[i::columns]]
-        spacings = {"handlelength": 1.7, "handletextpad": 0.5, "columnspacing": 1.2}
-        defaults: Keywords = {
-            "ncols": columns,
-            "frameon": False,
-            "fontsize": self.small,
-            **spacings,
-        }
+        keywords |= {"ncols": columns, "frameon": False, "fontsize": self.small}
+        keywords |= {"handlelength": 1.7, "handletextpad": 0.5, "columnspacing": 1.2}
         # A label that starts with an underscore would be left out, so the words go in afterwards.
-        legend = self.ax.legend(handles, [" "] * len(handles), **defaults | keywords)
+        legend = self.ax.legend(handles, [" "] * len(handles), **keywords)
         for text, handle in zip(legend.get_texts(), handles, strict=True):
             text.set(text=handle.get_label(), **self.as_typed)
         return legend
 
     def legend_above(self, handles: Sequence[Artist]) -> None:
         """Draw a chart's legend over its axes, where it can hide no data."""
-        place: Keywords = {
-            "loc": "lower left",
-            "bbox_to_anchor": (0, 1),
-            "borderaxespad": 0.2,
-            "borderpad": 0,
-        }
-        if legend := self.legend(handles, self.room()[0] - 2 * self.size, **place):
+        place: Keywords = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2}
+        if legend := self.legend(handles, self.room()[0] - 2 * self.size, borderpad=0, **place):
             height = legend.get_window_extent().height * 72 / self.ax.figure.dpi
             self.record.headroom = height - self.small
 
@@ -253,29 +251,36 @@ class Panel:
         return self.record.caption if wanted is True else wanted or ""
 
     def footer(self, handles: Sequence[Artist], words: str, room: np.ndarray) -> float:
-        """Put a legend and words at the bottom of a diagram's axes, and return their height."""
-        height, figure = 0.0, whole_figure(self.ax)
-        for earlier in [text for text in self.ax.texts if text.get_label() == "_caption"]:
+        """Put a legend and words at the bottom of a diagram's axes, and return their height.
+
+        They take at most 60% of the room. A small panel loses its legend first, and then its words.
+        """
+        ax, figure, most = self.ax, whole_figure(self.ax), 0.6 * room[1]
+        for earlier in [text for text in ax.texts if text.get_label() == "_caption"]:
             earlier.remove()
-        if words:
-            words = self.wrap(words, room[0])
-            place: Keywords = {"va": "bottom", "transform": self.ax.transAxes}
+        words = self.wrap(words, room[0])
+        height = self.measure(words)[1]
+        if 0 < height <= most:
+            place: Keywords = {"va": "bottom", "transform": ax.transAxes}
             self.text((0.5, 0), words, color=self.pale(0.75), label="_caption", **place)
-            height = self.measure(words)[1]
-        above = offset_copy(self.ax.transAxes, figure, y=height, units="points")
+        else:
+            height = 0.0
+        above = offset_copy(ax.transAxes, figure, y=height, units="points")
         place = {"loc": "lower center", "bbox_to_anchor": (0.5, 0), "bbox_transform": above}
         if legend := self.legend(handles, room[0], borderaxespad=0, **place):
             legend.set_in_layout(False)
-            height += legend.get_window_extent().height * 72 / figure.dpi
-        return min(height + 0.6 * self.size, 0.6 * room[1]) if height else 0.0
+            needed = legend.get_window_extent().height * 72 / figure.dpi
+            if height + needed <= most:
+                height += needed
+            else:
+                legend.remove()
+        return height + 0.6 * self.size if height else 0.0
 
-    def footnote(self, words: str) -> None:
-        """Print words under a chart's axis label."""
-        if words:
-            place: Keywords = {"xycoords": self.ax.xaxis.label, "textcoords": "offset points"}
-            type_: Keywords = {"fontsize": self.small, "color": self.pale(0.75), **self.as_typed}
-            words = self.wrap(words, self.room()[0])
-            self.ax.annotate(words, (0.5, 0), (0, -3), ha="center", va="top", **place, **type_)
+    def footnote(self, caption: str, caveats: Sequence[str] = ()) -> None:
+        """Record a chart's caption, and print what `describe` returns under its axis label."""
+        if words := self.describe(caption, caveats):
+            words, label = self.wrap(words, self.room()[0]), self.ax.xaxis.label
+            self.note(words, (0.5, 0), (0, -3), xycoords=label, va="top", color=self.pale(0.75))
 
     def frame(self, content: Bbox, scale: float, footer: float) -> None:
         """Show `content`, in points, above the footer. `scale` is points per unit of data."""
@@ -393,43 +398,15 @@ def caption(drawn: Figure | Axes) -> str:
     >>> caption(gi.plot.graph(gi.examples.paper_graph(3))).split(". ")[0]
     '6 variables in 2 atoms at order 2'
     """
-    records = [record for record in _records(drawn) if record.caption]
+    if not isinstance(drawn, Figure | Axes):
+        raise TypeError(f"Pass a figure or its axes, not a {type(drawn).__name__}.")
+    axes = drawn.axes if isinstance(drawn, Figure) else [drawn]
+    records = [record for record in map(record_of, axes) if record.caption]
     is_lettered = isinstance(drawn, Figure)
     return " ".join(
         f"({record.letter}) {record.caption}" if is_lettered and record.letter else record.caption
         for record in records
     )
-
-
-def legend_handles(drawn: Figure | Axes) -> list[Artist]:
-    """Return the entries of every panel's legend, once each, for a legend that they all share.
-
-    Parameters
-    ----------
-    drawn : Figure or Axes
-        What a function of `gi.plot` returned. Panels drawn with `legend=False` count too.
-
-    Returns
-    -------
-    list of Artist
-        To pass as `figure.legend(handles=...)`.
-
-    Examples
-    --------
-    >>> import graphinfo as gi
-    >>> ax = gi.plot.graph([(1, 2), (2, 3)], legend=False)
-    >>> [handle.get_label() for handle in legend_handles(ax)]
-    ['atom', 'separator']
-    """
-    handles = (handle for record in _records(drawn) for handle in record.handles)
-    return list({handle.get_label(): handle for handle in handles}.values())
-
-
-def _records(drawn: Figure | Axes) -> list[Record]:
-    if not isinstance(drawn, Figure | Axes):
-        raise TypeError(f"Pass a figure or its axes, not a {type(drawn).__name__}.")
-    axes = drawn.axes if isinstance(drawn, Figure) else [drawn]
-    return list(map(record_of, axes))
 
 
 def check_result(given: object, expected: type, maker: str) -> None:

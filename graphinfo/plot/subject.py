@@ -46,7 +46,7 @@ MOST_COLOURED = 60  # atoms of a graph without values
 _MOST_SECONDS_FOR_SHARES = 0.3
 
 
-def bias_caveats(is_sampled: object, is_learned: bool = False) -> list[str]:
+def bias_caveats(is_sampled: bool, is_learned: bool = False) -> list[str]:
     """Return what a reader must be told of values that come from the frequencies as they are."""
     if is_learned:
         return ["The graph was learned from these rows, so its uncorrected values run high."]
@@ -227,9 +227,8 @@ class Subject:
             colours[atom] = PALETTE[choice]
         return colours
 
-    def colours_with(self, chosen: Any) -> dict[Part, Any]:
+    def colours_with(self, wanted: dict[frozenset[Hashable], Any]) -> dict[Part, Any]:
         """Return `colours`, with those that the user chose for sets of variables."""
-        wanted = {frozenset(names): colour for names, colour in chosen.items()}
         named = ((atom, frozenset(self.family.labels(atom))) for atom in self.atoms if wanted)
         return self.colours | {atom: wanted[names] for atom, names in named if names in wanted}
 
@@ -331,7 +330,7 @@ def _read(subject: Any, order: Order | None) -> Subject:
             return _with_caveats(drawn, subject.record.get("n"))
         case Saved():
             raise InputError(
-                f"A saved {subject.record['format']} file holds a table, without the fit that its "
+                f"This {subject.record['format']} file holds a table, without the fit that its "
                 "figure needs. Run the analysis again and draw that, or chart the table yourself."
             )
         case Shares():
@@ -365,7 +364,7 @@ def _with_caveats(drawn: Subject, n_samples: int | None, intervals: str = "boots
     if drawn.errors:
         caveats.append("± is the error of an estimate, where no exact fit was made.")
     if drawn.family.is_learned or not drawn.intervals:
-        caveats += bias_caveats(n_samples, drawn.family.is_learned)
+        caveats += bias_caveats(bool(n_samples), drawn.family.is_learned)
     return replace(drawn, caveats=tuple(caveats))
 
 

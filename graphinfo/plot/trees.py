@@ -87,7 +87,7 @@ def _atom_tree(panel: Panel, drawn: Subject, room: Points) -> tuple[nx.DiGraph, 
     whole = nx.empty_graph(len(atoms))
     whole.add_edges_from((parent, child) for child, parent in enumerate(parents) if parent >= 0)
     grown, digits = _grow(drawn, whole), panel.options.digits
-    colours = drawn.colours_with(panel.options.colours)
+    colours = drawn.colours_with(panel.colours)
     caveats = [f"In all, {drawn.total(digits)}.", *drawn.caveats] if drawn.bits else []
     caption = f"{drawn.summary(digits)} Boxes are atoms, and the tags between them are separators."
     footer = panel.footer([], panel.describe(caption, caveats), room)
@@ -193,14 +193,9 @@ def _draw_box(panel: Panel, box: Box, x: float, top: float) -> float:
     width, height = _size(panel, box)
     fill = panel.pale(0.2, box.colour) if box.colour else panel.ground
     shape = f"round,pad=0,rounding_size={(0.55 if box.colour else 0.2) * panel.size}"
-    paint: Keywords = {
-        "fc": fill,
-        "ec": box.colour or panel.pale(0.7),
-        "lw": 0.7 * panel.line,
-        "zorder": 2,
-    }
-    patch = FancyBboxPatch((x - width / 2, top - height), width, height, shape, **paint)
-    panel.ax.add_artist(patch).set(label="_box", clip_on=False, in_layout=False)
+    patch = panel.ax.add_artist(FancyBboxPatch((x - width / 2, top - height), width, height, shape))
+    patch.set(facecolor=fill, edgecolor=box.colour or panel.pale(0.7), linewidth=0.7 * panel.line)
+    patch.set(label="_box", zorder=2, clip_on=False, in_layout=False)
     texts = [box.title, box.value, box.detail]
     heights = [panel.measure(words)[1] for words in texts]
     colours = [panel.ink, panel.legible(box.colour or panel.ink), panel.pale(0.75)]
