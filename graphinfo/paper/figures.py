@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,9 +18,11 @@ from ..information.source import DataLike
 from ..plot import Row, Style
 from ..plot.drawing import Diagram
 from ..plot.equations import GAP, Term, part_of, typeset
+from ..plot.graphs import plain_diagram
+from ..plot.identities import MOST_TERMS, atom_terms
 from ..plot.layouts import checked_points
 from ..plot.panels import ZERO, number, open_panel, record_of, visible_number
-from ..plot.subject import bias_caveats
+from ..plot.subject import bias_caveats, read
 from .numbers import (
     CUTS,
     PAIR,
@@ -30,7 +33,6 @@ from .numbers import (
     Numbers,
     compute,
     digits,
-    edges_in_figure_3,
     rule_quantity,
 )
 
@@ -188,21 +190,30 @@ def _markov_rules(numbers: Numbers, decimals: int, ax: Axes, **options: Any) -> 
             ax.text(*place, words, va="top", fontsize="large", **shared)
 
 
-def _figure2(numbers: Numbers) -> tuple[list[Row], str]:
-    def symbol(variables: tuple[Hashable, ...]) -> str:
-        return _symbol(tuple(edge for edge in PATH if set(edge) <= set(variables)))
+def _identity(numbers: Numbers, graph: nx.Graph, places: str) -> tuple[list[Row], str]:
+    """Return Figure 2 or 3: a graph's equation, with the paper's symbol under each term."""
+    drawn = read(connected_information(numbers.data, graph))
+    whole = plain_diagram(drawn.family, checked_points(drawn.family.variables, _PLACES[places]))
 
-    return _identity(numbers, nx.Graph(PATH), "triangle", symbol)
+    def with_symbol(term: Any) -> Term:
+        names = drawn.family.labels(term.picture.focus or range(len(graph)))
+        edges = sorted(tuple(sorted(edge)) for edge in graph.subgraph(names).edges)
+        return replace(term, symbol=_symbol(tuple(edges)))
+
+    def draw(ax: Axes, **options: Any) -> None:
+        with open_panel(ax, None, options) as panel:
+            terms = list(map(with_symbol, atom_terms(panel, drawn, whole, MOST_TERMS)))
+            typeset(panel, lambda _: terms, 0, "")
+
+    return [Row([draw], 0.5)], ""
+
+
+def _figure2(numbers: Numbers) -> tuple[list[Row], str]:
+    return _identity(numbers, nx.Graph(PATH), "triangle")
 
 
 def _figure3(numbers: Numbers) -> tuple[list[Row], str]:
-    return _identity(numbers, paper_graph(3), "3", lambda names: _symbol(edges_in_figure_3(names)))
-
-
-def _identity(numbers: Numbers, graph: nx.Graph, places: str, symbol: Any) -> tuple[list[Row], str]:
-    result = connected_information(numbers.data, graph)
-    draw = partial(plot.decomposition, result, pos=_PLACES[places], symbols=symbol, caption=False)
-    return [Row([draw], 0.5)], ""
+    return _identity(numbers, paper_graph(3), "3")
 
 
 def _figure4(numbers: Numbers) -> tuple[list[Row], str]:

@@ -1,6 +1,5 @@
 """The graph equations of results: atoms and separators, cuts, and motifs."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -32,7 +31,6 @@ def decomposition(
     style: Style | str | None = None,
     order: Order | None = None,
     max_terms: int = MOST_TERMS,
-    symbols: Callable[[tuple[Hashable, ...]], str] | None = None,
     **options: Any,
 ) -> Axes:
     """Draw the graph equation, whole = atom + atom − separator, with each term's bits beneath it.
@@ -46,8 +44,6 @@ def decomposition(
     max_terms : int
         Past this many on the right, the smallest are folded into one. Separators of one variable
         hold nothing, and are left out.
-    symbols : callable, optional
-        Given a term's variables, returns a symbol to write under its picture.
     ax, pos, order, **options
         As for `graph`.
 
@@ -73,12 +69,10 @@ def decomposition(
 
         def terms_for(count: int) -> list[Term]:
             if isinstance(subject, BondCut):
-                terms = _bond_terms(panel, subject, whole, count)
-            elif isinstance(subject, Cut):
-                terms = _cut_terms(panel, subject, whole, count)
-            else:
-                terms = _atom_terms(panel, drawn, whole, count)
-            return [_with_symbol(term, symbols) for term in terms] if symbols else terms
+                return _bond_terms(panel, subject, whole, count)
+            if isinstance(subject, Cut):
+                return _cut_terms(panel, subject, whole, count)
+            return atom_terms(panel, drawn, whole, count)
 
         if isinstance(subject, BondCut):
             caption, gap = "The whole graph is its sides plus what goes with the cut edges.", ""
@@ -97,14 +91,7 @@ def decomposition(
     return panel.ax
 
 
-def _with_symbol(term: Term, symbols: Callable[[tuple[Hashable, ...]], str]) -> Term:
-    if isinstance(term.picture, str):
-        return term
-    names, focus = term.picture.variables, term.picture.focus
-    return replace(term, symbol=symbols(tuple(names[v] for v in focus or range(len(names)))))
-
-
-def _atom_terms(panel: Panel, drawn: Subject, whole: Diagram, most: int) -> list[Term]:
+def atom_terms(panel: Panel, drawn: Subject, whole: Diagram, most: int) -> list[Term]:
     """Return whole = atoms − separators. Past `most` terms, the smallest are folded into one."""
     factors = dict.fromkeys(drawn.atoms, 1)
     factors |= {part: -times for part, times in drawn.links.items() if len(part) > 1}

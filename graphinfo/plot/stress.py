@@ -60,12 +60,11 @@ def _least_faulty(graph: nx.Graph, atoms: list[list[int]], wishes: Points) -> Po
     weights = 1 / (targets + np.eye(len(graph))) ** 2
     if graph.number_of_edges() > MOST_COMPARED:
         return _majorise(_starts(targets, 1), targets, weights)[0]
-    ring = _outerplanar_ring(graph)
     starts = _starts(targets, 1 + min(len(graph) - 2, 10, 300 // len(graph)))
-    loose = _majorise(np.array([*starts, *ring, _radial(graph)]), targets, weights)
+    loose = _majorise(np.array([*starts, _radial(graph)]), targets, weights)
     firm = _majorise(loose, targets, np.where(wishes > 0, 60, 1) * weights)
     edges = np.array(graph.edges)
-    return min([*firm, *loose, *ring], key=lambda points: _faults(points, edges, atoms, wishes))
+    return min([*firm, *loose], key=lambda points: _faults(points, edges, atoms, wishes))
 
 
 def _untangled(graph: nx.Graph, embedding: nx.PlanarEmbedding, atoms: list[list[int]]) -> Points:
@@ -229,17 +228,6 @@ def _faults(points: Points, edges: np.ndarray, atoms: list[list[int]], wishes: P
     misshapen = np.abs(stretch - np.log(unit)).sum()
     # Rounding makes the choice among equally good drawings the same on every machine.
     return round(crossings(starts, ends) + 4 * crowding + 2 * enclosed + 0.15 * misshapen, 3)
-
-
-def _outerplanar_ring(graph: nx.Graph) -> list[Points]:
-    """Return all vertices on a circle with no crossing, if the graph allows it."""
-    if graph.number_of_edges() > 2 * len(graph) - 3:
-        return []
-    planar, embedding = nx.check_planarity(nx.Graph([*graph.edges, *((-1, v) for v in graph)]))
-    if not planar:
-        return []
-    corners = polygon(list(embedding.neighbors_cw_order(-1)))
-    return [np.array([corners[vertex] for vertex in range(len(graph))])]
 
 
 def _radial(graph: nx.Graph) -> Points:
