@@ -97,7 +97,7 @@ Chart = tuple[list[Bar], str, int, str, list[str]]  # as `draw_bars` takes them
 
 def _atom_bars(panel: Panel, drawn: Subject, most: int) -> Chart:
     atoms, digits = drawn.ranked or drawn.decomposition.atom_tree.atoms, panel.options.digits
-    shares, caveats = drawn.atom_shares, [*drawn.caveats]
+    shares, caveats = drawn.atom_shares, [*drawn.footnotes]
     title = _SHARE if shares else "Connected information (bits)"
     if not shares and drawn.overlap > ZERO:
         amount = number(drawn.overlap, panel.digits(drawn.decimals))
@@ -122,14 +122,14 @@ def _atom_bars(panel: Panel, drawn: Subject, most: int) -> Chart:
 
 
 def _share_bars(panel: Panel, drawn: Subject, by: str, most: int) -> Chart:
-    caveats = [*drawn.caveats]
+    caveats = [*drawn.footnotes]
     if (table := drawn.share_intervals) is not None:
         frame = table[(table["kind"] == "variable") == (by == "variable")]
         frame = frame.assign(share=frame["estimate"].fillna(frame["share"]))
     elif drawn.quick_shares:
         frame = drawn.quick_shares.to_frame(by)
         if caveats:  # those of the atoms' values, such as a bootstrap's, do not hold for shares
-            caveats = bias_caveats(bool(drawn.quick_shares.result.n), drawn.family.is_learned)
+            caveats = bias_caveats(drawn.is_sampled, drawn.family.is_learned)
         error = frame.get("error", np.nan)
         frame = frame.assign(low=frame["share"] - error, high=frame["share"] + error)
     else:

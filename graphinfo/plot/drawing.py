@@ -399,7 +399,8 @@ class Drawing:
 
         if rows := sorted(ringed):
             points, radii = self.points[rows], self.radii[rows] + 1.3 * line
-            scatter("rings", points, radii, color=panel.ground, edgecolors=panel.ink, lw=0.7 * line)
+            gaps = [panel.ground] * len(rows)  # with one colour, Agg would snap rings off centre
+            scatter("rings", points, radii, color=gaps, edgecolors=panel.ink, lw=0.7 * line)
         radii = np.maximum(self.radii - line / 2, 0.3)
         scatter("vertices", self.points, radii, c=to_rgba_array(fills), edgecolors=borders, lw=line)
         if self.name_size is None:

@@ -178,7 +178,7 @@ def _caveats(drawn: Subject, panel: Panel, strengths: Strengths | None) -> list[
         words.append(f"{drawn.quantity}: {drawn.total(panel.options.digits)}.")
     elif drawn.family.order not in (2, None):
         words.append(f"{order.capitalize()}.")
-    words += [*drawn.caveats, *(strengths.caveats if strengths else ())]
+    words += [*drawn.footnotes, *(strengths.caveats if strengths else ())]
     if drawn.intervals and strengths:
         words.append("Edge widths are uncorrected.")
     return words
@@ -264,7 +264,7 @@ def gallery(
         room = panel.room()
         caption = f"{plural(len(diagrams), 'graph')} at one scale."
         caption += " Colours mark atoms, and ringed vertices lie in separators." if atoms else ""
-        caveats = dict.fromkeys(caveat for drawn in subjects for caveat in drawn.caveats)
+        caveats = dict.fromkeys(caveat for drawn in subjects for caveat in drawn.footnotes)
         words = panel.describe(caption, [*caveats])
         footer = panel.footer(symbols(panel, diagrams, {}), words, room)
         _draw_in_rows(panel, diagrams, titles, room - [0, footer], footer)

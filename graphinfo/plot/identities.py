@@ -85,7 +85,7 @@ def decomposition(
         else:
             caption = "The graph's information is the sum over its atoms minus its separators."
             unit = ", in bits" if drawn.bits else ""
-            caveats, gap = [f"{drawn.quantity}{unit}.", *drawn.caveats], ""
+            caveats, gap = [f"{drawn.quantity}{unit}.", *drawn.footnotes], ""
         words = panel.describe(f"{caption} {gap and gap + '.'}".strip(), caveats)
         typeset(panel, terms_for, most, words, gap)
     return panel.ax

@@ -203,6 +203,8 @@ def _write_notes(drawing: Drawing, notes: Mapping[Part, Note], obstacles: Obstac
             costs += obstacles.costs(spots, size, per_point=0.02) - 1
         else:  # beside an atom's one edge is better than on it
             costs += obstacles.costs(spots, size) + (3 if len(part) == 2 else 0)
+            for end in (-size[0] / 2, size[0] / 2):  # one that strays into another atom misleads
+                costs += 2 * _within_regions(drawing, spots + np.array([end, 0]), part)
         away = np.vstack([around(anchor, size, gap) for gap in gaps[:: len(COMPASS)]])
         away_costs = obstacles.costs(away, size) + 1.5 + 0.35 * gaps / panel.size
         away_costs += 3 * _within_regions(drawing, away, part)

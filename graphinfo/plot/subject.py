@@ -78,6 +78,7 @@ class Subject:
     terms : the numbers, if there are any. With intervals, `bits` are bias-corrected estimates.
     source : what was drawn, where it can also give numbers for edges.
     caveats : what a reader must be told, to avoid a wrong conclusion.
+    is_sampled : whether the numbers come from samples, and so have a sampling bias.
     recurrence : the fraction of resamples in which an atom, and on average its edges, were learned.
     share_intervals : a bootstrap's table of shares, if it has one.
     """
@@ -86,6 +87,7 @@ class Subject:
     terms: TermTable | None = None
     source: Shares | ConnectedInformation | Model | None = None
     caveats: tuple[str, ...] = ()
+    is_sampled: bool = False
     recurrence: dict[Part, tuple[float, float]] = field(default_factory=dict)
     share_intervals: pd.DataFrame | None = None
 
@@ -93,6 +95,12 @@ class Subject:
     def family(self) -> Family:
         """The matched marginals."""
         return self.decomposition.family
+
+    @property
+    def footnotes(self) -> list[str]:
+        """The `caveats`, and for a figure that has no other word on bias, that it is left in."""
+        is_silent = not (self.intervals or self.family.is_learned)
+        return [*bias_caveats(self.is_sampled and is_silent), *self.caveats]
 
     @cached_property
     def atoms(self) -> list[Part]:
@@ -271,7 +279,7 @@ class Subject:
 
     def without_caveats(self) -> "Subject":
         """Return the subject for a figure's later panels, which need not repeat the first's."""
-        return replace(self, caveats=(), source=self.quick_shares or self.source)
+        return replace(self, caveats=(), is_sampled=False, source=self.quick_shares or self.source)
 
     def with_held_out(self, held_out: CrossValidation | None) -> "Subject":
         """Return the subject with a caveat that gives its value on held-out rows."""
@@ -363,9 +371,9 @@ def _with_caveats(drawn: Subject, n_samples: int | None, intervals: str = "boots
         caveats.append("Where the data are too sparse to correct, the value is n/a.")
     if drawn.errors:
         caveats.append("± is the error of an estimate, where no exact fit was made.")
-    if drawn.family.is_learned or not drawn.intervals:
-        caveats += bias_caveats(bool(n_samples), drawn.family.is_learned)
-    return replace(drawn, caveats=tuple(caveats))
+    if drawn.family.is_learned:
+        caveats += bias_caveats(True, is_learned=True)
+    return replace(drawn, caveats=tuple(caveats), is_sampled=bool(n_samples))
 
 
 def _averaged(sweep: Sweep, decomposition: Decomposition) -> Subject:

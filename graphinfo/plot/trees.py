@@ -88,7 +88,7 @@ def _atom_tree(panel: Panel, drawn: Subject, room: Points) -> tuple[nx.DiGraph, 
     whole.add_edges_from((parent, child) for child, parent in enumerate(parents) if parent >= 0)
     grown, digits = _grow(drawn, whole), panel.options.digits
     colours = drawn.colours_with(panel.colours)
-    caveats = [f"In all, {drawn.total(digits)}.", *drawn.caveats] if drawn.bits else []
+    caveats = [f"In all, {drawn.total(digits)}.", *drawn.footnotes] if drawn.bits else []
     caption = f"{drawn.summary(digits)} Boxes are atoms, and the tags between them are separators."
     footer = panel.footer([], panel.describe(caption, caveats), room)
     for count in range(len(grown), 0, -1):
