@@ -188,9 +188,9 @@ def describe_learning(graph: nx.Graph) -> str:
 def _tuned(data: Distribution, rules: Rules, least_cap: int, rng: Seed) -> Settings:
     """Return the cap, order and alpha whose graph best predicts held-out rows.
 
-    Every order and alpha grows its graph one cap at a time. Those that fall far behind drop out,
-    and the race ends when a larger cap no longer helps. If large atoms help and the variables
-    are few, no cap at all is tried too.
+    Every order and alpha grows its graph one cap at a time, until it falls far behind the best or
+    a larger cap no longer helps it. If large atoms help and the variables are few, no cap at all
+    is tried too.
     """
     generator = np.random.default_rng(rng)
     folds, seed = _held_out_rows(data, generator), int(generator.integers(1 << 32))
@@ -211,27 +211,30 @@ def _tuned(data: Distribution, rules: Rules, least_cap: int, rng: Seed) -> Setti
         search = functools.partial(grow, cap, order, alpha, itertools.count())
         return cross_validate(data, search, folds=folds, rng=seed, n_jobs=1).value
 
-    racing = list(itertools.product(_TUNED_ORDERS, _TUNED_ALPHAS))
-    best: Settings = (least_cap, *racing[0])
+    racing = dict.fromkeys(itertools.product(_TUNED_ORDERS, _TUNED_ALPHAS), -math.inf)
+    best: Settings = (least_cap, 2, _TUNED_ALPHAS[0])
     best_bits = -math.inf
-
-    def improves(bits: float) -> bool:
-        return bits - best_bits > _WORTH_HAVING * abs(bits)
-
     for cap in range(least_cap, _LARGEST_TUNED_CAP + 1):
-        bits = {settings: held_out(cap, *settings) for settings in racing}
-        leader = max(racing, key=bits.__getitem__)
-        if improves(bits[leader]):
-            best, best_bits = (cap, *leader), bits[leader]
-        elif cap > 3:  # triangles can be useless where squares help
-            break
-        least = bits[leader] - _FAR_BEHIND * abs(bits[leader])
-        racing = [settings for settings in racing if bits[settings] >= least]
+        before, racing = racing, {each: held_out(cap, *each) for each in racing}
+        for each, bits in racing.items():
+            if _exceeds(bits, best_bits, _WORTH_HAVING):
+                best, best_bits = (cap, *each), bits
+        racing = {
+            each: bits
+            for each, bits in racing.items()
+            if not _exceeds(best_bits, bits, _FAR_BEHIND)
+            # Triangles can be useless where squares help.
+            and (cap <= 3 or _exceeds(bits, before[each], _WORTH_HAVING))
+        }
     if best[0] > 4 and math.prod(data.sizes.tolist()) <= _MOST_UNCAPPED_CELLS:
         for settings in _UNCAPPED:
-            if improves(uncapped := held_out(*settings)):
-                best, best_bits = settings, uncapped
+            if _exceeds(bits := held_out(*settings), best_bits, _WORTH_HAVING):
+                best, best_bits = settings, bits
     return best
+
+
+def _exceeds(bits: float, other: float, fraction: float) -> bool:
+    return bits - other > fraction * abs(bits)
 
 
 def _held_out_rows(data: Distribution, rng: np.random.Generator) -> int | list[np.ndarray]:
