@@ -94,7 +94,7 @@ result = gi.connected_information(dense, squares)
 independent = sum(dense.marginal([vertex]).entropy() for vertex in squares)
 whole = independent - result.model.marginal(list(squares)).entropy()
 print(f"whole {whole:.9f}")
-print(f"atoms less separator {sum(result.atoms.values()) - sum(result.separators.values()):.9f}")
+print(f"atoms minus separator {sum(result.atoms.values()) - sum(result.separators.values()):.9f}")
 
 # %% [markdown]
 # ## 3.5 Indecomposable graphs
@@ -109,10 +109,16 @@ gi.paper_figure(4)
 gi.cut(gi.examples.paper_graph("4a"), [2, 3], dense)
 
 # %% [markdown]
+# A graph that does not split still has parts. Its *motifs* are the subgraphs that are themselves
+# atoms, and their contributions sum to the whole. The square of Figure 4a is its four edges, plus
+# a term that belongs to the loop alone. This goes beyond the paper, and follows from its rule.
+
+# %%
+_ = gi.plot.motifs(gi.motifs(dense, gi.examples.paper_graph("4a"), max_size=4))
+
+# %% [markdown]
 # Figure 4c is cut at a triangle. At order 2 that fails, because no matched marginal holds all of
 # the triangle. At order 3 one does, and the graph splits.
 
 # %%
-figure, axes = gi.plot.subplots(1, 2, height=55)
-for ax, order in zip(axes, (2, 3), strict=True):
-    gi.plot.graph(gi.examples.paper_graph("4c"), order=order, ax=ax)
+gi.plot.figure(gi.repair(gi.examples.paper_graph("4c")))

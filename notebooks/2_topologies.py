@@ -2,7 +2,8 @@
 # # Exploring topologies
 #
 # Which graphs split into atoms, and what does it cost to cut one that does not? Atoms depend on the
-# graph and the order alone, so most of this needs no data.
+# graph and the order alone, so most of this needs no data. [Notebook 5](5_lattices.ipynb) goes on
+# to put spins on such graphs.
 
 # %%
 import networkx as nx
@@ -24,19 +25,29 @@ for ring in ([0, 1, 2], [2, 3, 4, 5], [5, 6, 7], [3, 8, 9, 10, 11]):
 for corner in range(4):
     nx.add_path(crown, [corner, corner + 4, (corner + 1) % 4])
 grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(3, 4))
-graphs = [nx.cycle_graph(6), nx.wheel_graph(7), grid, nx.ladder_graph(4), cactus, crown]
-
-figure, axes = gi.plot.subplots(2, 3, height=115)
-for graph, ax in zip(graphs, axes.flat, strict=True):
-    gi.plot.graph(graph, ax=ax)
+graphs = {
+    "cycle": nx.cycle_graph(6),
+    "wheel": nx.wheel_graph(7),
+    "grid": grid,
+    "ladder": nx.ladder_graph(4),
+    "cactus": cactus,
+    "crown": crown,
+}
+gi.plot.gallery(graphs)
 
 # %% [markdown]
-# With data, each atom gets its bits. They are not shares of the whole: what a separator holds is
-# counted by the atoms on both of its sides, and is taken off once.
+# With data, each atom gets its bits. They sum to more than the whole, because what a separator
+# holds is counted by the atoms on both of its sides. It is taken off once.
 
 # %%
 model = gi.examples.random_model(crown, scale=2, rng=4)
 gi.plot.figure(gi.connected_information(model, crown))
+
+# %% [markdown]
+# *Shares* divide the same total with no overlap: by edge, by variable or, as here, by atom.
+
+# %%
+gi.shares(model, crown).to_frame("atom")
 
 # %% [markdown]
 # ## What stops an atom from splitting
@@ -67,11 +78,10 @@ gi.plot.figure(gi.repair(nx.wheel_graph(7)))
 
 # %%
 connected = [graph for graph in nx.graph_atlas_g() if len(graph) > 2 and nx.is_connected(graph)]
-census = pd.DataFrame(
-    {"vertices": len(graph), "graphs": 1}
-    | {f"split at order {k}": len(gi.decompose(graph, order=k).atoms) > 1 for k in (2, 3, "all")}
-    for graph in connected
-)
+census = pd.DataFrame({"vertices": [len(graph) for graph in connected], "graphs": 1})
+for order in (2, 3, "all"):
+    structure = gi.sweep(None, connected, order=order).structure
+    census[f"split at order {order}"] = structure["n_atoms"] > 1
 census.groupby("vertices").sum()
 
 # %% [markdown]
@@ -79,9 +89,13 @@ census.groupby("vertices").sum()
 
 # %%
 atoms = [graph for graph in connected if len(graph) == 5 and len(gi.decompose(graph).atoms) == 1]
-figure, axes = gi.plot.subplots(1, len(atoms), height=30)
-for graph, ax in zip(atoms, axes, strict=True):
-    gi.plot.graph(graph, ax=ax, atoms=False)
+gi.plot.gallery(atoms, atoms=False)
+
+# %% [markdown]
+# The atoms that occur as subgraphs of a graph are its *motifs*. Only they add to its information.
+
+# %%
+_ = gi.plot.motifs(gi.motifs(nx.karate_club_graph(), max_size=4))
 
 # %% [markdown]
 # ## How a gap grows with coupling
@@ -96,8 +110,8 @@ figure, ax = gi.plot.subplots(style="column")
 ax, look = gi.plot.chart_axes(ax)
 for size, colour, dashes in zip((4, 6, 8), gi.plot.PALETTE, ("-", "--", ":"), strict=False):
     ring = nx.cycle_graph(size)
-    models = (gi.examples.ising(0, dict.fromkeys(ring.edges, j)) for j in couplings)
-    gaps = np.array([gi.cut(ring, [0, size // 2], model).gap for model in models])
+    models = {J: gi.examples.ising(0, J, graph=ring) for J in couplings}
+    gaps = gi.sweep(models, ring, cut=[0, size // 2]).gap
     ax.loglog(couplings, -gaps, dashes, color=colour, label=f"ring of {size}")
 ax.set_xlabel("Coupling J", **look.text())
 ax.set_ylabel("Minus the gap (bits)", **look.text())

@@ -55,7 +55,20 @@ result
 _ = gi.plot.tree(result)
 
 # %% [markdown]
-# Which edges matter? Each is dropped in turn, and the loss is tested.
+# Each edge has a *share* of the bits, and the shares sum to the whole.
+
+# %%
+gi.shares(data, graph)
+
+# %% [markdown]
+# Its coupling θ gives the direction. For two binary variables, θ is their log odds ratio when the
+# others are held fixed. Workers with strenuous mental work seldom have strenuous physical work.
+
+# %%
+result.model.couplings().query("order == 2").round(2)
+
+# %% [markdown]
+# Which edges are needed? Each is dropped in turn, and the loss is tested.
 
 # %%
 _ = gi.plot.ranking(gi.compare(data, graph, by="edge", rng=0))
@@ -76,6 +89,15 @@ for name, candidate in {"this graph": graph, "all pairs": None}.items():
 _ = gi.plot.graph(gi.learn_graph(data, rng=0))
 
 # %% [markdown]
+# ## Holding a variable fixed
+#
+# Blood pressure and lipoproteins are both tied to smoking. `given=` asks how much they depend
+# on each other among workers who smoke alike. Here smoking explains none of it away.
+
+# %%
+gi.connected_information(data, [("systol", "protein")], given="smoke")
+
+# %% [markdown]
 # ## The figure
 #
 # The bootstrap takes off the bias of a finite sample and gives each term an interval. Its intervals
@@ -91,4 +113,11 @@ figure
 
 # %%
 print(*(path.name for path in gi.plot.save(figure, Path(folder.name, "autoworkers"))))
+
+# %% [markdown]
+# Results and models save too, in a format chosen by the suffix. JSON can be loaded again.
+
+# %%
+result.save(Path(folder.name, "atoms.tex"))
+print(gi.load(result.model.save(Path(folder.name, "model.json"))))
 folder.cleanup()

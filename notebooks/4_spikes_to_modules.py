@@ -1,11 +1,14 @@
 # %% [markdown]
 # # From spike times to modules
 #
-# A recording comes with no graph. Here we simulate one whose modules we know, learn the graph, ask
-# how far it can be trusted, follow the modules in time, and make the figure.
+# A *module* is a group of cells that depend on each other more than on the rest, and that recurs
+# when the recording is split in half. Here we simulate a recording whose modules we know, find
+# them, set the stimulus aside, follow them in time, and make the figure.
 
 # %%
 import tempfile
+from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 import networkx as nx
@@ -17,113 +20,139 @@ import graphinfo as gi
 # %% [markdown]
 # ## A recording with planted modules
 #
-# Fourteen cells: two squares that share an edge, a triangle, a ring of four and one cell on its
-# own. After ten minutes the triangle's couplings vanish and the ring's appear, while firing rates
-# stay about the same.
+# Cells 1 to 18 form three assemblies of six, with a coupling of 0.6 between any two cells of an
+# assembly. Cells 19 to 24 are not coupled at all, but they all respond to a stimulus, which is on
+# for 0.4 s of each 1 s trial. After 800 of the 1,200 trials, cells 6 and 7 trade assemblies.
 
 # %%
-squares = [(1, 2), (2, 3), (4, 5), (5, 6), (1, 4), (2, 5), (3, 6)]
-triangle = [(7, 8), (8, 9), (7, 9)]
-ring = [(10, 11), (11, 12), (12, 13), (10, 13)]
-cells, width, rng = range(1, 15), 0.02, np.random.default_rng(0)
+cells, driven = range(1, 25), range(19, 25)
+early = [[1, 2, 3, 4, 5, 6], [7, 8, 9, 10, 11, 12], [13, 14, 15, 16, 17, 18]]
+late = [[1, 2, 3, 4, 5, 7], [6, 8, 9, 10, 11, 12], [13, 14, 15, 16, 17, 18]]
+width, rng = 0.02, np.random.default_rng(0)
+stimulus = np.repeat([False, True, False], [15, 20, 15])  # over the 50 bins of a trial
 
 
-def raster(edges):
-    coupled = nx.Graph(edges)
-    fields = {cell: -2.5 if cell in coupled else -1.95 for cell in cells}
-    model = gi.examples.ising(fields, dict.fromkeys(edges, 1.4), coding="0/1")
-    return model.sample(30_000, rng=rng)
+def raster(assemblies, trials):
+    pairs = [pair for assembly in assemblies for pair in combinations(assembly, 2)]
+    model = gi.examples.ising(dict.fromkeys(cells, -2.5), dict.fromkeys(pairs, 0.6), coding="0/1")
+    rows = model.sample(trials * len(stimulus), rng=rng)
+    rates = np.tile(np.where(stimulus, 0.35, 0.02), trials)
+    for cell in driven:
+        rows[cell] = (rng.random(len(rows)) < rates).astype(int)
+    return rows
 
 
-bins = pd.concat([raster(squares + triangle), raster(squares + ring)], ignore_index=True)
+bins = pd.concat([raster(early, 800), raster(late, 400)], ignore_index=True)
 times = {}
 for cell in cells:
     active = np.flatnonzero(bins[cell])
     times[cell] = (active + rng.random(len(active))) * width
 
 ax, look = gi.plot.chart_axes(None, "column")
-ax.eventplot([spikes[spikes < 5] for spikes in times.values()], lineoffsets=cells, linewidths=0.5)
+ax.eventplot([spikes[spikes < 4] for spikes in times.values()], lineoffsets=cells, linewidths=0.5)
 ax.set_xlabel("Time (s)", **look.text())
 _ = ax.set_ylabel("Cell", **look.text())
 
 # %% [markdown]
-# Those spike times, in seconds, are all that the analysis sees.
+# Those spike times, and the start and end of each trial, are all that the analysis sees.
 
 # %%
-data = gi.bin_spikes(times, width, start=0, stop=1200)
-print(*data.notes)
+starts = np.arange(1200)
+data = gi.bin_spikes(times, width, start=starts, stop=starts + 1)
+data
 
 # %% [markdown]
-# ## Learn the graph
+# ## Find the modules
 #
-# By default no atom has more than six cells, and independent cells would give any edge at all
-# only 5% of the time. The graph records how it was found; `capped` would say if the limit on atoms
-# had stopped the search.
+# There is no number of groups to choose. A module's stability says how well it recurs in halves of
+# the trials.
 
 # %%
-G = gi.learn_graph(data)
-planted = nx.Graph(squares + triangle + ring)
-print("Missed:", [edge for edge in planted.edges if not G.has_edge(*edge)])
-print("Not planted:", [edge for edge in G.edges if not planted.has_edge(*edge)])
-G.graph
+found = gi.modules(data, rng=0)
+found
 
 # %% [markdown]
-# The ring has gained its diagonals. They are really in the pooled data: time is a hidden variable
-# of this recording, and summing one out induces interactions, as the paper shows.
-
-# %%
-result = gi.connected_information(data, G)
-_ = gi.plot.decomposition(result)
-result
-
-# %% [markdown]
-# ## How much of it is real?
+# ## Beyond the stimulus
 #
-# The rows that chose the graph flatter it. `assess_learning` reruns the whole search: without each
-# fold's test rows, on cells shifted in time, and on random halves of the recording.
+# Cells 19 to 24 do fire together, but only because of the stimulus. With `given="time"`, each cell
+# has its own rate at each moment of the trial, and only the dependence that remains counts.
 
 # %%
-assessment = gi.assess_learning(data, rng=0)
-assessment
+beyond = gi.modules(data, given="time", rng=0)
+beyond
+
+# %% [markdown]
+# The same keyword gives bits and couplings. Here are one assembly and three of the cells that
+# follow the stimulus.
 
 # %%
-assessment.to_frame().query("kind == 'atom' and in_graph")
+nine = data.select(range(13, 22))
+gi.connected_information(nine, given="time")
+
+# %% [markdown]
+# Without the stimulus in the model, cells 19 to 21 seem the most strongly coupled of all.
+
+# %%
+gi.maxent(nine).coupling_matrix().round(1)
+
+# %% [markdown]
+# With it, only the planted couplings of 0.6 remain.
+
+# %%
+gi.maxent(nine, given="time").coupling_matrix().round(1)
+
+# %% [markdown]
+# ## Atoms under a cap are not modules
+#
+# `gi.learn_graph` answers another question: which sparse graph predicts the data best? To keep
+# every fit exact and quick, it caps the size of an atom. Where cells are densely coupled, the cap
+# decides where the atoms end, and chance decides which cells they hold. This assembly is the
+# same throughout, yet its atoms differ between the halves of the recording.
+
+# %%
+assembly = data.select(early[2])
+halves = {"first": slice(30_000), "second": slice(30_000, None)}
+for name, rows in halves.items():
+    graph = gi.learn_graph(assembly.take_rows(rows), max_atom_size=3)
+    print(f"{name} half:", sorted(map(sorted, gi.decompose(graph).atoms)))
+
+# %% [markdown]
+# What a learned graph does give is a number of bits. The rows that chose the graph flatter it, so
+# rerun the search without each fold's test rows. A cap that is too tight loses information.
+
+# %%
+for cap in (2, 3, 6):
+    held_out = gi.cross_validate(assembly, partial(gi.learn_graph, max_atom_size=cap), rng=0)
+    print(f"atoms of up to {cap} cells: {held_out.value:.4f} ± {held_out.error:.4f} bits")
 
 # %% [markdown]
 # ## Modules in time
 #
-# On a fixed graph every atom has a value in every window: here one minute long, ten seconds apart.
+# Give `gi.timeline` a function, and it is called on each window: here 200 trials of 50 bins.
 
 # %%
-course = gi.timeline(data, G, window=3000, step=500)
+tracks = gi.timeline(data, partial(gi.modules, given="time", rng=0), window=10_000)
+_ = gi.plot.timeline(tracks)
+tracks
+
+# %% [markdown]
+# Give it a graph, and every atom has its bits in every window. Take two triangles: one that cell 6
+# leaves, and one that cell 7 joins.
+
+# %%
+triangles = nx.union(nx.complete_graph([1, 2, 6]), nx.complete_graph([3, 4, 7]))
+course = gi.timeline(data, triangles, window=10_000, step=2000)
+_ = gi.plot.timeline(course)
 course
-
-# %%
-course.to_frame().head()
-
-# %% [markdown]
-# Pass the search in place of a graph, and each window gets its own atoms. A window holds less
-# evidence than the whole recording, so these are longer.
-
-# %%
-relearned = gi.timeline(data, gi.learn_graph, window=10_000)
-relearned
-
-# %% [markdown]
-# Within a window nothing changes, and the ring is as it was planted.
-
-# %%
-list(relearned.graphs[-1].subgraph([10, 11, 12, 13]).edges)
 
 # %% [markdown]
 # ## The figure
+#
+# These are the modules of the whole recording, beyond the stimulus. Cells 6 and 7 sit where they
+# spent most of it, and their ties to the other assembly show between the two.
 
 # %%
-figure, (left, right) = gi.plot.subplots(1, 2, height=62, width_ratios=[1, 1.25])
-gi.plot.graph(result, ax=left)
-gi.plot.timeline(course, ax=right)
-right.axvline(course.switch, color="grey", linewidth=0.6, linestyle=":")
-right.set_xlabel("Time (s)")
+figure = gi.plot.figure(beyond)
 figure
 
 # %%
