@@ -39,11 +39,6 @@ def connected_graphs(size: int) -> list[nx.Graph]:
     return [graph for graph in nx.graph_atlas_g() if len(graph) == size and nx.is_connected(graph)]
 
 
-def edit(graph: nx.Graph) -> Callable[[], None]:
-    """From a click's message to the new view, without the browser."""
-    return partial(gi.explore(graph, factor_samples(12, 5000)).toggle_edge, 0, 7)
-
-
 def forest(trees: int) -> nx.Graph:
     return nx.disjoint_union_all(
         nx.random_labeled_tree(SIZE // trees, seed=n) for n in range(trees)
@@ -57,8 +52,6 @@ JOBS = {
     "ladder": lambda: summary(nx.ladder_graph(SIZE // 2)),
     "complete-700": lambda: saved(partial(gi.plot.graph, nx.complete_graph(700))),
     "gallery-112": lambda: saved(partial(gi.plot.gallery, connected_graphs(6))),
-    "edit-ladder": lambda: edit(nx.ladder_graph(6)),
-    "edit-complete": lambda: edit(nx.complete_graph(12)),
 }
 
 if __name__ == "__main__":

@@ -232,6 +232,13 @@ def test_edges_are_required_and_forbidden(run):
     assert not graph.has_edge("mental", "phys")
 
 
+def test_the_search_tunes_itself(run):
+    expected = gi.learn_graph(gi.datasets.autoworkers(), tune=True, rng=0)
+    saved = run("analyse table.csv --tune --folds 0 --json")
+    assert nx.utils.edges_equal(nx.Graph(saved["edges"]).edges, expected.edges)
+    assert saved["settings"]["order"] == expected.graph["order"]
+
+
 def test_shares(run):
     expected = gi.shares(gi.datasets.autoworkers(), gi.read_graph(EDGES)).edges
     line = f"analyse table.csv --graph '{EDGES}' --shares"

@@ -96,6 +96,8 @@ def test_a_covariate_is_a_name_or_labels_or_the_time_in_the_trial():
     frame.insert(1, "stimulus", labels)
     assert gi.connected_information(data, given=labels).value == pytest.approx(expected.value)
     assert gi.connected_information(frame, given="stimulus").value == pytest.approx(expected.value)
+    long_trials = responses(np.random.default_rng(0), cells=2, levels=1200, trials=3)
+    assert gi.connected_information(long_trials, given="time").given == "time"
     named = pd.Series(labels, name="frame")
     assert gi.connected_information(frame[[0, 1, 2]], given=named).given == "frame"
 

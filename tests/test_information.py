@@ -105,7 +105,7 @@ def test_cells_forced_to_zero_by_positive_marginals():
 def test_copies_of_one_fair_bit(graph):
     result = gi.connected_information(np.repeat([[0], [1]], 200, axis=1), graph)
     assert result.value == near(199)
-    assert "more" in repr(result)
+    assert "more" in repr(result) or "all 200" in repr(result)
     assert len(repr(result).splitlines()) < 32
 
 

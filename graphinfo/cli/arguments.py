@@ -95,6 +95,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--order", type=order, metavar="K", help='match cliques of up to K variables, or "all" (2)')
     add("--max-atom-size", type=size, metavar="N", help='of a learned graph\'s atoms, or "none"')
     add("--alpha", type=float, help="chance of learning any edge among independent variables")
+    add("--tune", action="store_true", help="choose order, cap and alpha by held-out information")
     add("--require", metavar="GRAPH", help="edges that a learned graph must have")
     add("--forbid", metavar="GRAPH", help="edges that a learned graph must not have")
     add("--new-data", action="store_true", help="FILE played no part in learning this --graph")
@@ -113,7 +114,7 @@ def _add_output(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON in place of the report")
     add("--output", "-o", **files, help="save the result: .json, .csv, .tex, or .graphml (graph)")
     add("--overwrite", action="store_true", help="let --output replace any file but an input")
-    add("--figure", **files, help="draw the result: .pdf, .svg, .png, or no suffix for all three")
+    add("--figure", **files, help="draw it: .pdf, .svg, .png, .eps, .tiff, .pgf or .tikz")
     add("--style", choices=("column", "page", "large", "slide"), help="of figures (page)")
     add("--positions", metavar="FILE", help="where to draw each variable: columns name, x, y")
 

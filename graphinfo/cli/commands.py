@@ -25,7 +25,7 @@ on the graph {edges}.
 {report}
 
 For your own data: graphinfo analyse FILE --graph "a-b b-c", or no --graph to learn one."""
-_OF_LEARNING = ("max_atom_size", "alpha", "require", "forbid")
+_OF_LEARNING = ("max_atom_size", "alpha", "tune", "require", "forbid")
 
 
 def demo(options: Namespace) -> str:

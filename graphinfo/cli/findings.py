@@ -136,12 +136,12 @@ def find(
 
 
 def _search(options: Namespace, data: Distribution) -> Callable[[Distribution], nx.Graph]:
-    settings = settings_of(options, "order", "alpha", "max_atom_size")
+    settings = settings_of(options, "order", "alpha", "max_atom_size", "tune")
     if settings.get("max_atom_size") == "none":
         settings["max_atom_size"] = None
     for keyword in settings_of(options, "require", "forbid"):
         settings[keyword] = graph_option(options, keyword, data.variables)
-    return partial(learn_graph, **settings)
+    return partial(learn_graph, rng=options.seed, **settings)
 
 
 def _add_intervals(

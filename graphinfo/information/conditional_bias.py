@@ -41,7 +41,7 @@ def conditional_bias(
     family = plan.decomposition.family
     if isinstance(family, Conditional) and family.couplings == "separate" and _is_thin(solution):
         return unknown, unknown, np.zeros(len(unknown))
-    parts = _without_each_group(source, design, rng)
+    parts = without_each_group(source, design, rng)
     values = np.array([solve(plan, part, rng, 1).values[0] for part in parts])
     bias = (len(parts) - 1) * (values.mean(axis=0) - solution.values[0])
     return unknown, bias, np.zeros(len(bias))
@@ -130,7 +130,7 @@ def _is_thin(solution: Solution) -> bool:
     return False
 
 
-def _without_each_group(source: Source, design: Design, rng: np.random.Generator) -> list[Source]:
+def without_each_group(source: Source, design: Design, rng: np.random.Generator) -> list[Source]:
     """Return the data without each of up to twenty groups of the design's independent units."""
     data = source.data
     assert isinstance(data, Distribution)

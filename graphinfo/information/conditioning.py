@@ -59,7 +59,7 @@ def source_given(
     if not isinstance(given, Hashable):
         data, given = _with_column(_as_distribution(data, names), given)
     elif given == TIME and isinstance(data, Distribution) and TIME not in data.variables:
-        data, given = _with_column(data, _time_in_trial(data))
+        data, given = _with_column(data, _time_in_trial(data), discrete=True)
     if names is not None and given in names:
         raise InputError(f"names {given!r}, so leave that out of the graph.", option="given")
     source = as_source(data, None if names is None else (*names, given), pseudocount)
@@ -87,7 +87,7 @@ def _time_in_trial(data: Distribution) -> pd.Series:
     return pd.Series(data.groups).groupby(data.groups).cumcount().rename(TIME)
 
 
-def _with_column(data: Distribution, values: Any) -> tuple[Distribution, Hashable]:
+def _with_column(data: Distribution, values: Any, discrete: bool = False) -> tuple[Distribution, Hashable]:
     """Return the data with one more variable, and that variable's name."""
     rows = data.store.rows
     if np.ndim(values) != 1 or len(values) != len(rows):
@@ -99,7 +99,7 @@ def _with_column(data: Distribution, values: Any) -> tuple[Distribution, Hashabl
     while name in data.variables:
         name = f"{name}_"
     labels = pd.DataFrame({name: values})
-    added = Distribution.from_samples(labels, counts=False).complete()
+    added = Distribution.from_samples(labels, counts=False, discrete=discrete).complete()
     codes = added.store.rows.codes
     if sparse.issparse(rows.codes):
         stacked = sparse.vstack([rows.codes, sparse.csr_array(codes)], format=rows.codes.format)

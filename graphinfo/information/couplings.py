@@ -122,6 +122,8 @@ class Couplings:
                 table["corrected"] = theta = theta - bias
             table = table.assign(error=found.values, low=theta - margin, high=theta + margin)
             table.attrs["note"] = found.assumption
+        if covariates:  # thousands of fields would hide the couplings
+            table = table.sort_values("order", ascending=False, kind="stable", ignore_index=True)
         return table
 
     def coupling_matrix(

@@ -91,14 +91,14 @@ class FittedModel(Model):
         Each level of a covariate has its own fields, fitted to few rows. That biases the shared
         couplings however many levels there are, while their errors shrink (Neyman and Scott 1948).
         """
-        from .conditional_bias import _without_each_group
+        from .conditional_bias import without_each_group
         from .solving import solve
 
         def theta_of(model: Model) -> np.ndarray:
             return self._parameters.read(model._potentials, self._orders(None))
 
         assert isinstance(self._sandwich, Sandwich)
-        parts = _without_each_group(self._source, self._sandwich.design, np.random.default_rng(0))
+        parts = without_each_group(self._source, self._sandwich.design, np.random.default_rng(0))
         with np.errstate(invalid="ignore"):
             total = sum(theta_of(solve(self.plan, part).model) for part in parts)
             bias = (len(parts) - 1) * (total / len(parts) - theta_of(self))

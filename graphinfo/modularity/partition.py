@@ -416,7 +416,7 @@ class Modules(Reported, Saveable):
         notes: list[str | Hint] = []
         stabilities = enumerate((self.stability[group] for group in self._groups), 1)
         if doubtful := [number for number, each in stabilities if each < LEAST_STABILITY]:
-            notes.append(f"Modules with stability under {LEAST_STABILITY}: {listing(doubtful)}.")
+            notes.append(f"Stability is under {LEAST_STABILITY} for module {listing(doubtful)}.")
         if self._groups and (alone := self.order[np.count_nonzero(self._labels >= 0) :]):
             notes.append(f"Alone: {listing(alone)}.")
         if self.bridges:

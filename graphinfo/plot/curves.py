@@ -9,7 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from .._utils.errors import InputError, check_integer
+from .._utils.errors import Hint, InputError, check_integer
 from .._utils.text import plural
 from ..inference import Timeline
 from ..inference.sweep_result import Sweep
@@ -70,7 +70,8 @@ def sweep(
     n_named = check_integer("max_atoms", max_atoms, 0)
     if result.analyse is None:
         raise InputError(
-            "This sweep had no data, so it has no curves. gi.plot.figure draws its graphs."
+            "This sweep had no data, so it has no curves.",
+            Hint("draw its graphs", call="gi.plot.figure"),
         )
     with open_panel(ax, style, options, is_chart=True) as panel:
         curves = _Curves(panel, result, xlabel)
