@@ -165,3 +165,12 @@ def test_saving_keeps_links_and_permissions(result, tmp_path):
     gi.connected_information(result.data, GRAPH, order=3).save(link)
     assert link.is_symlink()
     assert (gi.load(target).order, target.stat().st_mode & 0o777) == (3, 0o640)
+
+
+def test_a_learned_graph_keeps_its_mark_through_results_cuts_and_files(tmp_path):
+    data = gi.datasets.autoworkers()
+    graph = gi.learn_graph(data)
+    result = gi.cut(graph, ["smoke", "protein"], data).result
+    assert (result.corrected, result.graph.graph["learned"]) == (None, graph.graph["learned"])
+    nx.write_graphml(result.graph, tmp_path / "graph.graphml")
+    assert gi.read_graph(tmp_path / "graph.graphml").graph["learned"] == graph.graph["learned"]

@@ -87,7 +87,9 @@ def _time_in_trial(data: Distribution) -> pd.Series:
     return pd.Series(data.groups).groupby(data.groups).cumcount().rename(TIME)
 
 
-def _with_column(data: Distribution, values: Any, discrete: bool = False) -> tuple[Distribution, Hashable]:
+def _with_column(
+    data: Distribution, values: Any, discrete: bool = False
+) -> tuple[Distribution, Hashable]:
     """Return the data with one more variable, and that variable's name."""
     rows = data.store.rows
     if np.ndim(values) != 1 or len(values) != len(rows):

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import json
 import math
 import numbers
 from collections.abc import Hashable, Iterable, Iterator
@@ -19,7 +18,7 @@ from ..data import Distribution
 from ..inference import cross_validate, sample_of
 from ..information.design import design_of
 from ..information.source import DataLike, Source, as_source
-from ..structure import Order, decompose, describe_order, variable_set
+from ..structure import LearnedGraph, Order, decompose, describe_order, variable_set
 from .atom_tree import Edge
 from .moves import Rules
 from .scoring import Scorer
@@ -36,25 +35,6 @@ _LARGEST_TUNED_CAP = 10
 _UNCAPPED, _MOST_UNCAPPED_CELLS = [(math.inf, 2, 0.05), (math.inf, 3, 0.05)], 1 << 16
 _STRETCHES, _ENOUGH_HELD_OUT = 20, 3000  # stretches of a series, and rows to test
 _WORTH_HAVING, _FAR_BEHIND = 0.002, 0.02  # as fractions of the held-out information
-
-
-class _Attributes(dict):
-    """A graph's attributes. networkx writes files from `items`, and GraphML cannot hold a dict."""
-
-    def items(self) -> list[tuple[str, Any]]:  # type: ignore[override]
-        return [
-            (key, json.dumps(value) if key == "learned" and isinstance(value, dict) else value)
-            for key, value in super().items()
-        ]
-
-    def __reduce__(self) -> tuple[type, tuple[dict]]:
-        return _Attributes, (dict(self),)  # pickle and deepcopy would use `items` too
-
-
-class LearnedGraph(nx.Graph):
-    """A graph whose record of learning is written to GraphML and GML as JSON text."""
-
-    graph_attr_dict_factory = _Attributes
 
 
 @one_blas_thread()

@@ -16,6 +16,7 @@ from .decomposition import describe_order as describe_order
 from .decomposition import latex_identity as latex_identity
 from .family import Family as Family
 from .family import GraphLike as GraphLike
+from .family import LearnedGraph as LearnedGraph
 from .family import Order as Order
 from .family import as_family as as_family
 from .family import variable_set as variable_set

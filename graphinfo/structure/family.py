@@ -1,5 +1,6 @@
 """The marginals that a model matches, given as a graph at an order or as a list."""
 
+import json
 import math
 import numbers
 from collections import defaultdict
@@ -22,6 +23,25 @@ from .adjacency import (
 
 Order: TypeAlias = int | Literal["all"]
 GraphLike: TypeAlias = "nx.Graph | Iterable[Iterable[Hashable]] | Family"
+
+
+class _Attributes(dict):
+    """A graph's attributes. networkx writes files from `items`, and GraphML cannot hold a dict."""
+
+    def items(self) -> list[tuple[str, Any]]:  # type: ignore[override]
+        return [
+            (key, json.dumps(value) if key == "learned" and isinstance(value, dict) else value)
+            for key, value in super().items()
+        ]
+
+    def __reduce__(self) -> tuple[type, tuple[dict]]:
+        return _Attributes, (dict(self),)  # pickle and deepcopy would use `items` too
+
+
+class LearnedGraph(nx.Graph):
+    """A graph whose record of learning is written to GraphML and GML as JSON text."""
+
+    graph_attr_dict_factory = _Attributes
 
 
 class Family:
@@ -81,9 +101,9 @@ class Family:
 
     def graph(self) -> nx.Graph:
         """Return a new graph with an edge wherever two variables share a marginal."""
-        graph = nx.Graph() if self.order is None else nx.Graph(order=self.order)
-        if self.learned is not None:
-            graph.graph["learned"] = self.learned
+        graph = nx.Graph() if self.learned is None else LearnedGraph(learned=self.learned)
+        if self.order is not None:
+            graph.graph["order"] = self.order
         graph.add_nodes_from(self.variables)
         if self.pos is not None:
             nx.set_node_attributes(graph, {name: self.pos[name] for name in self.variables}, "pos")
