@@ -23,11 +23,11 @@ from .inference import (
 from .inference.sweep import sweep
 from .inference.sweep_result import Sweep
 from .information.analysis import connected_information, maxent, plan
-from .information.bonds import BondCut
-from .information.cuts import MeasuredCut, cut
-from .information.model import Model
+from .information.cuts.bonds import BondCut
+from .information.cuts.repairs import MeasuredRepair, repair
+from .information.cuts.vertex_cuts import MeasuredCut, cut
+from .information.models.model import Model
 from .information.planning import Budget, Plan
-from .information.repairs import MeasuredRepair, repair
 from .information.result import ConnectedInformation
 from .information.spectrum import spectrum
 from .interior import Motifs, Shares, best_cuts, motifs, shares

@@ -17,8 +17,8 @@ from ._utils.saving import FORMAT_PREFIX, FORMAT_VERSION, Document, Record, Save
 from ._utils.text import fixed
 from .inference import Interval
 from .information.export import graph_of, result_document
-from .information.model import Model
-from .information.model_file import model_from_record
+from .information.models.model import Model
+from .information.models.saved_form import model_from_record
 from .information.result_reports import terms_report
 from .information.term_table import TermTable
 

@@ -16,7 +16,7 @@ from scipy.signal import lfilter
 from scipy.stats import chi2
 
 import graphinfo as gi
-from graphinfo.information.design import UnknownDependence
+from graphinfo.information.corrections.design import UnknownDependence
 
 from . import oracle
 

@@ -10,8 +10,8 @@ from scipy.stats import hypergeom
 
 import graphinfo as gi
 from graphinfo.inference import stacked
-from graphinfo.information import design_effect
-from graphinfo.information.bias import signed_marginals
+from graphinfo.information.corrections import design_effect
+from graphinfo.information.corrections.bias import signed_marginals
 from graphinfo.information.solving import solve
 
 from . import oracle

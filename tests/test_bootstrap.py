@@ -11,7 +11,7 @@ from scipy.stats import ncx2
 import graphinfo as gi
 from graphinfo.inference import resampling
 from graphinfo.inference.intervals import information_limits
-from graphinfo.information.design import UnknownDependence
+from graphinfo.information.corrections.design import UnknownDependence
 from graphinfo.information.planning import Plan
 
 from . import simulations as sim

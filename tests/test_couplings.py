@@ -17,8 +17,8 @@ from graphinfo.information.solving import solve
 from graphinfo.information.source import prepare
 from graphinfo.solver import FullTable
 from graphinfo.solver.by_level import ByLevel
+from graphinfo.solver.dense_pairwise import ThreeWay
 from graphinfo.solver.junction import JunctionTree
-from graphinfo.solver.threeway import ThreeWay
 
 from . import oracle
 from .test_conditioning import responses
@@ -117,7 +117,7 @@ def test_induced_theta_where_no_table_is_small_enough(monkeypatch):
     def refuse(*arguments):
         raise gi.TooLargeError("Too large.")
 
-    monkeypatch.setattr("graphinfo.information.induced.sum_out", refuse)
+    monkeypatch.setattr("graphinfo.information.models.induced.sum_out", refuse)
     square = nx.cycle_graph(4)
     found = gi.cut(square, [0, 2], ising(0, 0.7, square)).theta_by_side[0][0, 2]
     assert found == pytest.approx(2 * np.log(np.cosh(1.4)))

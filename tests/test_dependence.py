@@ -8,9 +8,13 @@ from scipy import sparse
 
 import graphinfo as gi
 from graphinfo.inference import random_halves, resampling, split_folds, surrogate_maker
-from graphinfo.information.autocorrelation import autocorrelation
-from graphinfo.information.design import UnknownDependence, design_of
-from graphinfo.information.design_effect import pair_bound, residual_products, variable_effects
+from graphinfo.information.corrections.autocorrelation import autocorrelation
+from graphinfo.information.corrections.design import UnknownDependence, design_of
+from graphinfo.information.corrections.design_effect import (
+    pair_bound,
+    residual_products,
+    variable_effects,
+)
 
 from . import oracle, planted
 from . import simulations as sim

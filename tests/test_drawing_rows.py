@@ -7,7 +7,7 @@ from scipy import stats
 
 from graphinfo._utils.errors import ConvergenceError, InputError
 from graphinfo.solver import sampling
-from graphinfo.solver.sampling import clusters
+from graphinfo.solver.sampling import swendsen_wang
 
 from .known_atoms import complete, enumerated, random_potentials, torus
 
@@ -46,7 +46,10 @@ def test_a_torus_has_the_exact_energy_in_nearly_independent_rows(coupling):
     i, j = np.transpose(grid.pairs)
     agreement = (rows[i] == rows[j]).mean(axis=0)
     assert agreement.mean() == pytest.approx(np.trace(grid.tables[0]), abs=3 * stats.sem(agreement))
-    assert np.corrcoef(agreement[clusters.CHAINS :], agreement[: -clusters.CHAINS])[0, 1] < 0.15
+    assert (
+        np.corrcoef(agreement[swendsen_wang.CHAINS :], agreement[: -swendsen_wang.CHAINS])[0, 1]
+        < 0.15
+    )
 
 
 @pytest.mark.parametrize("states", [2, 3])
@@ -71,7 +74,7 @@ def test_isolated_variables_no_rows_and_threads():
 
 @pytest.mark.parametrize("case", ["glass", "first order", "no allowed state"])
 def test_chains_that_have_not_mixed_raise(case, monkeypatch):
-    monkeypatch.setattr(clusters, "PILOT_WORK", 0)
+    monkeypatch.setattr(swendsen_wang, "PILOT_WORK", 0)
     rng = np.random.default_rng(0)
     sizes, factors = {
         "glass": ([2] * 64, [(pair, 3 * rng.normal() * ALIGNED) for pair in lattice(4, 4, 4)]),

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import graphinfo as gi
-from graphinfo.solver import FullTable, dense, kernel, routes, threeway
+from graphinfo.solver import FullTable, dense, dense_pairwise, kernel, routes
 
 from . import oracle
 
@@ -75,7 +75,7 @@ def true_theta(logs, scope):
 @pytest.mark.parametrize("kind", KINDS)
 def test_extreme_tables_match_decimal_arithmetic(kind, seed, stores_table, monkeypatch):
     table, marginals, logs = problem(kind, seed)
-    unstored = threeway.ThreeWay if len(marginals[0]) == 2 else dense.Dense
+    unstored = dense_pairwise.ThreeWay if len(marginals[0]) == 2 else dense.Dense
     route = FullTable if stores_table else unstored
     monkeypatch.setattr(routes, "exact_routes", lambda basis, limits: [route(basis, limits)])
     result = gi.connected_information(gi.Distribution.from_table(table), marginals)

@@ -7,9 +7,9 @@ import pytest
 import graphinfo as gi
 from graphinfo import coordinates
 from graphinfo.examples import paper_graph, random_model
-from graphinfo.information import cuts
-from graphinfo.information.cuts import cut
-from graphinfo.information.repairs import repair
+from graphinfo.information.cuts import vertex_cuts as cuts
+from graphinfo.information.cuts.repairs import repair
+from graphinfo.information.cuts.vertex_cuts import cut
 from graphinfo.structure import marginal_graph, markov_rule
 
 from . import brute_graphs as brute

@@ -17,12 +17,12 @@ from graphinfo.information.source import as_source
 from graphinfo.solver import (
     FullTable,
     dense,
+    dense_pairwise,
     elimination,
     junction,
     listed,
     newton,
     routes,
-    threeway,
 )
 from graphinfo.solver.basis import Basis, kikuchi_theta
 from graphinfo.solver.table import TableKernel
@@ -49,7 +49,9 @@ def route(request, monkeypatch):
         if request.param == "full table":
             return [FullTable(basis, limits)]
         is_three_way = request.param == "three-way" and basis.order <= 2
-        return [threeway.ThreeWay(basis, limits) if is_three_way else dense.Dense(basis, limits)]
+        return [
+            dense_pairwise.ThreeWay(basis, limits) if is_three_way else dense.Dense(basis, limits)
+        ]
 
     monkeypatch.setattr(routes, "exact_routes", only)
     monkeypatch.setattr(elimination, "SMALL_BAG_CELLS", 8)

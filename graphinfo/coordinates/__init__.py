@@ -9,8 +9,8 @@ from typing import Any
 
 from .._utils.errors import InputError
 from ..data import Distribution
-from ..information.codings import Coordinates, Reference
-from ..information.model import Model
+from ..information.models.codings import Coordinates, Reference
+from ..information.models.model import Model
 from ..information.source import DataLike, Source, as_source, prepare
 from ..structure import GraphLike, Order
 from .conversions import eta_of, theta_of, with_eta, with_theta

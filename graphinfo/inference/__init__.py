@@ -3,8 +3,8 @@
 from .bootstrap import Bootstrap, bootstrap
 from .comparison import compare
 from .comparison_result import Comparison
-from .conditions import Difference, compare_conditions
 from .cross_validation import CrossValidation, Search, cross_validate, run_search
+from .differences import Difference, compare_conditions
 from .intervals import Interval
 from .model_checks import ModelCheck, check_model
 from .resampling import (

@@ -14,9 +14,15 @@ from .._utils.report import Report, Reported
 from .._utils.saving import Document, Saveable, records_of
 from .._utils.text import decimals_for, fixed
 from .._utils.types import Seed
-from ..information.bias import FEWEST_SAMPLES, LEARNED, TOO_SPARSE, estimate_bias, most_possible
 from ..information.conditioning import Covariate, prepare_given
-from ..information.design import design_of
+from ..information.corrections.bias import (
+    FEWEST_SAMPLES,
+    LEARNED,
+    TOO_SPARSE,
+    estimate_bias,
+    most_possible,
+)
+from ..information.corrections.design import design_of
 from ..information.export import result_document, result_record
 from ..information.planning import Budget, Plan, make_plan
 from ..information.result import ConnectedInformation

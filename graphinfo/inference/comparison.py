@@ -13,16 +13,16 @@ from .._utils.parallel import spread
 from .._utils.text import plural
 from .._utils.types import Seed
 from ..data import NATS_PER_BIT, Distribution, entropies
-from ..information.bias import LEARNED, estimate_bias
 from ..information.conditioning import Covariate, check_couplings, source_given
-from ..information.design import Design, design_of
+from ..information.corrections.bias import LEARNED, estimate_bias
+from ..information.corrections.design import Design, design_of
 from ..information.planning import Budget, Plan, make_plan
 from ..information.result import ConnectedInformation
 from ..information.solving import solve
 from ..information.source import DataLike, Source, as_source
 from ..structure import Conditional, Family, GraphLike, Order, as_family
 from .comparison_result import Comparison
-from .conditional import shuffle_test
+from .covariates import shuffle_test
 from .hypotheses import (
     Hypothesis,
     NestedModels,

@@ -16,12 +16,12 @@ from .._utils.text import decimals_for, fixed, plural, with_error
 from .._utils.types import Seed
 from ..data import NATS_PER_BIT, Distribution, dense
 from ..information.conditioning import Covariate, prepare_given
-from ..information.design_effect import pair_bound
+from ..information.corrections.design_effect import pair_bound
 from ..information.planning import Budget, Plan, make_plan
 from ..information.solving import Solution, solve
 from ..information.source import DataLike, Source, as_source, prepare
 from ..structure import Conditional, GraphLike, Order
-from .conditional import ShrunkToPooledRates, field_gain
+from .covariates import ShrunkToPooledRates, field_gain
 from .resampling import Fold, choose_folds, sample_of
 
 Search = Callable[[Distribution], GraphLike]

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._utils.errors import InputError
 from ..data import NATS_PER_BIT, Distribution, Scope
-from ..information.design import Design, UnknownDependence, design_of
+from ..information.corrections.design import Design, UnknownDependence, design_of
 from ..information.planning import Budget, Plan, make_plan
 from ..information.solving import Solution, solve
 from ..information.source import Source, as_source

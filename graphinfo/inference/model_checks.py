@@ -19,7 +19,7 @@ from .._utils.text import fixed
 from .._utils.types import Seed
 from ..data import Distribution, Joint, Rows, Scope, dense, labelled_frame, tally
 from ..information.analysis import connected_information
-from ..information.design import UnknownDependence, design_of
+from ..information.corrections.design import UnknownDependence, design_of
 from ..information.planning import Budget, for_model, make_plan
 from ..information.result import ConnectedInformation
 from ..information.solving import solve

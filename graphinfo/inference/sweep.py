@@ -12,7 +12,7 @@ import pandas as pd
 from .._utils.errors import GraphinfoError, InputError, TooLargeError
 from .._utils.types import Seed
 from ..data import Distribution
-from ..information.model import Model
+from ..information.models.model import Model
 from ..information.planning import Budget
 from ..information.result import ConnectedInformation
 from ..information.source import DataLike, Source, as_source

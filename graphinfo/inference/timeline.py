@@ -15,7 +15,7 @@ from .._utils.errors import Hint, InputError, TooLargeError, check_integer
 from .._utils.parallel import spread
 from .._utils.text import plural
 from ..data import Clock, Distribution
-from ..information.design import time_order
+from ..information.corrections.design import time_order
 from ..information.result import ConnectedInformation
 from ..information.source import DataLike, as_source, prepare
 from ..information.term_table import TermTable

@@ -3,7 +3,7 @@
 from .._utils.types import Seed
 from ..structure import GraphLike, Order
 from .conditioning import Covariate, prepare_given
-from .model import Model
+from .models.model import Model
 from .planning import Budget, Plan, for_model, make_plan
 from .result import ConnectedInformation
 from .solving import solve

@@ -15,7 +15,7 @@ from scipy import sparse
 from .._utils.errors import Hint, InputError
 from ..data import Distribution, Rows
 from ..structure import Conditional, Family, GraphLike, Order, as_family
-from .model import Model
+from .models.model import Model
 from .source import DataLike, Source, as_source, prepare
 
 Covariate: TypeAlias = Hashable | np.ndarray | pd.Series | list

@@ -14,11 +14,11 @@ from .._utils.saving import Document, Saveable
 from .._utils.text import plural
 from ..data import Distribution
 from ..structure import Decomposition, Order, describe_order
-from .bias import Correction, correct
+from .corrections.bias import Correction, correct
+from .corrections.explained import Explained, share_explained
 from .deviance import Unknown, degrees_of_freedom, deviance
-from .explained import Explained, share_explained
 from .export import result_document, result_record
-from .model import Model
+from .models.model import Model
 from .planning import make_plan
 from .result_reports import result_report, solver_report
 from .solving import Solution, solve

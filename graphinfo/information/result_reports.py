@@ -12,7 +12,7 @@ from .._utils.errors import Hint
 from .._utils.report import MOST_ROWS, Report
 from .._utils.text import braces, decimals_for, fixed, plural, with_error
 from ..data import NATS_PER_BIT, Distribution
-from .bias import rough_seconds
+from .corrections.bias import rough_seconds
 from .term_table import TermTable
 
 if TYPE_CHECKING:

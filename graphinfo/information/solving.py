@@ -27,8 +27,8 @@ from ..solver import (
     is_small,
     submodel_entropies,
 )
-from .fitted import FittedModel, own_med
-from .model import Model
+from .models.fitted import FittedModel, own_med
+from .models.model import Model
 from .planning import Batch, Plan, for_model, route_atoms, saturated_batches, without_constants
 from .source import Source
 

@@ -15,8 +15,8 @@ from scipy import sparse
 from .._utils.errors import Hint, InputError, check_known
 from ..data import Distribution, as_distribution, check_table_size, entropies, inputs
 from ..structure import Family, GraphLike, Order, as_family
-from .model import Model
-from .pair_marginals import MOST_PAIR_STATES
+from .models.model import Model
+from .models.pair_marginals import MOST_PAIR_STATES
 
 DataLike: TypeAlias = (
     Distribution | Model | pd.DataFrame | np.ndarray | sparse.sparray | Sequence | Mapping

@@ -6,7 +6,7 @@ import pandas as pd
 from .._utils.errors import Hint, InputError, TooLargeError, check_integer
 from .._utils.progress import progress
 from ..structure import Family, GraphLike
-from .bias import TOO_SPARSE, design_or_reason, estimate_bias, most_possible
+from .corrections.bias import TOO_SPARSE, design_or_reason, estimate_bias, most_possible
 from .planning import Budget, Plan, make_plan
 from .solving import Solution, solve
 from .source import DataLike, prepare

@@ -4,8 +4,8 @@ from itertools import islice
 
 from .._utils.errors import check_integer
 from ..data import Distribution
-from ..information.cuts import measure_cut, solve_exactly
-from ..information.model import Model
+from ..information.cuts.vertex_cuts import measure_cut, solve_exactly
+from ..information.models.model import Model
 from ..information.planning import Budget
 from ..information.source import DataLike, prepare
 from ..structure import Cut, GraphLike, Order, as_family, balanced_cuts

@@ -26,7 +26,7 @@ from ..inference import (
     surrogate_maker,
 )
 from ..information.analysis import connected_information, plan
-from ..information.design import Design, design_of
+from ..information.corrections.design import Design, design_of
 from ..information.result import ConnectedInformation
 from ..information.source import DataLike, as_source
 from ..structure import decompose

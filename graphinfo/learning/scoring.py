@@ -12,8 +12,8 @@ import numpy as np
 
 from .._utils.errors import ConvergenceError, TooLargeError
 from ..data import NATS_PER_BIT, Pairs, Scope, Shape, count_pairs, dense, entropies
-from ..information.design_effect import PairBound, pair_bound
-from ..information.model import Model
+from ..information.corrections.design_effect import PairBound, pair_bound
+from ..information.models.model import Model
 from ..information.solving import atom_information
 from ..information.source import Source
 from ..solver import Budget, Features, Limits, is_small

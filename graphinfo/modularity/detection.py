@@ -10,8 +10,8 @@ from .._utils.threads import one_blas_thread
 from .._utils.types import Seed
 from ..data import Distribution, dense
 from ..information.conditioning import Covariate, source_given
-from ..information.design import FEWEST_UNITS, Design, UnknownDependence, design_of
-from ..information.model import Model
+from ..information.corrections.design import FEWEST_UNITS, Design, UnknownDependence, design_of
+from ..information.models.model import Model
 from ..information.source import DataLike, prepare
 from ..structure import Family, GraphLike, as_family
 from .correlations import Correlations, check_size, correlate_model, correlate_rows

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from .._utils.errors import Hint, TooLargeError
 from ..data import Distribution
 from ..information.analysis import connected_information, plan
-from ..information.model import Model
+from ..information.models.model import Model
 from ..information.planning import Budget
 from ..information.result import ConnectedInformation
 from ..structure import Family, as_family

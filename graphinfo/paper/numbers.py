@@ -15,8 +15,8 @@ from ..coordinates import from_theta
 from ..data import Distribution, inputs
 from ..examples import paper_graph
 from ..information.analysis import connected_information, maxent
-from ..information.cuts import cut
-from ..information.model import Model
+from ..information.cuts.vertex_cuts import cut
+from ..information.models.model import Model
 from ..information.source import DataLike, as_source
 from ..structure import Cut, variable_set
 

@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 
 from ..inference import Comparison, CrossValidation, Difference, ModelCheck, Timeline
 from ..inference.sweep_result import Sweep
-from ..information.bonds import BondCut
-from ..information.model import Model
-from ..information.repairs import MeasuredRepair
+from ..information.cuts.bonds import BondCut
+from ..information.cuts.repairs import MeasuredRepair
+from ..information.models.model import Model
 from ..interior import Motifs, Shares
 from ..modularity import Modules, ModuleTracks
 from ..structure import Cut, Repair, judge_cut

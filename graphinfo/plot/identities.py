@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from .._utils.errors import InputError, check_integer
 from .._utils.text import plural
-from ..information.bonds import BondCut
+from ..information.cuts.bonds import BondCut
 from ..interior import Motifs
 from ..structure import Cut, Obstruction, Order, as_family, describe_order
 from .drawing import Diagram

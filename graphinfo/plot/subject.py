@@ -17,8 +17,8 @@ from .._utils.text import decimals_for, plural
 from ..data import Distribution
 from ..inference import Bootstrap, CrossValidation
 from ..inference.sweep_result import Sweep
-from ..information.bonds import BondCut
-from ..information.model import Model
+from ..information.cuts.bonds import BondCut
+from ..information.models.model import Model
 from ..information.result import ConnectedInformation
 from ..information.term_table import TermTable
 from ..interior import Motifs, Shares, shares_of

@@ -12,12 +12,12 @@ from .budget import Limits, format_bytes, format_seconds
 from .by_level import ByLevel
 from .closed_form import ClosedForm
 from .dense import Dense
+from .dense_pairwise import ThreeWay
 from .expansion import Expansion
 from .full_table import FullTable
 from .junction import JunctionTree
 from .route import Route
 from .sampling_route import Sampling
-from .threeway import ThreeWay
 
 # The cheapest exact route is taken. Past the budget, the estimates are tried in this order.
 ROUTES: list[type[Route]] = [

@@ -13,7 +13,7 @@ from .._utils.text import braces, listing, plural
 from ..data import Distribution
 from ..examples import ising
 from ..information.analysis import connected_information
-from ..information.cuts import ROUNDING, measure_cut
+from ..information.cuts.vertex_cuts import ROUNDING, measure_cut
 from ..information.planning import Budget
 from ..information.result import ConnectedInformation
 from ..information.source import DataLike

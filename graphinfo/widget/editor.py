@@ -25,7 +25,7 @@ from .._utils.errors import (
     check_known,
 )
 from ..data import Distribution, inputs
-from ..information.model import Model
+from ..information.models.model import Model
 from ..information.result import ConnectedInformation
 from ..information.source import DataLike, as_source
 from ..plot.layouts import Positions, layout

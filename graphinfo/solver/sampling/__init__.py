@@ -87,6 +87,6 @@ def draw(
     a cell. The graph may have any size and need not be connected. Raises `ConvergenceError` if the
     chains do not mix.
     """
-    from .clusters import draw_rows
+    from .swendsen_wang import draw_rows
 
     return draw_rows(sizes, factors, n, rng, n_jobs)

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from .._utils.errors import Hint, TooLargeError
-from ..data import Rows, Scope, Shape, cell_codes
-from ..solver import Basis, Factor
-from ..structure import Family
+from ..._utils.errors import Hint, TooLargeError
+from ...data import Rows, Scope, Shape, cell_codes
+from ...solver import Basis, Factor
+from ...structure import Family
 from .codings import block, contrasts, features, potential_of, subsets, theta_table
 
 _MOST_RECODED_CELLS = 1 << 24

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from .._utils.errors import InputError
-from .._utils.threads import one_blas_thread
-from ..data import Distribution, Rows, Scope, dense
-from ..solver import Basis, ClosedForm, Joined, Piece, Route
+from ..._utils.errors import InputError
+from ..._utils.threads import one_blas_thread
+from ...data import Distribution, Rows, Scope, dense
+from ...solver import Basis, ClosedForm, Joined, Piece, Route
+from ..corrections.design import design_of
 from .couplings import Errors
-from .design import design_of
 from .fisher import Fisher, fisher_of, fisher_of_table, has_fisher, moments_of
 from .parameters import Parameters, Recoding
 
 if TYPE_CHECKING:
-    from .planning import Plan
-    from .source import Source
+    from ..planning import Plan
+    from ..source import Source
 
 N_PERTURBATIONS = 4
 _ROUNDING = 1e-15  # of a moment, relative to its size

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._utils.errors import TooLargeError
-from ..data import Scope, log_of
-from ..solver import Factor, sum_out
+from ..._utils.errors import TooLargeError
+from ...data import Scope, log_of
+from ...solver import Factor, sum_out
 from .codings import theta_table
 from .couplings import UNDETERMINED
 from .forward import conditioned

@@ -11,11 +11,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data import Distribution, Rows, dense
-from ..structure import Conditional
+from ...data import Distribution, Rows, dense
+from ...structure import Conditional
+from ..solving import Solution, solve
+from ..source import Source
 from .design import Design
-from .solving import Solution, solve
-from .source import Source
 
 Shuffle = Callable[[np.random.Generator], Source]
 

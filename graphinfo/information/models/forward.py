@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils.threads import one_blas_thread
-from ..data import Scope, aligned, check_table_size, entropies, log_of
-from ..solver import (
+from ..._utils.threads import one_blas_thread
+from ...data import Scope, aligned, check_table_size, entropies, log_of
+from ...solver import (
     Basis,
     Factor,
     FullTable,
@@ -23,8 +23,8 @@ from ..solver import (
     log_sum_exp,
     sampling,
 )
-from ..structure import as_family
-from .planning import Plan, make_plan
+from ...structure import as_family
+from ..planning import Plan, make_plan
 
 _RULED_OUT = -1e11  # kernels give a forbidden cell a finite energy, which is lower than this
 _IMPROBABLE = 1e-6  # a kernel's marginal has fewer than ten digits in cells below this

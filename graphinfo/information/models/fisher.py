@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..data import Shape, transforms
-from ..solver import (
+from ...data import Shape, transforms
+from ...solver import (
     Basis,
     ByLevel,
     ClosedForm,

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from .._utils.errors import InputError, TooLargeError, check_choice
-from ..data import Scope
-from ..solver import Factor
-from ..structure import Family
+from ..._utils.errors import InputError, TooLargeError, check_choice
+from ...data import Scope
+from ...solver import Factor
+from ...structure import Family
 from .codings import Alphabets, Coordinates, Reference, check_coding, reference_first
 from .parameters import Parameters, Recoding
 

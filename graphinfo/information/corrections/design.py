@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from .._utils.errors import Hint, InputError
-from .._utils.text import plural
-from ..data import Distribution, Scope
+from ..._utils.errors import Hint, InputError
+from ..._utils.text import plural
+from ...data import Distribution, Scope
 from .autocorrelation import (
     Autocorrelation,
     autocorrelation,

@@ -13,7 +13,7 @@ from .._utils.report import Report, Reported
 from .._utils.saving import Document, Saveable, make_record, records_of
 from .._utils.text import decimals_for
 from .._utils.types import Seed
-from ..information.bias import LEARNED
+from ..information.corrections.bias import LEARNED
 from ..information.planning import Budget
 from ..information.result_reports import terms_report
 from ..information.source import DataLike, as_source

@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import Hint, InputError, check_choice, check_known
-from .._utils.report import MOST_ROWS, Report, Reported
-from .._utils.text import braces, fixed, listing, plural
-from ..data import States, check_table_size, transforms
+from ..._utils.errors import Hint, InputError, check_choice, check_known
+from ..._utils.report import MOST_ROWS, Report, Reported
+from ..._utils.text import braces, fixed, listing, plural
+from ...data import States, check_table_size, transforms
 
 Names = tuple[Hashable, ...]
 Alphabets = Mapping[Hashable, States]

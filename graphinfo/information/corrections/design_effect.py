@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..data import Distribution, Rows, Scope, dense
+from ...data import Distribution, Rows, Scope, dense
 from .autocorrelation import autocorrelation, sort_keys, squared_autocorrelations
 from .design import Design, kish_factor, pooled
 

@@ -16,14 +16,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import NATS_PER_BIT, Distribution, Rows, Scope, tally
-from ..solver import Route
+from ...data import NATS_PER_BIT, Distribution, Rows, Scope, tally
+from ...solver import Route
+from ..planning import Batch, Plan
+from ..solving import Solution
+from ..term_table import TermTable
 from .conditional_bias import N_REFITS, conditional_bias
 from .design import Design, UnknownDependence, design_of
 from .design_effect import cell_effects, variable_effects
-from .planning import Batch, Plan
-from .solving import Solution
-from .term_table import TermTable
 
 LEARNED = "the graph was learned from data, and a search finds information in noise"
 TOO_SPARSE = "the data are too sparse for this model"

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.errors import InputError, TooLargeError
-from .._utils.saving import Document, Record, make_record, plain, tupled
-from ..solver import Budget, Factor, Joined, Piece, Table, sampling
-from ..structure import Conditional, Family, as_family
+from ..._utils.errors import InputError, TooLargeError
+from ..._utils.saving import Document, Record, make_record, plain, tupled
+from ...solver import Budget, Factor, Joined, Piece, Table, sampling
+from ...structure import Conditional, Family, as_family
+from ..planning import Plan, make_plan
 from .forward import solve_forward
 from .model import Model
-from .planning import Plan, make_plan
 
 _MOST_SAVED_CELLS = 1 << 24
 _NUMBERS = ("entropy", "log_z", "monte_carlo_error", "residual")

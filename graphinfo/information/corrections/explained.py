@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-from ..data import NATS_PER_BIT
-from ..structure import as_family
+from ...data import NATS_PER_BIT
+from ...structure import as_family
+from ..planning import make_plan
+from ..solving import Solution, solve
 from .bias import MOST_CELLS, TOO_SPARSE, design_or_reason, estimate_bias
-from .planning import make_plan
-from .solving import Solution, solve
 
 _STANDARD_ERRORS = 4  # by which the multi-information must exceed chance
 _NEGLIGIBLE = 1e-9  # bits: the accuracy of a fit

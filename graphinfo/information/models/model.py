@@ -10,36 +10,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import (
-    Hint,
-    InputError,
-    TooLargeError,
-    check_integer,
-    check_known,
-)
-from .._utils.names import as_names
-from .._utils.report import Report, Reported
-from .._utils.saving import Document, Saveable
-from .._utils.text import fixed, plural, with_error
-from .._utils.types import Seed
-from ..data import (
-    NATS_PER_BIT,
-    Distribution,
-    Joint,
-    check_table_size,
-    labelled_frame,
-)
-from ..solver import Budget, Factor, Joined
-from ..structure import Conditional, Decomposition, Family, describe_order, split
+from ..._utils.errors import Hint, InputError, TooLargeError, check_integer, check_known
+from ..._utils.names import as_names
+from ..._utils.report import Report, Reported
+from ..._utils.saving import Document, Saveable
+from ..._utils.text import fixed, plural, with_error
+from ..._utils.types import Seed
+from ...data import NATS_PER_BIT, Distribution, Joint, check_table_size, labelled_frame
+from ...solver import Budget, Factor, Joined
+from ...structure import Conditional, Decomposition, Family, describe_order, split
+from ..planning import Plan, make_plan
 from . import likelihood
 from .codings import Alphabets, Names
 from .couplings import Couplings
 from .forward import Forward, Simulated, conditioned, solve_forward
 from .pair_marginals import pair_marginals
-from .planning import Plan, make_plan
 
 if TYPE_CHECKING:
-    from .source import DataLike
+    from ..source import DataLike
 
 _MOST_SAMPLED_VALUES = 2_000_000_000
 _QUICK_TO_SOLVE = 20.0  # seconds for a fit; solving a given model takes a tenth of that
@@ -357,7 +345,7 @@ class Model(Couplings, Reported, Saveable):
         >>> gi.examples.ising(0, {("a", "b"): 0.5}).to_document().record["format"]
         'graphinfo-model'
         """
-        from .model_file import model_document
+        from .saved_form import model_document
 
         return model_document(self)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import Distribution, Scope, dense
+from ...data import Distribution, Scope, dense
 
 _MOST_STATES = 8  # further states are folded onto these
 _FEWEST_SUMS = 16  # on the longest scale that is tested

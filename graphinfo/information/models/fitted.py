@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from .._utils.errors import InputError
-from ..data import Scope, aligned, log_of, marginals_of, transforms
-from ..solver import Budget, ClosedForm, Factor, Joined, Piece, Route, Table
-from ..structure import Conditional
+from ..._utils.errors import InputError
+from ...data import Scope, aligned, log_of, marginals_of, transforms
+from ...solver import Budget, ClosedForm, Factor, Joined, Piece, Route, Table
+from ...structure import Conditional
+from ..planning import Plan
+from ..source import Source
 from .codings import Reference, check_coding
 from .couplings import Errors
 from .fisher import fisher_of, has_fisher, moments_of
 from .model import Model
 from .parameters import Recoding
-from .planning import Plan
-from .source import Source
 from .uncertainty import Sandwich, perturbations
 
 if TYPE_CHECKING:
-    from .solving import Solution
+    from ..solving import Solution
 
 
 class FittedModel(Model):
@@ -91,8 +91,8 @@ class FittedModel(Model):
         Each level of a covariate has its own fields, fitted to few rows. That biases the shared
         couplings however many levels there are, while their errors shrink (Neyman and Scott 1948).
         """
-        from .conditional_bias import without_each_group
-        from .solving import solve
+        from ..corrections.conditional_bias import without_each_group
+        from ..solving import solve
 
         def theta_of(model: Model) -> np.ndarray:
             return self._parameters.read(model._potentials, self._orders(None))

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._utils.errors import TooLargeError
-from .._utils.threads import one_blas_thread
-from ..data import Scope, transforms
-from ..solver import Joined, Piece, Route, collect
+from ..._utils.errors import TooLargeError
+from ..._utils.threads import one_blas_thread
+from ...data import Scope, transforms
+from ...solver import Joined, Piece, Route, collect
 from .fisher import moments_of
 
 MOST_PAIR_STATES = 1 << 13

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import InputError, check_known
-from .._utils.text import listing
-from ..data import MISSING_STATE, Distribution, dense, encode, inputs
-from ..solver import Factor, sum_out
+from ..._utils.errors import InputError, check_known
+from ..._utils.text import listing
+from ...data import MISSING_STATE, Distribution, dense, encode, inputs
+from ...solver import Factor, sum_out
 from .codings import Alphabets
 
 GAP, UNSEEN = -1, -2

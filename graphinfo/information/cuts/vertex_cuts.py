@@ -9,19 +9,19 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import Hint, InputError, TooLargeError
-from .._utils.report import MOST_ROWS, Report
-from .._utils.text import fixed, listing
-from ..data import Distribution, to_moments
-from ..structure import Cut, Family, GraphLike, Order, as_family, judge_cut
+from ..._utils.errors import Hint, InputError, TooLargeError
+from ..._utils.report import MOST_ROWS, Report
+from ..._utils.text import fixed, listing
+from ...data import Distribution, to_moments
+from ...structure import Cut, Family, GraphLike, Order, as_family, judge_cut
+from ..models.codings import Coordinates, Names, block, check_coding, subsets
+from ..models.induced import induced_theta
+from ..models.model import Model
+from ..planning import Budget, make_plan
+from ..result import ConnectedInformation
+from ..solving import solve
+from ..source import DataLike, Source, prepare
 from .bonds import BondCut, cut_bonds
-from .codings import Coordinates, Names, block, check_coding, subsets
-from .induced import induced_theta
-from .model import Model
-from .planning import Budget, make_plan
-from .result import ConnectedInformation
-from .solving import solve
-from .source import DataLike, Source, prepare
 
 MOST_CELLS = 1 << 16  # in a marginal whose θ is read off its table
 ROUNDING = 1e-12  # a smaller difference between two exact results is no difference

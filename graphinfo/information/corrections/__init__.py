@@ -1,0 +1,1 @@
+"""What a finite sample does to a value: its design, chance level and bias."""

@@ -1,0 +1,1 @@
+"""Cuts and repairs with data: what they cost in bits."""

@@ -1,0 +1,1 @@
+"""A distribution on a graph: its θ, marginals, samples and saved form."""
