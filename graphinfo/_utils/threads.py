@@ -12,6 +12,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -33,6 +34,7 @@ class _Hold:
 
 
 _hold = _Hold()
+_is_sharing = ContextVar("is_sharing", default=False)
 
 
 @functools.cache
@@ -68,12 +70,21 @@ def on_threads(work: Callable[[Item], Result], items: Sequence[Item], size: floa
     if size < _LEAST_SHARE or (threads := _n_threads()) == 1:
         return [work(item) for item in items]
     pool, errors = _pool(os.getpid(), threads - 1), np.geterr()
-    futures = [pool.submit(np.errstate(**errors)(work), item) for item in items[1:]]
-    results = {0: work(items[0])}
+
+    def share(place: int) -> Result:
+        token = _is_sharing.set(True)
+        try:
+            with np.errstate(**errors):
+                return work(items[place])
+        finally:
+            _is_sharing.reset(token)
+
+    futures = [pool.submit(share, place) for place in range(1, len(items))]
+    results = {0: share(0)}
     # This thread takes whatever no other has started, so it never waits for a core to come free.
     for place in range(len(items) - 1, 0, -1):
         if futures[place - 1].cancel():
-            results[place] = work(items[place])
+            results[place] = share(place)
     return [results[at] if at in results else futures[at - 1].result() for at in range(len(items))]
 
 
@@ -95,8 +106,8 @@ def product(left: Any, right: Any) -> Any:
 
 
 def _n_threads() -> int:
-    """Return the threads that BLAS had, or 1 if it has them still."""
-    return min(_hold.settings, default=1)
+    """Return the threads that BLAS had, or 1 if it has them still or they are at work already."""
+    return 1 if _is_sharing.get() else min(_hold.settings, default=1)
 
 
 @functools.cache

@@ -5,7 +5,7 @@ H(a, c). Summing out a group is then one matrix product, and only tables on two 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -90,9 +90,10 @@ class ThreeWayKernel(DenseKernel):
         if total < _SMALLEST_TOTAL:
             return self._fallback.evaluate(theta, atoms)
         moments = np.empty(self.basis.n_features)
-        for face in (2, 1, 0):
-            table = head if face == 2 else self._sum_out(factors, face)
-            moments[self._features[face]] = self._moments_at(table, face, self._places[face])
+        tables = self._sum_out(factors, 0), self._sum_out(factors, 1), head
+        found = self._by_face(lambda face: self._moments_at(tables[face], face, self._places[face]))
+        for features, values in zip(self._features, found, strict=True):
+            moments[features] = values
 
         def products(features: np.ndarray) -> np.ndarray:
             matrix = np.zeros(len(features) ** 2)
@@ -128,6 +129,11 @@ class ThreeWayKernel(DenseKernel):
             first, second = np.divmod(heads[start : start + step], self._cells[1])
             yield with_first[first] + with_second[second]
 
+    def _by_face(self, transform: Callable[[int], Any]) -> list[Any]:
+        """Return a transform of each face's table, which takes about 100 products per cell."""
+        size = 100 * self._cells[0] * self._cells[1] if self.device == "cpu" else 0
+        return on_threads(transform, range(3), size)
+
     def _energies(self, theta: np.ndarray, face: int) -> Any:
         one, other = _FACES[face]
         spread = self.xp.zeros(self._cells[one] * self._cells[other])
@@ -140,7 +146,7 @@ class ThreeWayKernel(DenseKernel):
     def _factors(self, theta: np.ndarray) -> tuple[float, list[Any], Any]:
         """Return the three factors, the log of their divisor, and the head's weights."""
         for rounds in (0, 10):
-            factors = [self._energies(theta, face) for face in range(3)]
+            factors = self._by_face(lambda face: self._energies(theta, face))
             for _ in range(rounds):
                 _balance(factors)
             tops = [float(energies.max()) for energies in factors]
