@@ -74,7 +74,7 @@ def _escape_character(character: str) -> str:
     if kind in ("<sub>", "<super>"):
         inner = escape_latex(unicodedata.normalize("NFKC", character))
         return rf"\text{kind[1:-1]}script{{{inner}}}"
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
         return rf"\{_ACCENTS[accents[0]]}{{{letter}}}"
     return rf"{{\ifdefined\Umathchar {character}\else[U+{ord(character):04X}]\allowbreak\fi}}"

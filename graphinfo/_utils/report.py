@@ -99,7 +99,9 @@ class Report:
 
     def _footer(self, word: Callable[[Hint], str | None]) -> list[str]:
         hidden = self.omitted + max(len(self.rows) - MOST_ROWS, 0)
-        more = [f"… and {plural(hidden, 'more row')}.", ALL_ROWS] if hidden else []
+        more: list[str | Hint] = (
+            [f"… and {plural(hidden, 'more row')}.", ALL_ROWS] if hidden else []
+        )
         notes = (word(note) if isinstance(note, Hint) else note for note in [*more, *self.notes])
         return list(dict.fromkeys(filter(None, notes)))
 

@@ -40,7 +40,8 @@ class CaseSolver:
 
     def terms(self, cases: Sequence[Case]) -> list[TermTable]:
         """Return each case's terms, with their values and errors."""
-        by_source, by_graph = defaultdict(list), defaultdict(list)
+        by_source = defaultdict(list)
+        by_graph: dict[tuple[Family, tuple[int, ...]], list[int]] = defaultdict(list)
         for number, case in enumerate(cases):
             by_source[case.source].append(number)
         tables: dict[int, TermTable] = {}
@@ -51,7 +52,7 @@ class CaseSolver:
                 found = self._many_graphs(source, [cases[number].family for number in numbers])
                 tables.update(zip(numbers, found, strict=True))
 
-        tasks = []
+        tasks: list[tuple[Plan, list[Source]]] = []
         for (family, _), numbers in by_graph.items():
             tasks += self._batches(family, [cases[number].source for number in numbers])
         solved = spread(_many_sources, self.seed, tasks, n_jobs=self.n_jobs, description="Cases")

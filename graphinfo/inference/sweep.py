@@ -221,8 +221,8 @@ def _pieces(family: Family, cut: Iterable[Hashable]) -> list[tuple[int, Family]]
 
 
 def _notes(cases: Sequence[Case]) -> tuple[str, ...]:
-    samples = {id(source): source.data for source, _ in cases}.values()
-    samples = [data for data in samples if isinstance(data, Distribution) and data.n is not None]
+    distinct = dict.fromkeys(source.data for source, _ in cases)
+    samples = [data for data in distinct if isinstance(data, Distribution) and data.n is not None]
     notes = [note for data in samples for note in data.notes]
     if samples:
         notes.insert(0, "Values are biased upward: see .chance and .corrected.")

@@ -315,10 +315,10 @@ class Sweep(Reported, Saveable):
             return Report.from_frame(f"Structure of {plural(len(frame), 'graph')}", frame, cells)
         frame["value"] = self.total.to_numpy()
         cells["bits"] = lambda row: fixed(row.value)
-        for column in (name for name in self.terms[0].columns if name.endswith("_error")):
-            if (errors := self.totals(column)).any():
-                frame[column] = errors.to_numpy()
-                cells[column.replace("_", " ")] = lambda row, c=column: fixed(getattr(row, c))
+        errors = np.hypot(self.totals("monte_carlo_error"), self.totals("truncation_error"))
+        if errors.any():
+            frame["error"] = errors.to_numpy()
+            cells["error of the estimate"] = lambda row: fixed(row.error)
         if self.gap is not None:
             frame["gap"] = self.gap.to_numpy()
             cells["gap"] = lambda row: "no cut" if np.isnan(row.gap) else fixed(row.gap)

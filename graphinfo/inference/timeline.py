@@ -96,7 +96,9 @@ def timeline(
     notes = (_describe_windows(cutter, firsts, step, align), *series.notes)
 
     if callable(graph):
-        found = spread(_search, (cutter, graph), firsts, n_jobs=n_jobs, description="Windows")
+        found = spread(
+            _search, (cutter, graph), firsts.tolist(), n_jobs=n_jobs, description="Windows"
+        )
         sizes, graphs = map(list, zip(*found, strict=True))
         if hasattr(graphs[0], "over_windows"):  # modules, which know how to match themselves
             return graphs[0].over_windows(graphs, windows.assign(n=sizes))
@@ -263,7 +265,8 @@ def _case(cutter: _Cutter, firsts: np.ndarray, families: Sequence[Family], windo
 
 
 def _solve_windows(shared: tuple, windows: np.ndarray) -> list[tuple[int | None, TermTable]]:
-    cases = [_case(*shared, window) for window in windows]
+    cutter, firsts, families = shared
+    cases = [_case(cutter, firsts, families, window) for window in windows]
     sizes = [case.source.data.n for case in cases]
     return list(zip(sizes, _EXACT.terms(cases), strict=True))
 

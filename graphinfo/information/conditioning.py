@@ -72,9 +72,10 @@ def source_given(
 
 
 def _as_distribution(data: DataLike, names: tuple[Hashable, ...] | None) -> Distribution:
-    if isinstance(data, Model):
+    rows = data if isinstance(data, Distribution | Model) else as_source(data, names).data
+    if isinstance(rows, Model):
         raise InputError("must name one of the model's variables.", option="given")
-    return data if isinstance(data, Distribution) else as_source(data, names).data
+    return rows
 
 
 def _time_in_trial(data: Distribution) -> pd.Series:

@@ -87,7 +87,7 @@ def graph_of(record: Record) -> nx.Graph:
 def _table(record: Record) -> pd.DataFrame:
     """Return the total, each atom and separator with its factor, and any edge tests or shares."""
     tests = record.get("edge_tests", ())
-    rows = [{**record, "kind": "total", "variables": None}]
+    rows: list[Record] = [{**record, "kind": "total", "variables": None}]
     rows += [{"kind": "atom", "factor": 1, **atom} for atom in record["atoms"]]
     rows += [{"kind": "separator", "factor": -s["links"], **s} for s in record["separators"]]
     rows += [{"kind": "edge", "value": test["gain"], **test} for test in tests]

@@ -88,7 +88,7 @@ def terms_report(
         is_whole = count == len(terms.variables) > _MOST_NAMES
         return f"all {count:,}" if is_whole else describe_set(row.variables)
 
-    cells = {"": _describe_kind, "variables": names_of}
+    cells: dict[str, Callable[[Any], str]] = {"": _describe_kind, "variables": names_of}
     cells |= {heading: cell_of(column) for column, heading in columns.items()}
     frame = _printed_terms(terms.to_frame()[1:], "value")
     return Report.from_frame(headline, frame, cells, notes, labels=2)

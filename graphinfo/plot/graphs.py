@@ -127,7 +127,7 @@ def with_atoms(
     diagram: Diagram, drawn: Subject, panel: Panel, is_weighted: bool = False
 ) -> Diagram:
     """Return the diagram with its atoms tinted and its separators marked."""
-    if len(drawn.atoms) == 1 and (is_weighted or diagram.is_large or diagram.shifts):
+    if len(drawn.atoms) == 1 and (is_weighted or diagram.is_large):
         return diagram  # one tint over everything would tell nothing, and hide the edges
     regions = drawn.colours_with(panel.colours)
     if len(drawn.atoms) > MOST_COLOURED:

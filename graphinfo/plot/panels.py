@@ -258,7 +258,7 @@ class Panel:
         ax, figure, most = self.ax, whole_figure(self.ax), 0.6 * room[1]
         for earlier in [text for text in ax.texts if text.get_label() == "_caption"]:
             earlier.remove()
-        words = self.wrap(words, room[0])
+        words = self.wrap(words, 0.9 * room[0])  # the layout may yet narrow the axes
         height = self.measure(words)[1]
         if 0 < height <= most:
             place: Keywords = {"va": "bottom", "transform": ax.transAxes}

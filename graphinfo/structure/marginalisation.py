@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import combinations
+from typing import cast
 
 import networkx as nx
 import pandas as pd
@@ -220,8 +221,9 @@ def markov_rule(
     family = as_family(graph)
     is_variable = isinstance(target, Hashable) and target in family.index
     if is_variable or isinstance(target, str) or not isinstance(target, Iterable):
-        target = (target,)
-    targets = family.positions(target, "target")
+        targets = family.positions([cast(Hashable, target)], "target")
+    else:
+        targets = family.positions(target, "target")
     others = set(range(len(family.variables))).difference(targets)
     known = others if given is None else set(family.positions(given, "given"))
     if both := known - others:
