@@ -141,7 +141,7 @@ class BondCut(Reported):
 
 def cut_bonds(family: Family, edges: Iterable[Iterable[Hashable]]) -> BondCut:
     """Check a user's edges, and return the cut through them, with no data."""
-    pairs: dict[tuple[int, ...], None] = {}
+    pairs: dict[tuple[int, int], None] = {}
     for edge in edges:
         pair = family.positions(edge, "Each edge")
         if len(pair) != 2 or pair[1] not in family.neighbours[pair[0]]:
