@@ -233,7 +233,7 @@ def test_edges_are_required_and_forbidden(run):
 
 
 def test_the_search_tunes_itself(run):
-    expected = gi.learn_graph(gi.datasets.autoworkers(), tune=True, rng=0)
+    expected = gi.learn_graph(gi.read("table.csv"), tune=True, rng=0)
     saved = run("analyse table.csv --tune --folds 0 --json")
     assert nx.utils.edges_equal(nx.Graph(saved["edges"]).edges, expected.edges)
     assert saved["settings"]["order"] == expected.graph["order"]
