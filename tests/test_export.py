@@ -98,7 +98,7 @@ def test_csv_sums_to_the_total_and_holds_no_formula(result, tmp_path):
 
 def test_latex(result, tmp_path):
     text = result.save(tmp_path / "r.tex").read_text(encoding="utf-8")
-    rows = [line for line in text.splitlines() if r" \\" in line]
+    rows = [line for line in text.splitlines() if r" \\" in line and "multicolumn" not in line]
     assert len({row.replace(r"\&", "").count("&") for row in rows}) == 1
     assert r"a\_b \& 5\%, \textless{}\'{e}\textgreater{}" in text
     assert f"${result.value:.6f}$" in rows[1]

@@ -4,7 +4,6 @@ import functools
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator
 
 import pandas as pd
 
@@ -43,7 +42,8 @@ _IN_T1_FONTS = "ąĄęĘįĮųŲðÐþÞđĐŋŊ«»„"
 
 _MOST_NUMBER_COLUMNS = 6  # that leave room for names on a page of the article class
 _MOST_LINES = 44  # of small type on such a page
-_LINE_EMS, _EMS_PER_CHARACTER, _GAP_EMS = 40, 0.53, 0.7  # the page, a digit, and between columns
+_LINE_EMS, _GAP_EMS = 40, 0.7  # the page's width, and the space between columns
+_EMS_PER_CHARACTER, _EMS_PER_LETTER = 0.53, 0.6  # of numbers and headings, and of names
 _HEADINGS = {"kind": "", "value": "bits", "monte_carlo_error": "s.e.", "p_value": "p"}
 
 
@@ -101,27 +101,30 @@ def latex_table(frame: pd.DataFrame) -> str:
 def _tabulars(columns: list[list[str]], n_labels: int) -> list[str]:
     """Return the tabulars for columns of plain text, each of which starts with its heading.
 
-    The first `n_labels` columns are labels, of which the widest wraps if the page is too narrow.
+    The first `n_labels` columns are labels. A label that is too long for its column is set beneath
+    its row, across the numbers, in lines of its own between which a page can end.
     """
     widths = [_EMS_PER_CHARACTER * max(map(len, column)) + _GAP_EMS for column in columns]
-    alignments = ["l"] * n_labels + ["r"] * (len(columns) - n_labels)
+    widest = max(range(n_labels), key=widths.__getitem__, default=0)
+    room = _LINE_EMS - sum(widths) + widths[widest] - _GAP_EMS
+    indent = sum(widths[:widest]) + _GAP_EMS
+    span = rf"\multicolumn{{{len(columns) - widest}}}{{l}}"
     headings, *rows = map(list, zip(*columns, strict=True))
-    if n_labels and sum(widths) > _LINE_EMS:
-        widest = max(range(n_labels), key=widths.__getitem__)
-        taken = sum(widths) - widths[widest] + _GAP_EMS
-        alignments[widest] = rf"p{{\dimexpr\linewidth-{taken:.1f}em\relax}}"
-        characters = max(int((_LINE_EMS - taken) / _EMS_PER_CHARACTER), 8)
-        rows = [line for row in rows for line in _wrapped(row, widest, characters)]
+    lines = []
+    for row in rows:
+        beneath = []
+        if n_labels and _length(row[widest]) * _EMS_PER_LETTER > room:
+            beneath = textwrap.wrap(row[widest], int((_LINE_EMS - indent) / _EMS_PER_LETTER))
+            row[widest] = ""
+        cells = [*map(escape_latex, row[:n_labels]), *map(_as_mathematics, row[n_labels:])]
+        lines.append(" & ".join(cells) + r" \\")
+        lines += [rf"{'& ' * widest}{span}{{{escape_latex(part)}}} \\" for part in beneath]
 
+    alignments = "l" * n_labels + "r" * (len(columns) - n_labels)
     top = [
-        rf"\noindent\begin{{tabular}}{{{''.join(alignments)}}}",
+        rf"\noindent\begin{{tabular}}{{{alignments}}}",
         r"\hline",
         " & ".join(map(escape_latex, headings)) + r" \\ \hline",
-    ]
-    lines = [
-        " & ".join([*map(escape_latex, row[:n_labels]), *map(_as_mathematics, row[n_labels:])])
-        + r" \\"
-        for row in rows
     ]
     return [
         "\n".join([*top, *lines[first : first + _MOST_LINES], r"\hline", r"\end{tabular}"])
@@ -129,11 +132,9 @@ def _tabulars(columns: list[list[str]], n_labels: int) -> list[str]:
     ]
 
 
-def _wrapped(row: list[str], column: int, characters: int) -> Iterator[list[str]]:
-    """Yield a row as lines of its own, so that a page can end inside a long list of names."""
-    for part in textwrap.wrap(row[column], characters) or [""]:
-        yield [*row[:column], part, *row[column + 1 :]]
-        row = [""] * len(row)
+def _length(label: str) -> int:
+    """Return a label's length in letters. A character that prints as its code point takes eight."""
+    return len(label) + 7 * escape_latex(label).count("[U+")
 
 
 def _label_column(column: pd.Series) -> list[str]:
