@@ -294,6 +294,7 @@ def test_a_learned_graph_gets_intervals_only_on_new_data(run):
     again = run("analyse table.csv --graph g.graphml --json")
     assert again["value"] == pytest.approx(learned["value"])
     assert not {"low", "held_out"} & {*learned, *again}
+    assert "--new-data" in run("analyse table.csv --graph g.graphml")
     assert "--new-data" in run("analyse table.csv --graph g.graphml --folds 5", 1)
     assert "low" in run("analyse table.csv --graph g.graphml --new-data --json")
 

@@ -173,4 +173,5 @@ def test_a_learned_graph_keeps_its_mark_through_results_cuts_and_files(tmp_path)
     result = gi.cut(graph, ["smoke", "protein"], data).result
     assert (result.corrected, result.graph.graph["learned"]) == (None, graph.graph["learned"])
     nx.write_graphml(result.graph, tmp_path / "graph.graphml")
-    assert gi.read_graph(tmp_path / "graph.graphml").graph["learned"] == graph.graph["learned"]
+    nx.write_graphml(gi.read_graph(tmp_path / "graph.graphml"), tmp_path / "again.graphml")
+    assert gi.read_graph(tmp_path / "again.graphml").graph["learned"] == graph.graph["learned"]

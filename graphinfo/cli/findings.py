@@ -154,7 +154,10 @@ def _add_intervals(
     if result.n is None:
         unsuited = "probabilities have no sample size"
     elif result.learned:
-        unsuited = "they do not hold on the rows that chose the graph"
+        unsuited = (
+            "they do not hold on the rows that chose the graph. For other rows, give the saved "
+            "graph as --graph, with --new-data"
+        )
     elif not result.solution.plan.is_exact:
         unsuited = "they need every atom to be solved exactly"
     elif result.solution.source.pseudocount:

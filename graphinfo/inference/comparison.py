@@ -31,6 +31,7 @@ from .hypotheses import (
     full_table,
     next_order,
     states_seen,
+    without_covariate,
 )
 from .p_values import NULLS, Settings, Significance, significance
 from .resampling import check_exact, sample_of
@@ -227,8 +228,7 @@ def _on_union(
 
 def _ask_of_parts(source: Source, family: Family, by: str) -> tuple[pd.DataFrame, Questions]:
     asked = list(dropped_edges(family) if by == "edge" else next_order(family))
-    covariates = {len(family.variables) - 1} if isinstance(family, Conditional) else set()
-    names = [family.labels(v for v in scope if v not in covariates) for scope, _ in asked]
+    names = [family.labels(without_covariate(family, scope)) for scope, _ in asked]
     table = pd.DataFrame({"variables": names})
     if by == "edge":
         table["mutual_information"] = [_mutual(source, edge) for edge, _ in asked]

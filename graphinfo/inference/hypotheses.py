@@ -48,12 +48,17 @@ def between(one: Family, other: Family) -> Hypothesis | None:
     return None
 
 
+def without_covariate(family: Family, scope: Scope) -> Scope:
+    """Return the positions other than that of a conditional family's covariate."""
+    covariate = len(family.variables) - 1 if isinstance(family, Conditional) else None
+    return tuple(position for position in scope if position != covariate)
+
+
 def dropped_edges(family: Family) -> Iterator[tuple[Scope, Hypothesis]]:
     """Yield each edge, dropped with every interaction that holds both its ends."""
     holding = defaultdict(list)
-    covariates = {len(family.variables) - 1} if isinstance(family, Conditional) else set()
     for atom in split(family).atoms:
-        members = set(atom) - covariates
+        members = set(without_covariate(family, atom))
         for one in atom:
             for other in members & family.neighbours[one]:
                 if one < other:

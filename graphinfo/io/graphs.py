@@ -17,6 +17,7 @@ from .._utils.files import RESULT_FORMAT, FilePath, existing, parsing
 from .._utils.names import Names, as_name, as_names, tidy
 from .._utils.saving import tupled
 from .._utils.text import listing
+from ..structure import LearnedGraph
 from .formats import load
 from .graph_text import Paths, inline_paths, is_edge, table_paths
 from .table import Format, numbers
@@ -84,6 +85,8 @@ def read_graph(
     elif (file := existing(source)).suffix.lower() in _STORED:
         stored = _parse(file, encoding)
         paths, positions = _stored_paths(stored, names)
+        if "learned" in stored.graph:
+            graph = LearnedGraph()
         graph.graph.update(_attributes(stored))
         tuples = _saved_tuples(file, graph)
     elif file.suffix.lower() in _UNREAD:
